@@ -1,0 +1,1 @@
+"""Streaming document clustering by narrow word contexts."""

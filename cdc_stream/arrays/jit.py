@@ -1,0 +1,41 @@
+"""How kernels are compiled, and the array types that they take."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Hashes = NDArray[np.uint64]
+Flags = NDArray[np.bool_]
+
+# Casts for kernels, typed as the Python numbers that they stand for there.
+int32 = cast(Callable[[Any], int], np.int32)
+int64 = cast(Callable[[Any], int], np.int64)
+float32 = cast(Callable[[Any], float], np.float32)
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so reference counting is off: it would dominate the small helpers.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a loop that Python calls. It releases the GIL and is cached on disk."""
+    return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def helper(function: _Function) -> _Function:
+    """Compile a function that only kernels call."""
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+@helper
+def mix(state: np.uint64, value: np.uint64) -> np.uint64:
+    """Fold a value into a 64-bit hash. Order matters."""
+    state = (state ^ value) * np.uint64(0x9E3779B97F4A7C15)
+    state = (state ^ (state >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+    return state ^ (state >> np.uint64(29))

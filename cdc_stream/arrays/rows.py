@@ -1,0 +1,213 @@
+"""Sparse rows: documents, contexts or attractors over numbered terms."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints, int32, kernel
+
+_RESIDUE = np.float32(1e-8)  # what adding and subtracting leaves of a zero
+
+
+class Rows(NamedTuple):
+    """Row r holds `terms[starts[r]:starts[r + 1]]`, with `values` alike.
+
+    The types are always int64, int32 and float32, so that each kernel is compiled once.
+    """
+
+    starts: Ints
+    terms: Ints
+    values: Floats
+
+    @classmethod
+    def of(cls, lengths: Ints | Sequence[int], terms: Ints, values: Floats | Ints) -> "Rows":
+        return cls(starts_of(lengths), np.asarray(terms, np.int32), np.asarray(values, np.float32))
+
+    @classmethod
+    def stack(cls, parts: Sequence["Rows"]) -> "Rows":
+        return cls.of(
+            np.concatenate([part.lengths for part in parts]),
+            np.concatenate([part.terms for part in parts]),
+            np.concatenate([part.values for part in parts]),
+        )
+
+    @classmethod
+    def of_columns(cls, table: Floats, count: int) -> "Rows":
+        """One row for each of the first `count` columns of a term-major table."""
+        lengths = np.zeros(count, np.int64)
+        _count_columns(table, lengths)
+        # A spare cell after each column lets the kernel write without branching.
+        spaced = _blank(starts_of(lengths + 1), int(lengths.sum()) + count)
+        _copy_columns(table, spaced.starts[:-1].copy(), spaced)
+        spare = spaced.starts[1:] - 1
+        return cls.of(lengths, np.delete(spaced.terms, spare), np.delete(spaced.values, spare))
+
+    @property
+    def size(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return self.starts[1:] - self.starts[:-1]
+
+    def row(self, number: int) -> tuple[Ints, Floats]:
+        cells = slice(self.starts[number], self.starts[number + 1])
+        return self.terms[cells], self.values[cells]
+
+    def with_values(self, values: Floats) -> "Rows":
+        return Rows(self.starts, self.terms, np.asarray(values, np.float32))
+
+    def sums(self, values: Floats | None = None) -> Floats:
+        """Each row's total of its values, or of others laid out alike, in float64."""
+        totals = np.empty(self.size)
+        _sum_rows(self.starts, self.values if values is None else values, totals)
+        return totals
+
+    def term_sums(self, vocabulary_size: int) -> Floats:
+        totals = np.zeros(vocabulary_size)
+        _sum_terms(self.terms, self.values, totals)
+        return totals
+
+    def df(self, vocabulary_size: int) -> Ints:
+        return np.bincount(self.terms, minlength=vocabulary_size)
+
+    def scaled(self, factors: Floats) -> "Rows":
+        return self.with_values(self.values * np.repeat(factors.astype(np.float32), self.lengths))
+
+    def normalized(self) -> "Rows":
+        return self.scaled(1 / np.maximum(self.sums(), 1e-30))
+
+    def take(self, numbers: Ints) -> "Rows":
+        starts = starts_of(self.starts[numbers + 1] - self.starts[numbers])
+        taken = _blank(starts, starts[-1])
+        _take(self, np.asarray(numbers, np.int64), taken)
+        return taken
+
+    def renumbered(self, numbers: Ints) -> "Rows":
+        """Term t becomes `numbers[t]`; it is dropped where that is negative."""
+        kept = _blank(np.zeros_like(self.starts), len(self.terms))
+        _renumber(self, np.asarray(numbers, np.int32), kept)
+        return kept.trimmed()
+
+    def heaviest(self, limit: int) -> "Rows":
+        """Each row's `limit` largest values, in their order; the earlier wins a tie."""
+        lengths = self.lengths
+        if not len(lengths) or lengths.max() <= limit:
+            return self
+        starts = starts_of(np.minimum(lengths, limit))
+        kept = _blank(starts, starts[-1] + 1)
+        _keep_heaviest(self, limit, kept)
+        return kept.trimmed()
+
+    def transposed(self, vocabulary_size: int) -> "Rows":
+        """Posting lists: row t holds the numbers of the rows that contain term t, rising."""
+        postings = _blank(starts_of(self.df(vocabulary_size)), len(self.terms))
+        _transpose(self, postings.starts[:-1].copy(), postings)
+        return postings
+
+    def trimmed(self) -> "Rows":
+        return Rows(self.starts, self.terms[: self.starts[-1]], self.values[: self.starts[-1]])
+
+
+def starts_of(lengths: Ints | Sequence[int]) -> Ints:
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def _blank(starts: Ints, cells: int) -> Rows:
+    return Rows(starts, np.empty(cells, np.int32), np.empty(cells, np.float32))
+
+
+@kernel
+def _sum_rows(starts: Ints, values: Floats, totals: Floats) -> None:
+    for row in range(len(totals)):
+        total = 0.0
+        for cell in range(starts[row], starts[row + 1]):
+            total += values[cell]
+        totals[row] = total
+
+
+@kernel
+def _sum_terms(terms: Ints, values: Floats, totals: Floats) -> None:
+    for cell in range(len(terms)):
+        totals[terms[cell]] += values[cell]
+
+
+@kernel
+def _take(rows: Rows, numbers: Ints, taken: Rows) -> None:
+    filled = 0
+    for row in numbers:
+        for cell in range(rows.starts[row], rows.starts[row + 1]):
+            taken.terms[filled] = rows.terms[cell]
+            taken.values[filled] = rows.values[cell]
+            filled += 1
+
+
+@kernel
+def _renumber(rows: Rows, numbers: Ints, kept: Rows) -> None:
+    filled = 0
+    for row in range(len(rows.starts) - 1):
+        for cell in range(rows.starts[row], rows.starts[row + 1]):
+            term = numbers[rows.terms[cell]]
+            kept.terms[filled] = term
+            kept.values[filled] = rows.values[cell]
+            filled += term >= 0
+        kept.starts[row + 1] = filled
+
+
+@kernel
+def _keep_heaviest(rows: Rows, limit: int, kept: Rows) -> None:
+    # Positive floats sort as their bits do, and bisecting those is branch-free and vectorised.
+    all_bits = rows.values.view(np.int32)
+    for row in range(len(rows.starts) - 1):
+        first = rows.starts[row]
+        bits = all_bits[first : rows.starts[row + 1]]
+        floor, ceiling, above = -1, 0x7F800000, 0
+        if len(bits) <= limit:
+            ceiling, above = -1, len(bits)
+        while ceiling - floor > 1 and above < limit:
+            middle = int32((floor + ceiling) // 2)
+            count = int32(0)
+            for cell in range(len(bits)):
+                count = int32(count + (bits[cell] > middle))
+            if count > limit:
+                floor = middle
+            else:
+                ceiling, above = middle, count
+        ties = limit - above
+        filled = kept.starts[row]
+        for cell in range(len(bits)):
+            kept.terms[filled] = rows.terms[first + cell]
+            kept.values[filled] = rows.values[first + cell]
+            tied = (bits[cell] == ceiling) & (ties > 0)
+            ties -= tied
+            filled += (bits[cell] > ceiling) | tied
+
+
+@kernel
+def _transpose(rows: Rows, cursors: Ints, postings: Rows) -> None:
+    for row in range(len(rows.starts) - 1):
+        for cell in range(rows.starts[row], rows.starts[row + 1]):
+            place = cursors[rows.terms[cell]]
+            cursors[rows.terms[cell]] += 1
+            postings.terms[place] = row
+            postings.values[place] = rows.values[cell]
+
+
+@kernel
+def _count_columns(table: Floats, lengths: Ints) -> None:
+    for term in range(len(table)):
+        for column in range(len(lengths)):
+            lengths[column] += table[term, column] > _RESIDUE
+
+
+@kernel
+def _copy_columns(table: Floats, cursors: Ints, rows: Rows) -> None:
+    for term in range(len(table)):
+        for column in range(len(cursors)):
+            place = np.uint64(cursors[column])
+            rows.terms[place] = term
+            rows.values[place] = table[term, column]
+            cursors[column] += table[term, column] > _RESIDUE

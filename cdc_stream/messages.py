@@ -1,0 +1,64 @@
+"""What goes out on the wire: assignments, events and dead letters."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Status = Literal["assigned", "empty", "unrecognized", "warming_up"]
+EventType = Literal[
+    "cluster_created",
+    "cluster_merged",
+    "cluster_retired",
+    "cluster_relabelled",
+    "story_trending",
+    "story_merged",
+    "word_emerging",
+]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Alternative(Message):
+    cluster: str
+    label: str
+    confidence: float
+
+
+class Assignment(Message):
+    """The answer to one document. Fields that were passed through follow these."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    status: Status
+    cluster: str | None
+    label: str | None
+    divergence: float | None
+    """Jensen-Shannon divergence from the cluster's attractor, in bits."""
+    confidence: float | None
+    alternatives: list[Alternative]
+    story: str | None
+    duplicate_of: str | None
+    model: int | None
+
+
+class Event(Message):
+    """A change in the feed. An event may be delivered again, with the same id."""
+
+    id: str
+    type: EventType
+    subject: str
+    """A cluster's id, a story's id, or the emerging term."""
+    label: str
+    successor: str | None = None
+    """What a merged or retired subject now resolves to."""
+    documents: int
+    """How many documents the feed had brought when it happened."""
+
+
+class DeadLetter(Message):
+    place: str
+    error: str
+    record: str

@@ -1,0 +1,269 @@
+"""Every option, defined once: the command line, TOML and `CDC_` variables are built from it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+
+from cdc_stream.errors import CdcError
+
+MAX_CLUSTERS = 5000
+
+Stemmer = Literal["snowball", "porter", "lemma", "none"]
+Method = Literal["refined", "paper"]
+
+
+def _split_names(value: object) -> object:
+    parts: Any = value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(part, str) for part in parts):
+        return value
+    return tuple(name.strip() for part in parts for name in part.split(",") if name.strip())
+
+
+def _split_pairs(value: object) -> object:
+    pairs = value.split(",") if isinstance(value, str) else value
+    if not isinstance(pairs, list):
+        return value
+    if not all("=" in str(pair) for pair in pairs):
+        raise ValueError("write each as NAME=VALUE")
+    return dict(str(pair).split("=", 1) for pair in pairs)
+
+
+def _cluster_count(value: object) -> object:
+    if value == "auto":
+        return value
+    if not str(value).isdecimal() or not 1 <= int(str(value)) <= MAX_CLUSTERS:
+        raise ValueError(f"give auto, or a whole number from 1 to {MAX_CLUSTERS}")
+    return int(str(value))
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_split_names)]
+Pairs = Annotated[dict[str, Any], BeforeValidator(_split_pairs)]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", defer_build=True, hide_input_in_errors=True
+    )
+
+
+class Topic(Frozen):
+    """A cluster that the user names in advance."""
+
+    name: str = Field(min_length=1, max_length=200)
+    words: Names = ()
+    examples: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _has_seeds(self) -> Self:
+        if not self.words and not self.examples:
+            raise ValueError(f"topic '{self.name}' needs `words` or `examples`")
+        return self
+
+
+class TextSettings(Frozen):
+    """What decides a text's terms. A state refuses settings that differ from its own."""
+
+    language: str = "auto"
+    stemmer: Stemmer = "snowball"
+    stop_words: tuple[str, ...] | None = None
+    """None stands for the built-in lists."""
+    bigrams: bool = False
+
+
+class Recipe(Frozen):
+    """What decides a model, given its documents. A change forces a reselection."""
+
+    method: Method
+    clusters: int | Literal["auto"]
+    granularity: float
+    df_min: int
+    alpha: float
+    bands: int
+    seed: int
+    topics: tuple[Topic, ...]
+
+
+def _option(default: Any, group: str, value: str, description: str, **limits: Any) -> Any:
+    extra: dict[str, Any] = {"group": group, "value": value}
+    return Field(default, description=description, json_schema_extra=extra, **limits)
+
+
+class Settings(Frozen):
+    text_field: Names = _option(
+        (),
+        "input",
+        "NAME",
+        "Fields that hold the text, such as title,body or post.text. "
+        "By default the usual names are found.",
+    )
+    id_field: str | None = _option(None, "input", "NAME", "The field that holds the id.")
+    timestamp_field: str | None = _option(None, "input", "NAME", "The field that holds the time.")
+    format: Literal["auto", "jsonl", "json", "csv", "tsv", "text", "html", "feed"] = _option(
+        "auto", "input", "", "The input's format. By default its name or its start tells."
+    )
+    encoding: str = _option("utf-8", "input", "NAME", "The input's encoding, such as cp1252.")
+    max_record_bytes: int = _option(
+        4_000_000, "input", "N", "A larger record becomes a dead letter.", ge=1
+    )
+    max_bad_share: float = _option(
+        0.95,
+        "input",
+        "X",
+        "Stop when more than this share of records is unreadable; 1 never stops.",
+        gt=0,
+        le=1,
+    )
+
+    out: str = _option("-", "output", "TARGET", "Where answers go: a file, - or kafka://….")
+    out_format: Literal["auto", "jsonl", "csv"] = _option(
+        "auto", "output", "", "By default CSV for a name that ends in .csv, else JSON Lines."
+    )
+    keep: Names = _option(
+        (), "output", "NAME", "Input fields to pass through to the answers, or all."
+    )
+    dead_letters: str | None = _option(
+        None,
+        "output",
+        "TARGET",
+        "Where unreadable records go. By default TOPIC.dead-letters "
+        "for Kafka, and otherwise standard error.",
+    )
+    overwrite: bool = _option(False, "output", "", "Replace output files that exist.")
+
+    clusters: Annotated[int | Literal["auto"], BeforeValidator(_cluster_count)] = _option(
+        "auto", "clustering", "N|auto", "The most clusters to make."
+    )
+    granularity: float = _option(
+        1.0,
+        "clustering",
+        "X",
+        "With auto: above 1 gives more clusters, below 1 fewer.",
+        ge=0.25,
+        le=4,
+    )
+    method: Method = _option("refined", "clustering", "", "paper is the published algorithm.")
+    df_min: int = _option(5, "clustering", "N", "paper: the lowest df of a context word.", ge=1)
+    alpha: float = _option(
+        2.0, "clustering", "X", "paper: the ratio between bands of df.", gt=1, le=1000
+    )
+    bands: int = _option(7, "clustering", "N", "paper: the number of bands of df.", ge=1, le=64)
+    seed: int = _option(0, "clustering", "N", "Seeds the order of sweeps.", ge=0)
+    topics: tuple[Topic, ...] = _option(
+        (), "clustering", "JSON", "Named topics, each with a name and seed words or examples."
+    )
+
+    language: str = _option(
+        "auto",
+        "text",
+        "NAME",
+        "A name or code, such as german or de. By default each document's function words tell.",
+    )
+    stemmer: Stemmer = _option("snowball", "text", "", "How words are reduced to terms.")
+    stop_words: str | None = _option(
+        None, "text", "FILE|none", "Words to drop, in place of the built-in function words."
+    )
+    bigrams: bool = _option(False, "text", "", "Also count each two neighbouring terms.")
+
+    state: SecretStr | None = _option(
+        None,
+        "state",
+        "URL|FILE",
+        "redis://…, rediss://…, a file, or memory (the default for files).",
+    )
+    namespace: str = _option(
+        "default", "state", "NAME", "Keeps pipelines apart in one store.", pattern=r"^[\w.-]{1,64}$"
+    )
+
+    events: str | None = _option(
+        None, "stream", "TARGET", "Where events go: a file, - or kafka://…."
+    )
+    window: int = _option(
+        50_000, "stream", "N", "How many recent documents to learn from.", ge=10, le=2_000_000
+    )
+    window_bytes: int = _option(
+        256_000_000, "stream", "N", "The most text that the window may hold.", ge=10_000
+    )
+    store_text: Literal["full", "none"] = _option(
+        "full", "stream", "", "none keeps documents' text out of the store and the API."
+    )
+    until_idle: bool = _option(False, "stream", "", "Stop at the end of the backlog.")
+    poll_seconds: float = _option(300, "stream", "X", "How often to poll a feed's URL.", gt=0)
+
+    group: str = _option("cdc-stream", "kafka", "NAME", "The consumer group.", min_length=1)
+    exactly_once: bool = _option(False, "kafka", "", "Use transactions (Kafka to Kafka).")
+    kafka: Pairs = _option(
+        {},
+        "kafka",
+        "NAME=VALUE",
+        "Any kafka-python setting, such as security_protocol=SSL.",
+        repr=False,
+    )
+    kafka_password: SecretStr | None = _option(None, "kafka", "SECRET", "The SASL password.")
+    stuck_seconds: float = _option(
+        120, "kafka", "X", "A transaction that hangs this long ends the process.", gt=0
+    )
+
+    http: str | None = _option(None, "http", "HOST:PORT", "Serve the dashboard and the API here.")
+    token: SecretStr | None = _option(
+        None, "http", "SECRET", "The API's bearer token; needed to listen beyond loopback."
+    )
+
+    log_format: Literal["text", "json"] = _option("text", "logging", "", "The format of logs.")
+    quiet: bool = _option(False, "logging", "", "No progress and no closing summary.")
+
+    @model_validator(mode="after")
+    def _topics_fit(self) -> Self:
+        if len({topic.name for topic in self.topics}) < len(self.topics):
+            raise ValueError("two topics have the same name")
+        if self.topics and self.method == "paper":
+            raise ValueError("named topics need --method refined")
+        if self.clusters != "auto" and self.clusters < len(self.topics):
+            raise ValueError(f"--clusters {self.clusters} is fewer than the named topics")
+        return self
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """Validate, with an error of one line that names the option."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = first["msg"].removeprefix("Value error, ")
+            if first["type"] == "extra_forbidden":
+                problem = f"'{first['loc'][-1]}' is not a setting"
+            place = f"{flag(str(first['loc'][0]))}: " if first["loc"] else ""
+            raise CdcError(place + problem) from None
+
+    def recipe(self) -> Recipe:
+        return Recipe(**{name: getattr(self, name) for name in Recipe.model_fields})
+
+    def text_settings(self) -> TextSettings:
+        words: tuple[str, ...] | None = None
+        if self.stop_words == "none":
+            words = ()
+        elif self.stop_words is not None:
+            try:
+                listed = Path(self.stop_words).read_text("utf-8-sig")
+            except (OSError, UnicodeError) as error:
+                raise CdcError(f"--stop-words: cannot read it as UTF-8 text: {error}") from None
+            words = tuple(sorted(set(listed.replace(",", " ").casefold().split())))
+        return TextSettings(
+            language=self.language.lower(),
+            stemmer=self.stemmer,
+            stop_words=words,
+            bigrams=self.bigrams,
+        )
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
