@@ -1,0 +1,185 @@
+"""Written words to sequences of terms. Python sees each distinct form once, then caches it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from cdc_stream.arrays.growing import Numbering, grown
+from cdc_stream.arrays.jit import Hashes, Ints, kernel, mix
+from cdc_stream.settings import TextSettings
+from cdc_stream.text import languages
+from cdc_stream.text.scan import Words
+from cdc_stream.text.spelling import NO_TERM, Speller, folded, written
+
+CACHED_FORMS = 400_000
+"""The cache starts afresh past this many forms: about 100 MB, against stemming them again."""
+
+_UNRESOLVED = -1
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The terms of one batch, each with its commonest written form there and that form's count."""
+
+    terms: list[str]
+    forms: list[str]
+    form_counts: Ints
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Document d is the terms numbered `tokens[starts[d]:starts[d + 1]]`, in order."""
+
+    vocabulary: Vocabulary
+    term_hashes: Hashes
+    tokens: Ints
+    starts: Ints
+    fingerprints: Hashes
+    """Equal for documents with the same words and numbers, whatever their case and links."""
+    evident_languages: Ints
+
+
+class Analyzer:
+    def __init__(self, settings: TextSettings) -> None:
+        self._settings = settings
+        automatic = settings.language == "auto"
+        self._language = None if automatic else languages.language_number(settings.language)
+        self._spellers = {self._language or 0: Speller(settings, self._language or 0)}
+        self._forget()
+
+    def analyze(self, words: Words, language_tally: Ints, *, learning: bool) -> Sequences:
+        """`language_tally` counts the feed's documents so far by evident language."""
+        if len(self._forms) > CACHED_FORMS:
+            self._forget()
+        forms = self._number_forms(words.forms)
+        votes = languages.count_votes(words, self._language_bits[forms])
+        evident = languages.evident_languages(votes)
+        if self._language is not None:
+            chosen = np.full(words.size, self._language)
+        else:
+            if learning:
+                language_tally = language_tally + np.bincount(evident, minlength=256)
+            chosen = languages.choose_languages(votes, languages.usual_language(language_tally))
+
+        # A reading is a form in one language: "die" is a term in English and none in German.
+        present, row_of_document = np.unique(chosen, return_inverse=True)
+        uses = np.zeros((len(present), len(forms)), np.int32)
+        fingerprints = words.number_hashes.copy()
+        _count_readings(
+            words.tokens, words.starts, row_of_document, self._key_hashes[forms], uses, fingerprints
+        )
+        terms = np.zeros(uses.shape, np.int32)
+        for row, language in enumerate(present.tolist()):
+            used = np.flatnonzero(uses[row])
+            terms[row, used] = self._resolve(forms[used], language)
+
+        commonest = np.empty(uses.size, np.int64)
+        commonest = commonest[: _number_terms(terms.ravel(), uses.ravel(), self._local, commonest)]
+        distinct = terms.ravel()[commonest]
+        tokens, starts = np.empty_like(words.tokens), np.zeros_like(words.starts)
+        _translate(words.tokens, words.starts, row_of_document, self._local[terms], tokens, starts)
+        self._local[distinct] = 0
+        vocabulary = Vocabulary(
+            terms=self._terms.names[distinct].tolist(),
+            forms=self._written[forms[commonest % max(len(forms), 1)]].tolist(),
+            form_counts=uses.ravel()[commonest],
+        )
+        hashes = self._term_hashes[distinct]
+        return Sequences(vocabulary, hashes, tokens[: starts[-1]], starts, fingerprints, evident)
+
+    def _forget(self) -> None:
+        self._forms = Numbering()
+        self._written = np.empty(0, object)
+        self._keys = np.empty(0, object)
+        self._key_hashes = np.empty(0, np.uint64)
+        self._language_bits = np.empty(0, np.uint64)
+        self._term_of_form: dict[int, Ints] = {}
+        self._terms = Numbering()
+        self._terms.add([NO_TERM])
+        self._term_hashes = np.zeros(1, np.uint64)
+        self._local = np.zeros(1, np.int32)
+
+    def _number_forms(self, forms: list[str]) -> Ints:
+        known = len(self._forms)
+        numbers = self._forms.add(forms)
+        size = len(self._forms)
+        if size > known:
+            shown = list(map(written, self._forms.names[known:].tolist()))
+            keys = list(map(folded, shown))
+            bits = [languages.LANGUAGE_BITS.get(key, 0) for key in keys]
+            self._written = _extended(self._written, known, shown)
+            self._keys = _extended(self._keys, known, keys)
+            self._key_hashes = _extended(self._key_hashes, known, _hashes(keys))
+            self._language_bits = _extended(self._language_bits, known, bits)
+        return numbers
+
+    def _resolve(self, forms: Ints, language: int) -> Ints:
+        table = self._term_of_form.get(language, np.empty(0, np.int32))
+        table = self._term_of_form[language] = grown(table, len(self._forms), _UNRESOLVED)
+        fresh = forms[table[forms] == _UNRESOLVED]
+        if len(fresh):
+            if language not in self._spellers:
+                self._spellers[language] = Speller(self._settings, language)
+            terms = self._spellers[language].terms(
+                self._forms.names[fresh].tolist(), self._keys[fresh].tolist()
+            )
+            known = len(self._terms)
+            table[fresh] = self._terms.add(terms)
+            hashes = _hashes(self._terms.names[known:].tolist())
+            self._term_hashes = _extended(self._term_hashes, known, hashes)
+            self._local = grown(self._local, len(self._terms))
+        return table[forms]
+
+
+def _hashes(strings: list[str]) -> Hashes:
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, strings)), np.uint64, len(strings))
+
+
+def _extended(array: np.ndarray, filled: int, values: Sequence[object] | Hashes) -> np.ndarray:
+    array = grown(array, filled + len(values))
+    array[filled : filled + len(values)] = values
+    return array
+
+
+@kernel
+def _count_readings(
+    tokens: Ints, starts: Ints, rows: Ints, key_hashes: Hashes, uses: Ints, fingerprints: Hashes
+) -> None:
+    for document in range(len(rows)):
+        state = np.uint64(0)
+        for place in range(starts[document], starts[document + 1]):
+            uses[rows[document], tokens[place]] += 1
+            state = (state + key_hashes[tokens[place]]) * np.uint64(0x9E3779B97F4A7C15)
+        fingerprints[document] = mix(fingerprints[document], state)
+
+
+@kernel
+def _number_terms(terms: Ints, uses: Ints, local: Ints, commonest: Ints) -> int:
+    """Number the batch's terms from 1 in `local`, and find each one's commonest reading."""
+    count = 0
+    for reading in range(len(terms)):
+        term = terms[reading]
+        if term == 0:
+            continue
+        if local[term] == 0:
+            commonest[count] = reading
+            count += 1
+            local[term] = count
+        elif uses[reading] > uses[commonest[local[term] - 1]]:
+            commonest[local[term] - 1] = reading
+    return count
+
+
+@kernel
+def _translate(
+    tokens: Ints, starts: Ints, rows: Ints, local: Ints, out_tokens: Ints, out_starts: Ints
+) -> None:
+    filled = 0
+    for document in range(len(rows)):
+        for place in range(starts[document], starts[document + 1]):
+            term = local[rows[document], tokens[place]]
+            out_tokens[filled] = term - 1
+            filled += term > 0
+        out_starts[document + 1] = filled

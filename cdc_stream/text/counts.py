@@ -1,0 +1,68 @@
+"""Sequences of terms to term frequencies."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Ints, kernel
+from cdc_stream.arrays.rows import Rows, starts_of
+from cdc_stream.text.analyzer import Sequences, Vocabulary
+
+
+@dataclass(frozen=True)
+class TermCounts:
+    """tf(x,y): a row for each document x, its terms in order of first appearance."""
+
+    vocabulary: Vocabulary
+    rows: Rows
+
+
+def count_terms(sequences: Sequences, *, bigrams: bool) -> TermCounts:
+    if bigrams:
+        sequences = _with_bigrams(sequences)
+    cells = len(sequences.tokens)
+    rows = Rows(
+        np.zeros_like(sequences.starts), np.empty(cells, np.int32), np.empty(cells, np.float32)
+    )
+    places = np.full(len(sequences.vocabulary.terms), -1, np.int64)
+    _count(sequences.tokens, sequences.starts, places, rows)
+    return TermCounts(sequences.vocabulary, rows.trimmed())
+
+
+def _with_bigrams(sequences: Sequences) -> Sequences:
+    """Each two neighbouring terms are also a term."""
+    single, tokens = sequences.vocabulary, sequences.tokens
+    size, lengths = len(single.terms), np.diff(sequences.starts)
+    document = np.repeat(np.arange(len(lengths)), lengths)
+    firsts = np.flatnonzero(document[:-1] == document[1:])
+    codes = tokens[firsts].astype(np.int64) * size + tokens[firsts + 1]
+    distinct, numbers, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    pairs = [divmod(code, size) for code in distinct.tolist()]
+    vocabulary = Vocabulary(
+        single.terms + [f"{single.terms[a]} {single.terms[b]}" for a, b in pairs],
+        single.forms + [f"{single.forms[a]} {single.forms[b]}" for a, b in pairs],
+        np.concatenate([single.form_counts, counts.astype(np.int32)]),
+    )
+    return replace(
+        sequences,
+        vocabulary=vocabulary,
+        tokens=np.insert(tokens, firsts + 1, numbers + size),
+        starts=starts_of(lengths + np.maximum(lengths - 1, 0)),
+    )
+
+
+@kernel
+def _count(tokens: Ints, starts: Ints, places: Ints, rows: Rows) -> None:
+    filled = 0
+    for document in range(len(starts) - 1):
+        first = filled
+        for place in range(starts[document], starts[document + 1]):
+            term = tokens[place]
+            fresh = places[term] < first
+            cell = filled if fresh else places[term]
+            rows.values[filled] = 0
+            rows.terms[cell] = term
+            rows.values[cell] += 1
+            places[term] = cell
+            filled += fresh
+        rows.starts[document + 1] = filled

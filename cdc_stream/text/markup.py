@@ -1,0 +1,44 @@
+"""HTML to the text that a reader sees."""
+
+import html
+import re
+
+_BLOCKS = (
+    "p div br hr li ul ol dl dt dd h1 h2 h3 h4 h5 h6 table tr td th blockquote pre section"
+    " article header footer nav aside main figure figcaption title option"
+).split()
+_INVISIBLE = ["script", "style", "template", "noscript", "svg", "iframe", "[hidden]"]
+_NAMES = "|".join([*_BLOCKS, *"a b i u em strong span font code small sub sup html body".split()])
+# `a < b`, `List<int>` and a ticker such as <B> are text. Markup has a closing tag, a tag with an
+# attribute, or one of the tags that stand alone.
+_MARKUP = re.compile(
+    rf"</(?:{_NAMES}|script|style)\s*>|<(?:{_NAMES}|img|meta)\s+[\w-]+\s*=[^<>]*>"
+    r"|<(?:br|hr)\s*/?>|<!doctype html|(?-i:<p>|<li>)",
+    re.IGNORECASE,
+)
+# Browsers also decode "&para" with no semicolon, which would damage "?a=1&param=2".
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_BLANKS = re.compile(r"[^\S\n]*\n\s*")
+_ESCAPED_DEPTH = 2  # feeds often carry markup that was escaped once more
+
+
+def visible_text(text: str) -> str:
+    for _ in range(_ESCAPED_DEPTH):
+        if "<" in text and _MARKUP.search(text):
+            return _render(text)
+        if "&" not in text:
+            break
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return text
+
+
+def _render(markup: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser
+
+    page = LexborHTMLParser(markup)
+    for node in reversed(page.css(",".join(_INVISIBLE))):
+        node.decompose()
+    for node in page.css(",".join(_BLOCKS)):
+        node.insert_before("\n")
+        node.insert_after("\n")
+    return _BLANKS.sub("\n", page.root.text() if page.root else "").strip()
