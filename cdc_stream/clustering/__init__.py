@@ -1,0 +1,1 @@
+"""Reselection and assignment: arrays in, arrays out."""

@@ -1,0 +1,174 @@
+"""Information Bottleneck moves on a partition: sequential sweeps, and merges of whole clusters."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints, kernel
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.clustering.divergence import (
+    mass_cost,
+    mass_costs,
+    merge_costs,
+    overlaps,
+    sum_by_cluster,
+    xlogx,
+)
+
+SETTLED = 0.005
+"""Sweeps stop once a smaller share of the documents moves."""
+SIZE_WEIGHT = 0.93
+"""Scales the size term of a document's cost. At 1, the bottleneck forces sizes to be equal;
+much below, the largest cluster takes every doubtful document."""
+
+
+def size_costs(sizes: Floats) -> Floats:
+    """The part of a document's merge cost that depends on the cluster's size alone."""
+    return SIZE_WEIGHT * mass_costs(np.ones(1), sizes)
+
+
+class Partition:
+    """Rows in clusters, with the table of their attractors. A row's mass is its sum.
+
+    The first `held` rows are not documents but the fixed seeds of clusters 0 to `held` − 1.
+    They never move, so those clusters keep their numbers and never merge with one another.
+    """
+
+    def __init__(self, rows: Rows, labels: Ints, vocabulary_size: int, held: int) -> None:
+        self.rows, self.held = rows, held
+        used = np.bincount(labels) > 0
+        self.labels: Ints = (np.cumsum(used) - 1)[labels]
+        self.count = int(used.sum())
+        self._masses = rows.sums()
+        self.sizes: Floats = np.bincount(self.labels, self._masses).astype(float)
+        self.table = sum_by_cluster(rows, self.labels, vocabulary_size, self.count)
+
+    def relabelled(self, labels: Ints) -> "Partition":
+        return Partition(self.rows, labels, len(self.table), self.held)
+
+    def with_rows(self, rows: Rows) -> "Partition":
+        return Partition(rows, self.labels, len(self.table), self.held)
+
+    def sweep(self, times: int, random: np.random.Generator) -> "Partition":
+        """Take each document out of its cluster, and put it where the merge cost is least."""
+        costs = np.empty((2, self.table.shape[1]), np.float32)
+        for _ in range(times):
+            order = self.held + random.permutation(self.rows.size - self.held)
+            moved = _sweep(
+                self.rows,
+                self._masses,
+                order,
+                self.labels,
+                self.table,
+                self.sizes,
+                costs,
+                SIZE_WEIGHT,
+            )
+            if moved < SETTLED * len(order):
+                break
+        return self
+
+    def attractors(self) -> Rows:
+        return Rows.of_columns(self.table, self.count)
+
+    def merged(self, count: int, spared: Sequence[int] = ()) -> "Partition":
+        """Merge the cheapest pair until `count` are left; the spared clusters take no part."""
+        if self.count <= count:
+            return self
+        costs = self.pair_costs()
+        costs[: self.held, : self.held] = costs[spared, :] = costs[:, spared] = np.inf
+        return self.relabelled(merge_targets(costs, self.sizes, count)[self.labels])
+
+    def pair_costs(self) -> Floats:
+        apart = mass_costs(self.sizes[:, None], self.sizes)
+        costs = merge_costs(self.attractors(), self.table, apart)
+        return (costs + costs.T) / 2
+
+    def information(self) -> float:
+        """I(cluster; word), in nats."""
+        joint = xlogx(self.attractors().values).sum(dtype=float)
+        words = xlogx(self.table.sum(axis=1)).sum(dtype=float)
+        total = self.sizes.sum()
+        return float((joint - words - xlogx(self.sizes).sum()) / total + np.log(total))
+
+
+def merge_targets(costs: Floats, sizes: Floats, count: int) -> Ints:
+    """Where each cluster goes when the cheapest pair merges until `count` are left.
+
+    Of a pair the lower number stays. Pairs with an infinite cost never meet.
+    """
+    np.fill_diagonal(costs, np.inf)
+    targets = np.arange(len(sizes))
+    _merge(costs, sizes.copy(), targets, len(sizes) - count, costs.argmin(axis=1))
+    return targets
+
+
+@kernel
+def _sweep(
+    rows: Rows,
+    masses: Floats,
+    order: Ints,
+    labels: Ints,
+    table: Floats,
+    sizes: Floats,
+    costs: Floats,
+    weight: float,
+) -> int:
+    for cluster in range(len(sizes)):
+        costs[1, cluster] = weight * mass_cost(1.0, sizes[cluster])
+    moved = 0
+    for row in order:
+        home = labels[row]
+        if sizes[home] < masses[row] + 1e-4:  # a cluster's last document stays
+            continue
+        first, end = np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])
+        for cell in range(first, end):
+            term = np.uint32(rows.terms[cell])
+            table[term, home] = max(table[term, home] - rows.values[cell], np.float32(0))
+        home_cost = costs[1, home]
+        costs[1, home] = weight * mass_cost(1.0, sizes[home] - masses[row])
+        overlaps(rows, row, 1 / masses[row], table, costs, 0)
+        best, least = home, costs[1, home] - costs[0, home]
+        for cluster in range(len(sizes)):
+            if costs[1, cluster] - costs[0, cluster] < least:
+                best, least = cluster, costs[1, cluster] - costs[0, cluster]
+        for cell in range(first, end):
+            table[np.uint32(rows.terms[cell]), best] += rows.values[cell]
+        if best == home:
+            costs[1, home] = home_cost
+        else:
+            labels[row] = best
+            sizes[home] -= masses[row]
+            sizes[best] += masses[row]
+            costs[1, best] = weight * mass_cost(1.0, sizes[best])
+            moved += 1
+    return moved
+
+
+@kernel
+def _merge(costs: Floats, sizes: Floats, targets: Ints, merges: int, partners: Ints) -> None:
+    """`partners` holds each cluster's cheapest partner."""
+    for _ in range(merges):
+        kept, gone, least = 0, 0, np.inf
+        for one in range(len(sizes)):
+            if costs[one, partners[one]] < least:
+                least = costs[one, partners[one]]
+                kept, gone = min(one, partners[one]), max(one, partners[one])
+        if least == np.inf:
+            return
+        for other in range(len(sizes)):
+            # Ward's update. It is exact only for a quadratic cost, yet the partitions that it
+            # gives score higher than those from exact costs, in a fraction of the time.
+            cost = (sizes[kept] + sizes[other]) * costs[kept, other]
+            cost += (sizes[gone] + sizes[other]) * costs[gone, other] - sizes[other] * least
+            cost /= sizes[kept] + sizes[gone] + sizes[other]
+            costs[kept, other] = costs[other, kept] = cost
+            costs[gone, other] = costs[other, gone] = np.inf
+            if targets[other] == gone:
+                targets[other] = kept
+        sizes[kept] += sizes[gone]
+        for one in range(len(sizes)):
+            if targets[one] == one and (one == kept or partners[one] in (kept, gone)):
+                for other in range(len(sizes)):
+                    if costs[one, other] < costs[one, partners[one]]:
+                        partners[one] = other

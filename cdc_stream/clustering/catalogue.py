@@ -1,0 +1,119 @@
+"""What people see of a model: its clusters, their names and what became of earlier ones."""
+
+from typing import Self
+
+from xxhash import xxh3_64_hexdigest
+
+from cdc_stream.errors import CdcError
+from cdc_stream.messages import Event, EventType
+from cdc_stream.settings import Frozen
+
+KEPT_EVENTS = 500
+KEPT_RETIRED = 2000
+
+
+class Keyword(Frozen):
+    term: str
+    word: str
+    """The term's commonest written form."""
+    probability: float
+
+
+class Signature(Frozen):
+    """A cluster's subject as it was at its strongest, to tell when it has gone or come back."""
+
+    keywords: list[Keyword]
+    weights: list[float]
+    inside: list[float]
+    """How many of the window's documents had each keyword, in the cluster."""
+    outside: list[float]
+    share: float
+
+
+class Cluster(Frozen):
+    id: str
+    words: list[Keyword]
+    """The keywords that make its label."""
+    name: str | None = None
+    """Set by the user; it replaces the words."""
+    topic: bool = False
+    pinned: bool = False
+    dormant: bool = False
+    """Its subject has gone quiet on a live feed. It keeps its id and attractor for a day."""
+    size: int
+    keywords: list[Keyword]
+    context_word: str
+    parent: str | None = None
+    """The label of the coarser group that holds it."""
+    last_seen: float | None = None
+    signature: Signature | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name or ", ".join(keyword.word for keyword in self.words)
+
+
+class Catalogue(Frozen):
+    clusters: list[Cluster] = []  # noqa: RUF012 - pydantic copies defaults
+    retired: dict[str, str | None] = {}  # noqa: RUF012
+    """Each recently retired id, oldest first, and the cluster that took its documents."""
+    history: list[Event] = []  # noqa: RUF012
+    fresh: int = 0
+    """The last so many events of the history came with this model."""
+
+    @property
+    def events(self) -> list[Event]:
+        return self.history[len(self.history) - self.fresh :]
+
+    def resolve(self, cluster_id: str) -> Cluster | None:
+        """The cluster that an id stands for now: its own, or its successor."""
+        current = self.retired.get(cluster_id, cluster_id)
+        return next((cluster for cluster in self.clusters if cluster.id == current), None)
+
+    def followed_by(
+        self, clusters: list[Cluster], retired: dict[str, str | None], events: list[Event]
+    ) -> Self:
+        live = {cluster.id for cluster in clusters}
+        earlier = {old: new and retired.get(new, new) for old, new in self.retired.items()}
+        gone = [item for item in {**earlier, **retired}.items() if item[0] not in live]
+        return type(self)(
+            clusters=clusters,
+            retired=dict(gone[-KEPT_RETIRED:]),
+            history=self.history[-KEPT_EVENTS:] + events,
+            fresh=len(events),
+        )
+
+    def edited(self, cluster_id: str, name: str | None, pinned: bool | None, seen: int) -> Self:
+        """Rename or pin a cluster. None changes nothing; an empty name restores the keywords."""
+        old = self.resolve(cluster_id)
+        if old is None:
+            raise CdcError(f"there is no cluster {cluster_id}")
+        if old.topic:
+            raise CdcError(f"'{old.name}' is a named topic: change it in the settings")
+        new = old.model_copy(
+            update={
+                "name": old.name if name is None else name.strip() or None,
+                "pinned": old.pinned if pinned is None else pinned,
+            }
+        )
+        changed = new.label != old.label
+        events = [event("cluster_relabelled", new.id, new.label, seen)] if changed else []
+        return self.followed_by([new if c is old else c for c in self.clusters], {}, events)
+
+
+def cluster_id(content: str) -> str:
+    return "c" + xxh3_64_hexdigest(content.encode())
+
+
+def event(
+    kind: EventType, subject: str, label: str, seen: int, successor: str | None = None
+) -> Event:
+    content = f"{kind} {subject} {label} {successor} {seen}"
+    return Event(
+        id="e" + xxh3_64_hexdigest(content.encode()),
+        type=kind,
+        subject=subject,
+        label=label,
+        successor=successor,
+        documents=seen,
+    )

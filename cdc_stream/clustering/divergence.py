@@ -1,0 +1,143 @@
+"""The one divergence kernel.
+
+Give distributions p and q masses a and b, and let u = a·p, v = b·q and f(t) = t·ln t. Then
+
+    cost = f(a+b) − f(a) − f(b) − Σ_y [f(u_y+v_y) − f(u_y) − f(v_y)] = (a+b)·JS_π(p, q)
+
+with π = (a, b)/(a+b). Only shared terms add to the sum. With a = b = 1, cost/2 is the plain
+Jensen-Shannon divergence. With a = 1 for a document and b a cluster's size, it is the information
+that is lost by merging the two: the Information Bottleneck's merge cost.
+
+Attractors are the columns of a term-major table, so one step handles sixteen of them.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints, helper, kernel
+from cdc_stream.arrays.lanes import WIDTH, load, log, splat, store, zero_table
+from cdc_stream.arrays.rows import Rows
+
+CHOICES = 3
+"""A cluster and two alternatives."""
+
+_NEGLIGIBLE = 10.0  # a responsibility below exp(−10) is not worth its exponential
+
+
+class Choices(NamedTuple):
+    clusters: Ints
+    """For each row its nearest clusters, best first; −1 where there are too few."""
+    confidences: Floats
+    masses: Floats
+    """For each cell of the rows, that term's mass in the row's best cluster."""
+
+
+def xlogx(values: Floats) -> Floats:
+    result: Floats = np.log(np.maximum(values, 1e-30))
+    result *= values
+    return result
+
+
+@helper
+def mass_cost(a: float, b: float) -> float:
+    """f(a+b) − f(a) − f(b): the cost of merging two distributions with no term in common."""
+    if a <= 0 or b <= 0:
+        return 0.0
+    return a * math.log1p(b / a) + b * math.log1p(a / b)
+
+
+@helper
+def overlaps(rows: Rows, row: int, scale: float, table: Floats, out: Floats, out_row: int) -> None:
+    """Σ_y [f(u_y+v_y) − f(v_y)] of a scaled row with each column, in a form that cancels little."""
+    first, end = np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])
+    for column in range(0, table.shape[1], WIDTH):
+        total = splat(0.0)
+        for cell in range(first, end):
+            u = splat(rows.values[cell] * np.float32(scale))
+            v = load(table, rows.terms[cell], column)
+            joint = log(u + v)
+            total = total + (u * joint + v * (joint - log(v)))
+        store(out, out_row, column, total)
+
+
+def sum_by_cluster(rows: Rows, labels: Ints, vocabulary_size: int, count: int) -> Floats:
+    """The table of attractors: column k sums the rows with label k. Label −1 counts nowhere."""
+    table = zero_table(vocabulary_size, count)
+    _sum_by_cluster(rows, np.asarray(labels, np.int64), table)
+    return table
+
+
+def merge_costs(rows: Rows, table: Floats, base_costs: Floats) -> Floats:
+    """The cost between every row and every attractor, given their costs with nothing shared."""
+    shared = np.empty((rows.size, table.shape[1]), np.float32)
+    _all_overlaps(rows, table, shared)
+    own = rows.sums(xlogx(rows.values))
+    return base_costs + own[:, None] - shared[:, : base_costs.shape[-1]]
+
+
+def mass_costs(a: Floats, b: Floats) -> Floats:
+    return xlogx(a + b) - xlogx(a) - xlogx(b)
+
+
+def nearest(rows: Rows, table: Floats, size_costs: Floats, sharpness: Floats) -> Choices:
+    """The least costly attractors of each row, with confidences ∝ exp(−sharpness·cost)."""
+    choices = Choices(
+        np.full((rows.size, CHOICES), -1, np.int32),
+        np.zeros((rows.size, CHOICES), np.float32),
+        np.empty(len(rows.terms), np.float32),
+    )
+    scratch = np.empty((1, table.shape[1]), np.float32)
+    _nearest(rows, table, size_costs.astype(np.float32), sharpness, scratch, choices)
+    return choices
+
+
+def jensen_shannon(rows: Rows, attractor_values: Floats) -> Floats:
+    """Plain JS in bits, given the other distribution's probability at each cell of the rows."""
+    u, v = rows.values, attractor_values
+    shared = rows.sums(xlogx(u + v) - xlogx(u) - xlogx(v))
+    divergences: Floats = np.clip(1 - shared / (2 * math.log(2)), 0, 1)
+    return divergences
+
+
+@kernel
+def _sum_by_cluster(rows: Rows, labels: Ints, table: Floats) -> None:
+    for row in range(len(labels)):
+        if labels[row] >= 0:
+            for cell in range(rows.starts[row], rows.starts[row + 1]):
+                table[rows.terms[cell], labels[row]] += rows.values[cell]
+
+
+@kernel
+def _all_overlaps(rows: Rows, table: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        overlaps(rows, row, 1.0, table, out, row)
+
+
+@kernel
+def _nearest(
+    rows: Rows, table: Floats, size_costs: Floats, sharpness: Floats, scratch: Floats, out: Choices
+) -> None:
+    costs = scratch[0]
+    for row in range(len(sharpness)):
+        overlaps(rows, row, 1.0, table, scratch, 0)
+        best = out.clusters[row]
+        for cluster in range(len(size_costs)):
+            costs[cluster] = size_costs[cluster] - costs[cluster]
+            rank = CHOICES
+            while rank > 0 and (best[rank - 1] < 0 or costs[cluster] < costs[best[rank - 1]]):
+                rank -= 1
+                if rank + 1 < CHOICES:
+                    best[rank + 1] = best[rank]
+                best[rank] = cluster
+        total = 0.0
+        for cluster in range(len(size_costs)):
+            gap = np.float32(sharpness[row] * (costs[cluster] - costs[best[0]]))
+            if gap < _NEGLIGIBLE:
+                total += math.exp(-gap)
+        for rank in range(min(CHOICES, len(size_costs))):
+            gap = np.float32(sharpness[row] * (costs[best[rank]] - costs[best[0]]))
+            out.confidences[row, rank] = math.exp(-gap) / total
+        for cell in range(rows.starts[row], rows.starts[row + 1]):
+            out.masses[cell] = table[rows.terms[cell], best[0]]

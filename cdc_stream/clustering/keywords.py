@@ -1,0 +1,91 @@
+"""Describing clusters in words."""
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.rows import Rows, starts_of
+from cdc_stream.clustering.bottleneck import Partition, merge_targets
+from cdc_stream.clustering.catalogue import Keyword
+from cdc_stream.clustering.contexts import contexts
+from cdc_stream.clustering.divergence import jensen_shannon, sum_by_cluster
+from cdc_stream.clustering.sample import Strings
+
+KEYWORDS = 20
+LABEL_WORDS = 3
+LABEL_HOLDS = 8
+"""A label stays while its words are among this many keywords, so that it does not flicker."""
+CONTEXT_DOCUMENTS = 50
+"""A keyword's context is judged from this many of its newest documents."""
+
+
+def top_terms(attractors: Rows, background: Floats, count: int = KEYWORDS) -> Rows:
+    """Each attractor's terms that rank highest by p·ln(p / background), best first, with p."""
+    shares = attractors.normalized()
+    p = shares.values
+    lift = np.log(p / background.astype(np.float32).take(shares.terms))
+    # The small second term orders a lone cluster, whose lift is zero throughout.
+    scores = p * (np.maximum(lift, 0) + 1e-3)
+    places = Rows(shares.starts, np.arange(len(p), dtype=np.int32), scores).heaviest(count)
+    owners = np.repeat(np.arange(places.size), places.lengths)
+    cells = places.terms[np.lexsort((-places.values, owners))]
+    return Rows(places.starts, shares.terms[cells], p[cells])
+
+
+def as_keywords(top: Rows, terms: Strings, forms: Strings) -> list[list[Keyword]]:
+    rows = zip(terms[top.terms], forms[top.terms], top.values.tolist(), strict=True)
+    flat = [Keyword(term=term, word=word, probability=p) for term, word, p in rows]
+    return [flat[start:end] for start, end in zip(top.starts, top.starts[1:], strict=False)]
+
+
+def label_words(keywords: list[Keyword], previous: list[Keyword] | None = None) -> list[Keyword]:
+    leading = [keyword.term for keyword in keywords[:LABEL_HOLDS]]
+    if previous and len(previous) >= min(LABEL_WORDS, len(keywords)):
+        held = {keyword.term for keyword in previous}
+        if held.issubset(leading) and held.intersection(leading[:2]):
+            return previous
+    words: list[Keyword] = []
+    for keyword in keywords:
+        if len(words) < LABEL_WORDS and not any(_overlap(keyword, word) for word in words):
+            words.append(keyword)
+    return words
+
+
+def _overlap(one: Keyword, other: Keyword) -> bool:
+    """Two pieces of one word or phrase, which a label should not spend two places on."""
+    a, b = one.term.lstrip("#"), other.term.lstrip("#")
+    if len(a) <= 2 and len(b) <= 2 and not (a.isascii() or b.isascii()):
+        return a[-1] == b[0] or b[-1] == a[0]
+    return not set(a.split()).isdisjoint(b.split())
+
+
+def context_terms(partition: Partition, rows: Rows, postings: Rows, top: Rows) -> Ints:
+    """For each cluster, the leading keyword whose own context is nearest the attractor."""
+    ranks = np.minimum(np.arange(LABEL_WORDS), top.lengths[:, None] - 1)
+    words = top.terms[top.starts[:-1, None] + ranks]
+    distinct = np.unique(words)
+    lengths = np.zeros(postings.size, np.int64)
+    lengths[distinct] = np.minimum(postings.lengths[distinct], CONTEXT_DOCUMENTS)
+    starts = starts_of(lengths)
+    cells = np.arange(starts[-1]) + np.repeat(postings.starts[1:] - starts[1:], lengths)
+    newest = Rows(starts, postings.terms[cells], postings.values[cells])
+    own = contexts(rows, newest, words.ravel())
+    owners = np.repeat(np.arange(words.size) // LABEL_WORDS, own.lengths)
+    attractor = (partition.table[own.terms, owners] / partition.sizes[owners]).astype(np.float32)
+    nearest = jensen_shannon(own, attractor).reshape(words.shape).argmin(axis=1)
+    chosen: Ints = words[np.arange(len(words)), nearest]
+    return chosen
+
+
+def parent_labels(
+    partition: Partition, attractors: Rows, background: Floats, terms: Strings, forms: Strings
+) -> list[str | None]:
+    """The label of each cluster's group, one level up. A handful of clusters needs no groups."""
+    if partition.count <= 6:
+        return [None] * partition.count
+    count = round(1.2 * partition.count**0.5)
+    targets = merge_targets(partition.pair_costs(), partition.sizes, count)
+    groups = np.unique(targets, return_inverse=True)[1]
+    table = sum_by_cluster(attractors, groups, len(terms), count)
+    keywords = as_keywords(top_terms(Rows.of_columns(table, count), background, 8), terms, forms)
+    labels = [", ".join(word.word for word in label_words(group)) for group in keywords]
+    return [labels[group] for group in groups]

@@ -1,0 +1,78 @@
+"""From narrow contexts down a ladder of merges to the final clusters."""
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.clustering.bands import Bands, narrowest
+from cdc_stream.clustering.bottleneck import Partition
+from cdc_stream.clustering.contexts import contexts
+from cdc_stream.clustering.divergence import nearest, sum_by_cluster, xlogx
+
+FIRST_RUNG = 128
+"""More attractors find rarer subjects; time grows in proportion."""
+STEP = 2.5
+AUTO_STEP = 1.4
+AUTO_FLOOR = 5
+"""Stops templated text from collapsing into three clusters; fewer subjects are over-split."""
+SWEEPS = 2
+
+
+def narrow_labels(rows: Rows, postings: Rows, entropies: Floats, clusters: int) -> Ints:
+    """Give each document to the nearest, by plain JS, of the narrowest contexts."""
+    wanted = max(
+        1, min(max(FIRST_RUNG, 3 * clusters), max(rows.size // 5, min(clusters, rows.size)))
+    )
+    df = postings.lengths
+    band = Bands(df_min=max(3, rows.size / (4 * wanted))).of(df)
+    if np.count_nonzero(band >= 0) < wanted:  # a small vocabulary: every word may compete
+        band = Bands(df_min=1, count=32).of(df)
+    candidates = np.flatnonzero(band >= 0)
+    words = candidates[narrowest(band[candidates], entropies[candidates], wanted)]
+    count = len(words)
+    table = sum_by_cluster(contexts(rows, postings, words), np.arange(count), len(df), count)
+    return nearest(rows.normalized(), table, np.zeros(count), np.full(rows.size, 1e9)).clusters[
+        :, 0
+    ]
+
+
+def descend(partition: Partition, clusters: int, random: np.random.Generator) -> Partition:
+    """Merge and sweep down to at most `clusters`."""
+    partition.sweep(SWEEPS, random)
+    while partition.count > clusters:
+        partition = partition.merged(max(clusters, int(partition.count / STEP)))
+        partition.sweep(SWEEPS, random)
+    return partition
+
+
+def best_rung(partition: Partition, granularity: float, random: np.random.Generator) -> Partition:
+    """Merge and sweep in small steps, and keep the rung with the highest cohesion."""
+    partition.sweep(SWEEPS, random)
+    best, highest = partition, cohesion(partition, granularity)
+    floor = max(AUTO_FLOOR, partition.held + 2)
+    while partition.count > floor:
+        partition = partition.merged(max(floor, int(partition.count / AUTO_STEP)))
+        score = cohesion(partition.sweep(SWEEPS, random), granularity)
+        if score > highest:
+            best, highest = partition, score
+    return best
+
+
+def cohesion(partition: Partition, granularity: float) -> float:
+    """S / H(e)^(1 / 2·granularity): how much a walk stays in its cluster, for the clusters spent.
+
+    The walk goes from a document through one of its words to another document. It starts in
+    cluster k with probability e_k and then stays there with probability p_k, and
+    S = Σ_k e_k·KL(Bernoulli p_k ‖ Bernoulli e_k).
+    """
+    if partition.count < 2:
+        return 0.0
+    rows, table = partition.rows, partition.table
+    inverse = 1 / np.maximum(np.einsum("yk->y", table), np.float32(1e-12))
+    to_itself = np.bincount(partition.labels, rows.sums(rows.values**2 * inverse.take(rows.terms)))
+    staying = np.einsum("yk,yk,y->k", table, table, inverse)[: partition.count] - to_itself
+    starting = np.maximum(partition.sizes - to_itself, 1e-9)
+    e = starting / starting.sum()
+    p = np.clip(staying / starting, e, 1)
+    kl = xlogx(p) + xlogx(1 - p) - p * np.log(e) - (1 - p) * np.log(np.maximum(1 - e, 1e-30))
+    return float(e @ kl / max(-xlogx(e).sum(), 1e-9) ** (0.5 / granularity))

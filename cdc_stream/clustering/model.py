@@ -1,0 +1,115 @@
+"""A frozen model, and how it tags documents."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cdc_stream.arrays.growing import look_up
+from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.clustering.bottleneck import size_costs
+from cdc_stream.clustering.catalogue import Catalogue
+from cdc_stream.clustering.divergence import (
+    CHOICES,
+    jensen_shannon,
+    merge_costs,
+    nearest,
+    sum_by_cluster,
+)
+from cdc_stream.clustering.weights import damped, weighted
+from cdc_stream.settings import Recipe
+
+STRANGE = 0.25
+"""A document is unrecognized when the share of its terms that the model knows is below this part
+of the usual share. Higher turns real documents away; lower lets chance matches through."""
+
+
+class Tags(NamedTuple):
+    clusters: Ints
+    """A row a document: its cluster and two alternatives, or −1."""
+    confidences: Floats
+    divergences: Floats
+
+    @classmethod
+    def none(cls, count: int) -> "Tags":
+        return cls(
+            np.full((count, CHOICES), -1, np.int32),
+            np.zeros((count, CHOICES), np.float32),
+            np.zeros(count, np.float32),
+        )
+
+
+@dataclass(frozen=True)
+class Model:
+    version: int
+    recipe: Recipe
+    seen: int
+    """How many documents the feed had brought when its sample was taken."""
+    terms: list[str]
+    weights: Floats
+    attractors: Rows
+    """One row for each cluster of the catalogue. Refined rows sum to the cluster's mass."""
+    sharpness: float
+    usual_known_share: float
+    catalogue: Catalogue
+
+    @cached_property
+    def table(self) -> Floats:
+        count = self.attractors.size
+        return sum_by_cluster(self.attractors, np.arange(count), len(self.terms), count)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return self.attractors.sums()
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return dict(zip(self.terms, range(len(self.terms)), strict=True))
+
+    @cached_property
+    def size_costs(self) -> Floats:
+        """With equal masses, as in the paper, the least cost is the least plain JS."""
+        return (
+            np.zeros(len(self.sizes)) if self.recipe.method == "paper" else size_costs(self.sizes)
+        )
+
+    def columns(self, terms: list[str]) -> Ints:
+        return look_up(self._columns, terms)
+
+    def distributions(self, counts: Rows, columns: Ints) -> Rows:
+        """p(y|x) over the model's terms; `columns` numbers the terms of `counts` for it."""
+        if self.recipe.method == "paper":
+            return counts.normalized().renumbered(columns)
+        return weighted(damped(counts.renumbered(columns)), self.weights).normalized()
+
+    def assign(self, counts: Rows, columns: Ints) -> Tags:
+        rows = self.distributions(counts, columns)
+        sharpness = self.sharpness * evidence(rows)
+        choices = nearest(rows, self.table, self.size_costs, sharpness)
+        chosen = rows.with_values(choices.masses).scaled(1 / self.sizes[choices.clusters[:, 0]])
+        divergences = jensen_shannon(rows, chosen.values).astype(np.float32)
+        known = counts.sums((columns >= 0).astype(np.float32)[counts.terms])
+        strange = known <= STRANGE * self.usual_known_share * counts.lengths
+        choices.clusters[strange] = -1
+        return Tags(choices.clusters, choices.confidences, divergences)
+
+    def responsibilities(self, counts: Rows, columns: Ints) -> Floats:
+        """Every cluster's confidence for each document."""
+        rows = self.distributions(counts, columns)
+        costs = merge_costs(rows, self.table, self.size_costs)
+        return softmin(costs, self.sharpness * evidence(rows))
+
+
+def evidence(rows: Rows) -> Floats:
+    """A gap in cost means more when many terms stand behind it: √(effective number of terms)."""
+    sums = rows.sums()
+    result: Floats = sums / np.sqrt(np.maximum(rows.sums(rows.values**2), 1e-30))
+    return result
+
+
+def softmin(costs: Floats, sharpness: Floats) -> Floats:
+    odds = np.exp((costs.min(axis=1, keepdims=True) - costs) * sharpness[:, None])
+    shares: Floats = odds / odds.sum(axis=1, keepdims=True)
+    return shares

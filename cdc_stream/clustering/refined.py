@@ -1,0 +1,152 @@
+"""The refined method: narrow contexts, sharpened and merged by the Information Bottleneck."""
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.clustering import bursts, ladder
+from cdc_stream.clustering.bottleneck import Partition
+from cdc_stream.clustering.held import holds, seed_rows
+from cdc_stream.clustering.identity import heirs, shared_documents
+from cdc_stream.clustering.material import Material
+from cdc_stream.clustering.model import Model
+from cdc_stream.clustering.presence import FADED, presence
+from cdc_stream.clustering.sample import Sample
+from cdc_stream.clustering.succession import Succession
+from cdc_stream.clustering.weights import documents, sharpened
+from cdc_stream.settings import Recipe
+
+MARGIN = 0.01
+"""How much better a challenger must be…"""
+ID_MARGIN = 0.1
+"""…and how much more, times the share of documents whose cluster would lose its id."""
+ALWAYS_CHALLENGED = 3000
+CHALLENGE_EVERY = 3
+"""A challenger costs three times an update, so larger samples get one only now and then."""
+INCUMBENT_SWEEPS = 1
+FINAL_SWEEPS = 2
+SETTLING_SWEEPS = 5
+"""For a model with no incumbent, which may be the only one that its documents get."""
+
+
+def reselect(sample: Sample, recipe: Recipe, parent: Model | None) -> Model:
+    return _Reselection(sample, recipe, parent).run()
+
+
+class _Reselection:
+    def __init__(self, sample: Sample, recipe: Recipe, parent: Model | None) -> None:
+        self.recipe, self.parent = recipe, parent
+        self.version = parent.version + 1 if parent else 1
+        self.random = np.random.default_rng([recipe.seed, self.version])
+        self.old = parent.catalogue.clusters if parent else []
+        self.holds = holds(sample.seeds, self.old)
+        remembered = [keyword for hold in self.holds for keyword in hold.keywords]
+        if sample.now is not None:
+            remembered += [word for c in self.old if c.signature for word in c.signature.keywords]
+        self.material = material = Material.of(sample, remembered)
+        self.presence = [presence(cluster, material) for cluster in self.old]
+        self.limit = None if recipe.clusters == "auto" else max(recipe.clusters, len(self.holds))
+        self.rows, self.seeded = self._rows(material.weights)
+
+    def run(self) -> Model:
+        material, held = self.material, len(self.holds)
+        answered = np.full((material.counts.size, 1), -1)
+        if self.parent:
+            columns = self.parent.columns(material.terms.tolist())
+            answered = self.parent.assign(material.counts, columns).clusters
+        partition, returned = self._incumbent(answered)
+        if partition is None:
+            partition, sweeps = self._challenger(), SETTLING_SWEEPS
+        else:
+            sweeps = FINAL_SWEEPS
+            if not len(returned) and self._is_challenged(partition):
+                partition = self._better(partition, self._challenger())
+        partition = self._with_new_subjects(partition, returned)
+        weights = sharpened(material.weights, material.rows, partition.labels[held:])
+        partition = partition.with_rows(self._rows(weights)[0]).sweep(sweeps, self.random)
+        succession = Succession(material, partition, self.holds, self.parent, self.presence)
+        return succession.model(self.recipe, weights, answered[:, 0], self.random)
+
+    def _rows(self, weights: Floats) -> tuple[Rows, Ints]:
+        rows = documents(self.material.rows, weights)
+        clusters = self.limit or max(len(self.old), ladder.AUTO_FLOOR, len(self.holds))
+        seeds, seeded = seed_rows(self.holds, rows, self.material, clusters)
+        return Rows.stack([seeds, rows]) if self.holds else rows, seeded
+
+    def _partition(self, labels: Ints) -> Partition:
+        """Labels below the number of holds are theirs; documents that match one start there."""
+        held = len(self.holds)
+        labels = np.concatenate([np.arange(held), np.where(self.seeded >= 0, self.seeded, labels)])
+        return Partition(self.rows, labels, self.material.size, held)
+
+    def _incumbent(self, answered: Ints) -> tuple[Partition | None, Ints]:
+        """The parent's clusters on today's documents, and those of them that woke from dormancy."""
+        none = np.empty(0, np.int64)
+        if self.parent is None or self.parent.recipe != self.recipe:
+            return None, none
+        hold_of = {hold.id: number for number, hold in enumerate(self.holds)}
+        numbers = np.full(len(self.old) + 1, -1)
+        woken = []
+        for place, (cluster, seen) in enumerate(zip(self.old, self.presence, strict=True)):
+            if cluster.id in hold_of:
+                numbers[place] = hold_of[cluster.id]
+            elif not (seen.lately < FADED if cluster.dormant else seen.gone):
+                numbers[place] = len(self.holds) + place
+                woken += [numbers[place]] * cluster.dormant
+        choices = numbers[answered]
+        labels = choices[np.arange(len(choices)), (choices >= 0).argmax(axis=1)]
+        placed = labels[labels >= 0]
+        if not len(placed):
+            return None, none
+        # Documents that the parent cannot place go anywhere; the sweep finds their home.
+        labels[labels < 0] = self.random.choice(placed, len(labels) - len(placed))
+        partition = self._partition(labels)
+        returned = np.unique(partition.labels[len(self.holds) :][np.isin(labels, woken)])
+        return partition.sweep(INCUMBENT_SWEEPS, self.random), returned
+
+    def _is_challenged(self, incumbent: Partition) -> bool:
+        return (
+            self.material.counts.size <= ALWAYS_CHALLENGED
+            or self.version % CHALLENGE_EVERY == 0
+            or incumbent.count < (self.limit or 2)
+        )
+
+    def _challenger(self) -> Partition:
+        material, held = self.material, len(self.holds)
+        rows = self.rows.take(np.arange(held, self.rows.size)) if held else self.rows
+        labels = ladder.narrow_labels(rows, material.postings, material.entropies, self.limit or 0)
+        if material.postings.lengths.max() < 2:
+            labels[:] = 0
+        partition = self._partition(held + labels)
+        if self.limit is None:
+            return ladder.best_rung(partition, self.recipe.granularity, self.random)
+        return ladder.descend(partition, self.limit, self.random)
+
+    def _better(self, incumbent: Partition, challenger: Partition) -> Partition:
+        if self.limit is None:
+            old, new = (
+                ladder.cohesion(p, self.recipe.granularity) for p in (incumbent, challenger)
+            )
+        elif incumbent.count < challenger.count:
+            return challenger
+        else:
+            old, new = incumbent.information(), challenger.information()
+        shared = shared_documents(
+            incumbent.labels, challenger.labels, incumbent.count, challenger.count
+        )
+        kept = list(heirs(shared, np.ones(shared.shape, bool)).values())
+        losing_id = 1 - shared[kept].sum() / shared.sum()
+        return challenger if new > old * (1 + MARGIN + ID_MARGIN * losing_id) else incumbent
+
+    def _with_new_subjects(self, partition: Partition, returned: Ints) -> Partition:
+        material = self.material
+        spared = returned
+        older = (material.counts.size - material.recent) // 2
+        if self.parent and material.recent and older and not len(returned):
+            earlier = material.counts.terms[: material.counts.starts[older]]
+            rate = (np.bincount(earlier, minlength=material.size) + 1) / older
+            words = bursts.bursting(material.recent_df, material.recent, rate, self.limit)
+            partition, spared = bursts.graft(partition, material.postings, words)
+        if self.limit is None:
+            return partition
+        return partition.merged(self.limit, spared.tolist()).merged(self.limit)

@@ -1,0 +1,43 @@
+"""The documents that one reselection learns from."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.clustering.catalogue import Keyword
+
+Strings = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class Seed:
+    """A named topic, as terms."""
+
+    name: str
+    keywords: list[Keyword]
+
+
+@dataclass(frozen=True)
+class Sample:
+    counts: Rows
+    """tf of documents that have terms, oldest first."""
+    terms: Strings
+    forms: Strings
+    population: int
+    """How many documents the rows stand for."""
+    recent: int = 0
+    """The last so many rows are the very newest documents, with none left out."""
+    seen: int = 0
+    """How many documents the feed has brought in all."""
+    now: float | None = None
+    """Seconds on a live feed's clock. A file has none."""
+    seeds: list[Seed] = field(default_factory=list)
+
+
+def evenly(total: int, count: int) -> Ints:
+    """At most `count` places, spread evenly over range(total)."""
+    count = min(count, total)
+    return np.arange(count) * total // max(count, 1)

@@ -1,0 +1,180 @@
+"""Making a refined partition into a model: ids, labels, and clusters that sleep."""
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.clustering import keywords as describe
+from cdc_stream.clustering import presence
+from cdc_stream.clustering.bottleneck import Partition, size_costs
+from cdc_stream.clustering.catalogue import Catalogue, Cluster, Signature, cluster_id
+from cdc_stream.clustering.confidence import PROBES, fit_sharpness
+from cdc_stream.clustering.divergence import sum_by_cluster
+from cdc_stream.clustering.held import Hold
+from cdc_stream.clustering.identity import heirs, next_catalogue, shared_documents
+from cdc_stream.clustering.material import Material
+from cdc_stream.clustering.model import Model
+from cdc_stream.clustering.sample import evenly
+from cdc_stream.settings import Recipe
+
+DEFINING_SHARE = 0.1
+"""A top keyword in this share of a cluster's documents defines it: the id passes on only to a
+cluster that has it among its keywords."""
+
+
+class Succession:
+    def __init__(
+        self,
+        material: Material,
+        partition: Partition,
+        holds: list[Hold],
+        parent: Model | None,
+        presences: list[presence.Presence],
+    ) -> None:
+        self.material, self.partition, self.holds = material, partition, holds
+        self.parent, self.presences = parent, presences
+        self.before = parent.catalogue if parent else Catalogue()
+        self.labels = partition.labels[len(holds) :]
+        self.attractors = partition.attractors()
+        self.background = partition.rows.term_sums(material.size) / partition.sizes.sum()
+        self.top = describe.top_terms(self.attractors, self.background)
+        self.keywords = describe.as_keywords(self.top, material.terms, material.forms)
+
+    def model(
+        self, recipe: Recipe, weights: Floats, answered: Ints, random: np.random.Generator
+    ) -> Model:
+        """`answered` holds the parent's cluster for each document."""
+        material, old = self.material, self.before.clusters
+        shared = shared_documents(answered, self.labels, len(old), self.partition.count)
+        inherited = self._inherit(shared)
+        clusters = self._describe(inherited, weights)
+        attractors = [self.attractors]
+        for cluster, signature in self._dormant(set(inherited.values())):
+            clusters.append(cluster.model_copy(update={"dormant": True, "size": 0}))
+            weights[material.find(signature.keywords)] = signature.weights
+            attractor = presence.remembered_attractor(signature, self.background, material)
+            attractors.append(Rows.of_columns(attractor.astype(np.float32)[:, None].copy(), 1))
+        gone = np.array([seen.gone for seen in self.presences], bool)
+        return Model(
+            version=self.parent.version + 1 if self.parent else 1,
+            recipe=recipe,
+            seen=material.sample.seen,
+            terms=material.terms.tolist(),
+            weights=weights,
+            attractors=Rows.stack(attractors),
+            sharpness=self._sharpness(random),
+            usual_known_share=material.known_share,
+            catalogue=next_catalogue(self.before, clusters, shared, gone, material.sample.seen),
+        )
+
+    def _inherit(self, shared: Ints) -> dict[int, int]:
+        old = self.before.clusters
+        hold_of = {hold.id: number for number, hold in enumerate(self.holds)}
+        clusters_with: dict[str, list[int]] = {}
+        for number, keywords in enumerate(self.keywords):
+            for keyword in keywords:
+                clusters_with.setdefault(keyword.term, []).append(number)
+        allowed = np.zeros(shared.shape, bool)
+        for place, (cluster, seen) in enumerate(zip(old, self.presences, strict=True)):
+            asleep = cluster.dormant and seen.lately < presence.FADED
+            if (
+                cluster.id in hold_of
+                or cluster.topic
+                or seen.gone
+                or asleep
+                or not cluster.signature
+            ):
+                continue
+            if cluster.signature.inside[0] < DEFINING_SHARE * cluster.size:
+                allowed[place] = True
+            for keyword in cluster.signature.keywords[:2]:
+                allowed[place, clusters_with.get(keyword.term, [])] = True
+        allowed[:, : len(self.holds)] = False
+        kept = {hold_of[c.id]: place for place, c in enumerate(old) if c.id in hold_of}
+        return heirs(shared, allowed) | kept
+
+    def _describe(self, inherited: dict[int, int], weights: Floats) -> list[Cluster]:
+        material, partition = self.material, self.partition
+        sizes = material.in_window(
+            np.bincount(self.labels, minlength=partition.count),
+            np.bincount(
+                self.labels[len(self.labels) - material.recent :], minlength=partition.count
+            ),
+        )
+        signatures = presence.signatures(
+            self.keywords, self.top, self.labels, partition.sizes, weights, material
+        )
+        context_terms = describe.context_terms(
+            partition, material.rows, material.postings, self.top
+        )
+        parents = describe.parent_labels(
+            partition, self.attractors, self.background, material.terms, material.forms
+        )
+        clusters = []
+        for number, keywords in enumerate(self.keywords):
+            hold = self.holds[number] if number < len(self.holds) else None
+            topic = hold.topic if hold else None
+            place = inherited.get(number)
+            old = None if place is None else self.before.clusters[place]
+            signature, last_seen = signatures[number], material.sample.now
+            if old and old.signature and place is not None:
+                seen = self.presences[place]
+                if seen.in_window < presence.STRONG and _strength(signature) < _strength(
+                    old.signature
+                ):
+                    signature = old.signature
+                if seen.lately < presence.FADED:
+                    last_seen = old.last_seen
+            clusters.append(
+                Cluster(
+                    id=hold.id if hold else old.id if old else self._new_id(number),
+                    words=describe.label_words(keywords, old.words if old else None),
+                    name=topic or (old.name if old else None),
+                    topic=topic is not None,
+                    pinned=hold is not None and topic is None,
+                    size=round(sizes[number]),
+                    keywords=keywords,
+                    context_word=material.forms[context_terms[number]],
+                    parent=parents[number],
+                    last_seen=last_seen,
+                    signature=signature,
+                )
+            )
+        return clusters
+
+    def _new_id(self, number: int) -> str:
+        keywords = self.keywords[number]
+        content = " ".join(f"{keyword.term}={keyword.probability:.3g}" for keyword in keywords)
+        return cluster_id(f"{self.material.sample.seen} {number} {content}")
+
+    def _dormant(self, passed_on: set[int]) -> list[tuple[Cluster, Signature]]:
+        """On a live feed a window may hold only seconds, so a quiet subject is not a dead one."""
+        now = self.material.sample.now
+        sleeping = [
+            (cluster, cluster.signature)
+            for place, cluster in enumerate(self.before.clusters)
+            if now is not None
+            and place not in passed_on
+            and not cluster.topic
+            and cluster.signature
+            and self.presences[place].lately < presence.FADED
+            and cluster.last_seen is not None
+            and now - cluster.last_seen < presence.DORMANT_SECONDS
+        ]
+        sleeping.sort(key=lambda pair: -pair[1].share)
+        return sleeping[: presence.MAX_DORMANT]
+
+    def _sharpness(self, random: np.random.Generator) -> float:
+        partition = self.partition
+        places = partition.held + evenly(len(self.labels), min(PROBES, len(self.labels) // 5 + 1))
+        probes, labels = partition.rows.take(places), partition.labels[places]
+        # The probes are taken out of the attractors, as a new document would be.
+        terms, numbers = np.unique(probes.terms, return_inverse=True)
+        probes = probes._replace(terms=numbers.astype(np.int32))
+        own = sum_by_cluster(probes, labels, len(terms), partition.count)
+        table = np.maximum(partition.table[terms] - own, 0)
+        return fit_sharpness(probes, labels, table, size_costs(partition.sizes), random)
+
+
+def _strength(signature: Signature) -> float:
+    return max(signature.inside)
