@@ -1,0 +1,257 @@
+"""The engine has two verbs: `decide` makes a log entry of documents, `apply` folds in an entry
+that was decided elsewhere or earlier. It does no I/O and reads no clock."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Flags, Floats, Ints
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.clustering import bursts
+from cdc_stream.clustering.catalogue import Keyword, event
+from cdc_stream.clustering.model import Model, Tags
+from cdc_stream.clustering.sample import Sample, Seed
+from cdc_stream.clustering.weights import damped
+from cdc_stream.entry import ASSIGNED, EMPTY, UNRECOGNIZED, WARMING_UP, Documents, Entry, Verdicts
+from cdc_stream.errors import CdcError
+from cdc_stream.messages import Event
+from cdc_stream.settings import Recipe, TextSettings, Topic
+from cdc_stream.stories import emerging
+from cdc_stream.stories.kernels import NONE
+from cdc_stream.stories.table import Changes, Stories, story_rows, ticks
+from cdc_stream.text.analyzer import Analyzer
+from cdc_stream.text.boilerplate import Boilerplate
+from cdc_stream.text.counts import TermCounts, count_terms
+from cdc_stream.text.scan import Words, scan
+from cdc_stream.window.sampling import sample_size, take_sample
+from cdc_stream.window.window import Window
+
+SPARE_TERMS = 50_000
+"""Terms that have left the window are forgotten once they outnumber the rest by this many."""
+
+
+class Engine:
+    def __init__(self, text: TextSettings, recipe: Recipe, window: int, window_bytes: int) -> None:
+        self.text, self.recipe = text, recipe
+        self.model: Model | None = None
+        self.window = Window(window, window_bytes)
+        self.stories = Stories()
+        self._analyzer = Analyzer(text)
+        self._boilerplate = Boilerplate()
+        self._refined = recipe.method == "refined"
+        self._check_terms_at = SPARE_TERMS
+
+    @property
+    def seen(self) -> int:
+        return self.window.end
+
+    def decide(
+        self, documents: Documents, seconds: float | None = None
+    ) -> tuple[Entry, TermCounts]:
+        """Answer the documents and learn from them; the counts returned include the duplicates.
+
+        On a live feed, `seconds` passed since the last batch. If the entry is then not committed,
+        this engine has learnt what the log has not, and must be rebuilt.
+        """
+        window, first = self.window, self.seen
+        sequences = self._analyzer.analyze(documents.words, window.language_tally, learning=True)
+        has_terms = sequences.starts[1:] > sequences.starts[:-1]
+        originals = window.claim_originals(sequences.fingerprints, has_terms)
+        is_copy = originals != first + np.arange(len(originals))
+        runs = np.empty(0, np.uint64)
+        if self._refined:
+            self._boilerplate.observe(sequences, ~is_copy)
+            sequences, runs = self._boilerplate.strip(sequences)
+        counts = count_terms(sequences, bigrams=self.text.bigrams)
+        learnt = _without_rows(counts, is_copy) if self._refined and is_copy.any() else counts
+
+        copies = np.flatnonzero(is_copy)
+        slots = np.full(len(originals), NONE, np.int32)
+        original_ids = []
+        for copy, number in zip(copies.tolist(), originals[copies].tolist(), strict=True):
+            if number >= first:
+                slots[copy] = -2 - (number - first)
+                original_ids.append(documents.ids[number - first])
+            else:
+                slots[copy] = window.story_slots.values[number - window.first]
+                original_ids.append(window.ids.values[number - window.first])
+
+        tick = ticks(len(slots), seconds)
+        rows, running_df = self._learn_terms(learnt)
+        changes = self.stories.decide(rows, slots, sequences.fingerprints, first, tick)
+        winners = self.stories.current(changes.merged) if len(changes.merged) else changes.merged
+        pairs = np.stack([changes.merged, winners], axis=1)
+        entry = Entry(
+            ids=documents.ids,
+            times=documents.times,
+            text_bytes=np.fromiter(map(len, documents.words.utf8), np.int32, len(slots)),
+            counts=learnt,
+            fingerprints=sequences.fingerprints,
+            languages=sequences.evident_languages,
+            boilerplate=runs,
+            verdicts=self.judge(counts),
+            duplicates=copies,
+            originals=original_ids,
+            stories=self.stories.references(slots),
+            story_merges=self.stories.references(pairs.ravel()).reshape(-1, 2),
+            tick=tick,
+            events=self._story_events(changes, pairs) + self._word_events(running_df, len(slots)),
+            seen_before=first,
+        )
+        self._finish(entry, slots)
+        return entry, counts
+
+    def apply(self, entry: Entry) -> None:
+        window = self.window
+        if not window.end:  # the log's older entries have been trimmed
+            window.first = window.end = entry.seen_before
+        first = self.seen
+        is_original = entry.counts.rows.lengths > 0
+        is_original[entry.duplicates] = False
+        window.claim_originals(entry.fingerprints, is_original)
+        self._boilerplate.adopt(entry.boilerplate, entry.size)
+        rows, _ = self._learn_terms(entry.counts)
+        slots = self.stories.apply(rows, entry.stories, entry.story_merges, first, entry.tick)
+        words = [news.subject for news in entry.events if news.type == "word_emerging"]
+        window.lexicon.announced[window.lexicon.numbering.find(words)] = first
+        self._finish(entry, slots)
+
+    def count(self, words: Words) -> TermCounts:
+        """Term counts as `decide` would make them, with nothing learnt."""
+        sequences = self._analyzer.analyze(words, self.window.language_tally, learning=False)
+        if self._refined:
+            sequences = self._boilerplate.strip(sequences)[0]
+        return count_terms(sequences, bigrams=self.text.bigrams)
+
+    def judge(self, counts: TermCounts) -> Verdicts:
+        """What the present model says of these documents."""
+        model, empty = self.model, counts.rows.lengths == 0
+        if model is None:
+            statuses = np.where(empty, EMPTY, WARMING_UP).astype(np.uint8)
+            return Verdicts(None, statuses, Tags.none(len(empty)), [], [])
+        tags = model.assign(counts.rows, model.columns(counts.vocabulary.terms))
+        unplaced = np.where(empty, EMPTY, UNRECOGNIZED)
+        statuses = np.where(tags.clusters[:, 0] >= 0, ASSIGNED, unplaced).astype(np.uint8)
+        # An entry names only the clusters that it uses. The last place stands for −1.
+        used = np.zeros(len(model.catalogue.clusters) + 1, bool)
+        used[tags.clusters] = True
+        numbers = np.append(np.cumsum(used[:-1]) - 1, -1).astype(np.int32)
+        clusters = [model.catalogue.clusters[place] for place in np.flatnonzero(used[:-1]).tolist()]
+        return Verdicts(
+            model.version,
+            statuses,
+            tags._replace(clusters=numbers[tags.clusters]),
+            [cluster.id for cluster in clusters],
+            [cluster.label for cluster in clusters],
+        )
+
+    def sample(self, now: float | None) -> Sample | None:
+        """A bounded sample of the window, which shares nothing with this engine."""
+        rows = self.window.rows()
+        size = sample_size(rows, 0 if self.recipe.clusters == "auto" else self.recipe.clusters)
+        sample = take_sample(rows, self.window.lexicon, size, stream=True)
+        return sample and replace(sample, seen=self.seen, now=now, seeds=self.seeds())
+
+    def seeds(self) -> list[Seed]:
+        return [self._seed(topic) for topic in self.recipe.topics]
+
+    def has_burst(self) -> bool:
+        """Whether a word that no cluster is known for has burst in the recent documents."""
+        lexicon, earlier = self.window.lexicon, len(self.window) - bursts.RECENT
+        if self.model is None or not self._refined or earlier < bursts.RECENT:
+            return False
+        clusters = self.model.catalogue.clusters
+        recent_df = self.window.rows(bursts.RECENT).df(len(lexicon))
+        often = np.flatnonzero(recent_df >= bursts.MIN_DOCUMENTS)
+        rate = (lexicon.df[often] - recent_df[often] + 1) / earlier
+        limit = None if self.recipe.clusters == "auto" else self.recipe.clusters
+        words = often[bursts.bursting(recent_df[often], bursts.RECENT, rate, limit)]
+        if not len(words):
+            return False
+        known = {
+            word.term for cluster in clusters if not cluster.dormant for word in cluster.keywords
+        }
+        return not known.issuperset(lexicon.terms[words])
+
+    def story_label(self, slot: int) -> str:
+        return ", ".join(self.window.lexicon.forms[self.stories.top_terms(slot, 4)[0]])
+
+    def _seed(self, topic: Topic) -> Seed:
+        counts = self.count(scan([*topic.words, *topic.examples]))
+        terms, forms = counts.vocabulary.terms, counts.vocabulary.forms
+        shares = counts.rows.normalized().term_sums(len(terms))
+        if not shares.any():
+            raise CdcError(f"topic '{topic.name}' has only stop words or numbers: give it others")
+        return Seed(
+            topic.name,
+            [
+                Keyword(term=term, word=form, probability=share / shares.sum())
+                for term, form, share in zip(terms, forms, shares, strict=True)
+                if share
+            ],
+        )
+
+    def _learn_terms(self, counts: TermCounts) -> tuple[Rows, Floats]:
+        """Add the rows to the window. Returns them weighted for stories, and their running df."""
+        window = self.window
+        rows = counts.rows._replace(
+            terms=window.lexicon.add(counts.vocabulary).take(counts.rows.terms)
+        )
+        self.stories.make_room(len(window.lexicon))
+        running_df = window.lexicon.count(rows.terms, 1)
+        weighted = story_rows(damped(rows), running_df, len(window) + rows.size // 2)
+        window.append_rows(rows)
+        return weighted, running_df
+
+    def _story_events(self, changes: Changes, pairs: Ints) -> list[Event]:
+        stories, first = self.stories, self.seen - len(changes.slots)
+        events = [
+            event(
+                "story_merged",
+                stories.id_of(old),
+                self.story_label(new),
+                self.seen,
+                stories.id_of(new),
+            )
+            for old, new in pairs.tolist()
+        ]
+        for place in changes.trending.tolist():
+            slot = changes.slots[place]
+            label = self.story_label(slot)
+            events.append(event("story_trending", stories.id_of(slot), label, first + place + 1))
+        return events
+
+    def _word_events(self, running_df: Floats, count: int) -> list[Event]:
+        window, lexicon = self.window, self.window.lexicon
+        rows = window.rows(count + emerging.RECENT)
+        scratch = self.stories.state.probe
+        found = emerging.emerging_words(rows, count, running_df, len(window) - count, scratch)
+        found = found[lexicon.announced[found[:, 1]] < window.first - 1]
+        firsts = np.sort(np.unique(found[:, 1], return_index=True)[1])
+        first = self.seen - count
+        lexicon.announced[found[:, 1]] = first
+        return [
+            event("word_emerging", lexicon.terms[term], lexicon.forms[term], first + place + 1)
+            for place, term in found[firsts].tolist()
+        ]
+
+    def _finish(self, entry: Entry, story_slots: Ints) -> None:
+        window, lexicon = self.window, self.window.lexicon
+        window.append_decisions(entry, story_slots)
+        self.stories.expire(window.first)
+        if len(lexicon) < self._check_terms_at:
+            return
+        used = lexicon.df[: len(lexicon)] > 0
+        live = int(np.count_nonzero(used))
+        if len(lexicon) >= 1.5 * live + SPARE_TERMS:
+            used[self.stories.used_terms()] = True
+            kept, numbers = np.flatnonzero(used), (np.cumsum(used) - 1).astype(np.int32)
+            window.renumber(kept, numbers)
+            self.stories.renumber(kept, numbers)
+        self._check_terms_at = len(lexicon) + SPARE_TERMS // 4
+
+
+def _without_rows(counts: TermCounts, dropped: Flags) -> TermCounts:
+    kept = counts.rows.take(np.flatnonzero(~dropped))
+    lengths = np.where(dropped, 0, counts.rows.lengths)
+    return TermCounts(counts.vocabulary, Rows.of(lengths, kept.terms, kept.values))

@@ -1,0 +1,1 @@
+"""Stories and emerging words: what is new, from its first documents."""

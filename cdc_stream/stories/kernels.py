@@ -1,0 +1,303 @@
+"""Matching documents to stories.
+
+A story keeps its heaviest terms. A term keeps the last few stories that used it, which bounds the
+work for common terms: these short posting lists only nominate, and the best nominees are then
+scored in full by similarity = 1 − JS in bits.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints, float32, helper, int64, kernel
+from cdc_stream.arrays.rows import Rows
+
+STORY_TERMS = 64
+POSTINGS = 16
+NOMINEES = 4
+"""Larger values of these three miss fewer matches, and cost time on every document."""
+
+NONE = -1
+"""As an instruction: find the document's story. As an answer: it has none."""
+
+STORY = np.dtype(
+    [
+        ("id", np.uint64),
+        ("born", np.int64),
+        ("last", np.int64),  # the number of its newest document
+        ("clock", np.float64),  # when its masses and sizes were last decayed
+        ("id_tail", np.uint32),
+        ("merged_into", np.int32),
+        ("length", np.int32),
+        ("mass", np.float32),
+        ("size", np.float32),
+        ("slow_size", np.float32),
+        ("trending", np.bool_),
+        ("live", np.bool_),
+    ],
+    align=True,
+)
+
+
+JOIN = 0.31
+"""The score at which a document joins. Lower makes fewer, looser stories."""
+FLOOR, FLOOR_PER_TERM = 0.1, 0.001
+"""The least similarity, whatever the story's size. Longer texts share more by chance."""
+SIZE_BONUS = 0.8
+"""score = similarity × (1 + SIZE_BONUS·ln(1 + size)). More favours running stories over new."""
+MEMORY = 0.02
+"""How much of the slow size counts in the bonus, so that a story survives a lull."""
+TWINS = 0.25
+"""Two stories that both suit a document are merged when they are this similar."""
+HALF_LIFE, SLOW_HALF_LIFE = 450.0, 5000.0
+"""In ticks: a tick is a document, or less than one on a fast live feed."""
+TREND_SIZE, TREND_JUMP = 8, 4
+"""A story trends when its size passes this many times its own long-run level by this much."""
+
+
+class State(NamedTuple):
+    stories: Any
+    terms: Ints
+    masses: Floats
+    posted: Ints
+    strengths: Floats
+    """√p of the term in the posted story, times the story's size bonus, when it was posted."""
+    probe: Floats
+    """Scratch by term; zero between uses."""
+    votes: Floats
+    """Scratch by story; zero between uses."""
+    touched: Ints
+    nominees: Ints
+    volumes: Floats
+    """The whole feed's decayed size, at the two half-lives."""
+
+
+class Batch(NamedTuple):
+    rows: Rows
+    clock: float
+    tick: float
+    first_number: int
+    slots: Ints
+    """In: a story's slot, NONE, or −2−d for the story of the batch's document d. Out: the slot."""
+    free: Ints
+    founders: Ints
+    merges: Ints
+    """Out, for each document: the slot that was merged into its story, or NONE."""
+    trending: Ints
+
+
+@helper
+def resolve(state: State, slot: int) -> int:
+    while state.stories[slot].merged_into != NONE:
+        slot = int64(state.stories[slot].merged_into)
+    return slot
+
+
+@helper
+def _similarity(state: State, slot: int) -> float:
+    """To the distribution in the probe."""
+    story = state.stories[slot]
+    shared = float32(0)
+    for cell in range(story.length):
+        u = state.probe[np.uint32(state.terms[slot, cell])]
+        if u > 0:
+            v = state.masses[slot, cell] / story.mass
+            shared += u * math.log((u + v) / u) + v * math.log((u + v) / v)
+    return shared / (2 * math.log(2))
+
+
+@helper
+def _decay(clock: float, since: float, half_life: float) -> float:
+    return float32(np.exp2(float32((since - clock) / half_life)))
+
+
+@helper
+def _bonus(state: State, slot: int, clock: float) -> float:
+    story = state.stories[slot]
+    size = story.size * _decay(clock, story.clock, HALF_LIFE)
+    size += MEMORY * story.slow_size * _decay(clock, story.clock, SLOW_HALF_LIFE)
+    return 1 + SIZE_BONUS * math.log(float32(1 + size))
+
+
+@helper
+def _age(state: State, slot: int, clock: float) -> None:
+    story = state.stories[slot]
+    factor = _decay(clock, story.clock, SLOW_HALF_LIFE)
+    story.size *= _decay(clock, story.clock, HALF_LIFE)
+    story.slow_size *= factor
+    story.clock = clock
+    factor = max(factor, float32(0.25))  # a story that wakes keeps some of its words
+    story.mass *= factor
+    for cell in range(story.length):
+        state.masses[slot, cell] = max(state.masses[slot, cell] * factor, float32(1e-12))
+
+
+@helper
+def _absorb(state: State, slot: int, terms: Ints, masses: Floats) -> None:
+    """Add masses to a story, and put the story first in the posting list of each term."""
+    story = state.stories[slot]
+    for cell in range(len(terms)):
+        story.mass += masses[cell]
+    bonus = _bonus(state, slot, story.clock)
+    for cell in range(story.length):
+        state.probe[np.uint32(state.terms[slot, cell])] = cell + 1
+    for cell in range(len(terms)):
+        term, mass = np.uint32(terms[cell]), masses[cell]
+        place = int64(state.probe[term]) - 1
+        if place >= 0:
+            mass += state.masses[slot, place]
+        elif story.length < STORY_TERMS:
+            place = int64(story.length)
+            story.length += 1
+        else:
+            place, lightest = 0, state.masses[slot, 0]
+            for other in range(1, STORY_TERMS):
+                if state.masses[slot, other] < lightest:
+                    place, lightest = other, state.masses[slot, other]
+            if lightest >= mass:
+                continue
+            state.probe[np.uint32(state.terms[slot, place])] = 0
+        state.terms[slot, place], state.masses[slot, place] = term, mass
+        carried, strength = np.int32(slot), float32(math.sqrt(mass / story.mass) * bonus)
+        for posting in range(POSTINGS):
+            carried, state.posted[term, posting] = state.posted[term, posting], carried
+            strength, state.strengths[term, posting] = state.strengths[term, posting], strength
+            if carried == slot or strength == 0:
+                break
+    for cell in range(story.length):
+        state.probe[np.uint32(state.terms[slot, cell])] = 0
+
+
+@helper
+def _nominate(state: State, terms: Ints, shares: Floats, least: float) -> int:
+    """Put the likeliest stories in `state.nominees`, and return how many there are."""
+    count = np.uint64(0)
+    for cell in range(len(terms)):
+        term, root = np.uint32(terms[cell]), float32(math.sqrt(shares[cell]))
+        for posting in range(POSTINGS):
+            strength = state.strengths[term, posting]
+            if strength == 0:
+                break
+            slot = np.uint32(state.posted[term, posting])
+            state.touched[count] = slot
+            count += np.uint64(state.votes[slot] == 0)
+            state.votes[slot] += root * strength
+    found = 0
+    for place in range(count):
+        slot = np.uint32(state.touched[place])
+        if state.votes[slot] > least:
+            rank = min(found, NOMINEES - 1)
+            while rank > 0 and state.votes[state.nominees[rank - 1]] < state.votes[slot]:
+                state.nominees[rank] = state.nominees[rank - 1]
+                rank -= 1
+            state.nominees[rank] = slot
+            found = min(found + 1, NOMINEES)
+            if found == NOMINEES:
+                least = state.votes[state.nominees[NOMINEES - 1]]
+    for place in range(count):
+        state.votes[np.uint32(state.touched[place])] = 0
+    return found
+
+
+@helper
+def _match(state: State, terms: Ints, shares: Floats, clock: float) -> tuple[int, int]:
+    """The best story and the runner-up, each NONE unless it scores enough to join."""
+    found = _nominate(state, terms, shares, 0.6 * JOIN)
+    best = second = NONE
+    best_score = second_score = JOIN
+    for cell in range(len(terms)):
+        state.probe[terms[cell]] = shares[cell]
+    for nominee in range(found):
+        slot = resolve(state, int64(state.nominees[nominee]))
+        story = state.stories[slot]
+        if not story.live or slot in (best, second):
+            continue
+        similarity = _similarity(state, slot)
+        if similarity < FLOOR + FLOOR_PER_TERM * len(terms):
+            continue
+        score = similarity * _bonus(state, slot, clock)
+        if score > best_score:
+            best, best_score, second, second_score = slot, score, best, best_score
+        elif score > second_score:
+            second, second_score = slot, score
+    for cell in range(len(terms)):
+        state.probe[terms[cell]] = 0
+    return best, second
+
+
+@helper
+def _are_twins(state: State, one: int, other: int) -> bool:
+    story = state.stories[one]
+    for cell in range(story.length):
+        state.probe[state.terms[one, cell]] = state.masses[one, cell] / story.mass
+    similarity = _similarity(state, other)
+    for cell in range(story.length):
+        state.probe[state.terms[one, cell]] = 0
+    return similarity > TWINS
+
+
+@kernel
+def merge(state: State, one: int, other: int, clock: float, number: int) -> int:
+    """Merge two stories, and return the slot that is given up. The older id wins."""
+    one, other = resolve(state, one), resolve(state, other)
+    if one == other:
+        return NONE
+    a, b = state.stories[one], state.stories[other]
+    if a.born > b.born or (a.born == b.born and a.id > b.id):
+        one, other, a, b = other, one, b, a
+    _age(state, one, clock)
+    _age(state, other, clock)
+    a.size += b.size
+    a.slow_size += b.slow_size
+    a.trending |= b.trending
+    _absorb(state, one, state.terms[other, : b.length], state.masses[other, : b.length])
+    a.last = b.last = number
+    b.merged_into = one
+    return other
+
+
+@kernel
+def follow(state: State, batch: Batch) -> None:
+    """Give each document its story, in order."""
+    fading, slow_fading = 0.5 ** (batch.tick / HALF_LIFE), 0.5 ** (batch.tick / SLOW_HALF_LIFE)
+    rows, founded = batch.rows, 0
+    for document in range(len(batch.slots)):
+        state.volumes[0] = state.volumes[0] * fading + 1
+        state.volumes[1] = state.volumes[1] * slow_fading + 1
+        clock, number = batch.clock + batch.tick * (document + 1), batch.first_number + document
+        terms = rows.terms[rows.starts[document] : rows.starts[document + 1]]
+        shares = rows.values[rows.starts[document] : rows.starts[document + 1]]
+        slot = int64(batch.slots[document])
+        if slot < NONE:
+            slot = int64(batch.slots[-2 - slot])
+        elif slot == NONE and len(terms):
+            slot, second = _match(state, terms, shares, clock)
+            if slot == NONE:
+                slot = int64(batch.free[founded])
+                batch.founders[founded] = document
+                state.stories[slot].live = True
+                founded += 1
+            elif second != NONE and _are_twins(state, slot, second):
+                batch.merges[document] = merge(state, slot, second, clock, number)
+        if slot == NONE:
+            batch.slots[document] = NONE
+            continue
+        slot = batch.slots[document] = resolve(state, slot)
+        story = state.stories[slot]
+        if story.slow_size == 0:
+            story.clock = clock
+            story.born = story.born or number + 1
+        _age(state, slot, clock)
+        story.size += 1
+        story.slow_size += 1
+        story.last = number
+        _absorb(state, slot, terms, shares)
+
+        usual = (story.slow_size - story.size) / max(state.volumes[1] - state.volumes[0], 1)
+        expected = usual * state.volumes[0]
+        if story.trending:
+            story.trending = story.size > max(expected * 1.5, TREND_SIZE / 2)
+        elif state.volumes[1] > 2 * state.volumes[0]:  # before that, nothing has a past
+            story.trending = story.size >= TREND_SIZE + TREND_JUMP * expected
+            batch.trending[document] = story.trending

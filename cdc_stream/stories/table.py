@@ -1,0 +1,210 @@
+"""The live stories: small attractors that are born and updated as documents arrive."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cdc_stream.arrays.growing import grown, look_up
+from cdc_stream.arrays.jit import Floats, Hashes, Ints
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.stories import kernels
+from cdc_stream.stories.kernels import NONE, POSTINGS, STORY, STORY_TERMS
+
+DOCUMENT_TERMS = 32
+HALF_LIFE_SECONDS = 60
+"""On a live feed the half-life is never shorter than this, however fast documents come."""
+
+REFERENCE = np.dtype([("id", ">u8"), ("id_tail", ">u4"), ("born", "<i8")])
+"""How the log names a story. `born` orders stories by age; 0 means no story."""
+
+
+class Changes(NamedTuple):
+    slots: Ints
+    merged: Ints
+    """Slots that were merged into another."""
+    trending: Ints
+    """Documents at which their story began to trend."""
+
+
+def story_rows(damped: Rows, df: Floats, documents: int) -> Rows:
+    """Each document's heaviest terms by (1 + ln tf)·√idf, summing to 1. `df` is for each cell."""
+    idf = np.sqrt(np.log1p(np.float32(documents + 4) / (df + 1)))
+    return damped.with_values(damped.values * idf).heaviest(DOCUMENT_TERMS).normalized()
+
+
+def ticks(count: int, seconds: float | None) -> float:
+    """How far each document of a batch moves the clock; `seconds` passed since the last batch."""
+    if seconds is None or not count:
+        return 1.0
+    return min(1.0, max(seconds, 0) / count * kernels.HALF_LIFE / HALF_LIFE_SECONDS)
+
+
+def story_ids(references: np.ndarray) -> list[bytes]:
+    """The 24 hex digits of each reference's id."""
+    raw = np.ascontiguousarray(references).view(np.uint8).reshape(-1, REFERENCE.itemsize)[:, :12]
+    digits: list[bytes] = np.frombuffer(raw.tobytes().hex().encode(), "S24").tolist()
+    return digits
+
+
+class Stories:
+    def __init__(self) -> None:
+        self.clock = 0.0
+        self._slots: dict[int, int] = {}
+        self.state = kernels.State(
+            stories=np.zeros(0, STORY),
+            terms=np.zeros((0, STORY_TERMS), np.int32),
+            masses=np.zeros((0, STORY_TERMS), np.float32),
+            posted=np.zeros((0, POSTINGS), np.int32),
+            strengths=np.zeros((0, POSTINGS), np.float32),
+            probe=np.zeros(0, np.float32),
+            votes=np.zeros(0, np.float32),
+            touched=np.zeros(DOCUMENT_TERMS * POSTINGS + 1, np.int32),
+            nominees=np.zeros(kernels.NOMINEES, np.int32),
+            volumes=np.zeros(2),
+        )
+        self._free = np.zeros(0, np.int32)
+        self._expired_before = 0
+
+    def decide(
+        self, rows: Rows, slots: Ints, fingerprints: Hashes, first_number: int, tick: float
+    ) -> Changes:
+        """`slots` instructs for each document, as `kernels.Batch.slots` does."""
+        batch = self._follow(rows, slots, first_number, tick)
+        founders = batch.founders[batch.founders != NONE]
+        references = np.zeros(len(founders), REFERENCE)
+        references["born"] = first_number + founders + 1
+        arrival = references["born"].astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+        references["id"] = fingerprints[founders] ^ arrival
+        references["id_tail"] = (fingerprints[founders] * np.uint64(0xD6E8FEB86659FD93)) >> 32
+        self._name(references)
+        return Changes(slots, batch.merges[batch.merges != NONE], np.flatnonzero(batch.trending))
+
+    def apply(
+        self, rows: Rows, references: np.ndarray, merges: np.ndarray, first_number: int, tick: float
+    ) -> Ints:
+        """Fold in what was decided elsewhere, and return each document's slot."""
+        named = np.concatenate([references, merges.ravel()])
+        unknown = named[(self._find(named) == NONE) & (named["born"] > 0)]
+        self._name(unknown[np.unique(unknown["id"], return_index=True)[1]])
+        slots = self._follow(rows, self._find(references), first_number, tick).slots
+        last = first_number + rows.size - 1
+        for one, other in self._find(merges.ravel()).reshape(-1, 2).tolist():
+            kernels.merge(self.state, one, other, self.clock, last)
+        return slots
+
+    def references(self, slots: Ints) -> np.ndarray:
+        references = np.zeros(len(slots), REFERENCE)
+        has_story = np.flatnonzero(slots != NONE)
+        stories = self.state.stories.take(slots[has_story])
+        for field in ("id", "id_tail", "born"):
+            references[field][has_story] = stories[field]
+        return references
+
+    def current(self, slots: Ints) -> Ints:
+        """The slots that these have been merged into, if any."""
+        merged_into = np.append(self.state.stories["merged_into"], NONE)
+        while (moved := merged_into[slots] != NONE).any():
+            slots = np.where(moved, merged_into[slots], slots)
+        return slots
+
+    def slot_of(self, story_id: str) -> int | None:
+        """The slot that an id was given, which may since have been merged into another."""
+        try:
+            slot = self._slots[int(story_id[1:17], 16)]
+        except (KeyError, ValueError):
+            return None
+        return slot if self.id_of(slot) == story_id else None
+
+    def id_of(self, slot: int) -> str:
+        story = self.state.stories[slot]
+        return f"s{story['id']:016x}{story['id_tail']:08x}"
+
+    def top_terms(self, slot: int, count: int) -> tuple[Ints, Floats]:
+        story = self.state.stories[slot]
+        masses = self.state.masses[slot, : story["length"]]
+        order = np.argsort(-masses, kind="stable")[:count]
+        return self.state.terms[slot, order], masses[order] / story["mass"]
+
+    def make_room(self, vocabulary_size: int) -> None:
+        state = self.state
+        if vocabulary_size > len(state.probe):
+            self.state = state._replace(
+                posted=grown(state.posted, vocabulary_size),
+                strengths=grown(state.strengths, vocabulary_size),
+                probe=grown(state.probe, vocabulary_size),
+            )
+
+    def expire(self, first_number: int) -> None:
+        """Free the stories whose last document has left the window."""
+        stories = self.state.stories
+        if first_number - self._expired_before < len(stories) // 64:  # a scan has to be worth it
+            return
+        self._expired_before = first_number
+        ended = np.flatnonzero(stories["live"] & (stories["last"] < first_number))
+        for key in stories["id"][ended].tolist():
+            self._slots.pop(key, None)
+        self._release(ended)
+
+    def used_terms(self) -> Ints:
+        lengths = self.state.stories["length"]
+        return np.asarray(self.state.terms[np.arange(STORY_TERMS) < lengths[:, None]])
+
+    def renumber(self, kept: Ints, numbers: Ints) -> None:
+        """Term `kept[t]` becomes t; `numbers` is the inverse."""
+        state = self.state
+        self.state = state._replace(
+            terms=np.maximum(numbers, 0).astype(np.int32).take(state.terms),
+            posted=state.posted[kept],
+            strengths=state.strengths[kept],
+            probe=state.probe[kept],
+        )
+
+    def _follow(self, rows: Rows, slots: Ints, first_number: int, tick: float) -> kernels.Batch:
+        count = rows.size
+        self._reserve(count)
+        batch = kernels.Batch(
+            rows=rows,
+            clock=self.clock,
+            tick=tick,
+            first_number=first_number,
+            slots=slots,
+            free=self._free,
+            founders=np.full(count, NONE, np.int32),
+            merges=np.full(count, NONE, np.int32),
+            trending=np.zeros(count, np.int8),
+        )
+        kernels.follow(self.state, batch)
+        self.clock += tick * count
+        return batch
+
+    def _find(self, references: np.ndarray) -> Ints:
+        return np.where(
+            references["born"] > 0, look_up(self._slots, references["id"].tolist()), NONE
+        )
+
+    def _name(self, references: np.ndarray) -> None:
+        """Give the next free slots to these new stories."""
+        self._reserve(len(references))
+        slots, self._free = self._free[: len(references)], self._free[len(references) :]
+        for field in ("id", "id_tail", "born"):
+            self.state.stories[field][slots] = references[field]
+        self.state.stories["live"][slots] = True
+        self._slots.update(zip(references["id"].tolist(), slots.tolist(), strict=True))
+
+    def _reserve(self, count: int) -> None:
+        if len(self._free) >= count:
+            return
+        state, old = self.state, len(self.state.stories)
+        self.state = state._replace(
+            stories=grown(state.stories, old + count),
+            terms=grown(state.terms, old + count),
+            masses=grown(state.masses, old + count),
+            votes=grown(state.votes, old + count),
+        )
+        self._release(np.arange(old, len(self.state.stories)))
+
+    def _release(self, slots: Ints) -> None:
+        blank = np.zeros(1, STORY)
+        blank["merged_into"] = NONE
+        self.state.stories[slots] = blank
+        self._free = np.concatenate([self._free, slots], dtype=np.int32)

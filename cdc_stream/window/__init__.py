@@ -1,0 +1,1 @@
+"""The recent documents, held as arrays."""

@@ -1,0 +1,62 @@
+"""The terms of the window. Their numbers mean nothing outside this process."""
+
+import numpy as np
+
+from cdc_stream.arrays.growing import Numbering, grown
+from cdc_stream.arrays.jit import Floats, Ints, kernel
+from cdc_stream.clustering.sample import Strings
+from cdc_stream.text.analyzer import Vocabulary
+
+NEVER = -(2**62)
+
+
+class Lexicon:
+    def __init__(self) -> None:
+        self.numbering = Numbering()
+        self.df: Ints = np.zeros(0, np.int32)
+        self.forms: Strings = np.empty(0, object)
+        self.announced: Ints = np.zeros(0, np.int64)
+        """The document at which each term was last announced as emerging."""
+        self._form_lead: Ints = np.zeros(0, np.int64)
+
+    def __len__(self) -> int:
+        return len(self.numbering)
+
+    @property
+    def terms(self) -> Strings:
+        return self.numbering.names
+
+    def add(self, vocabulary: Vocabulary) -> Ints:
+        numbers = self.numbering.add(vocabulary.terms)
+        self.df = grown(self.df, len(self))
+        self.forms = grown(self.forms, len(self))
+        self.announced = grown(self.announced, len(self), NEVER)
+        self._form_lead = grown(self._form_lead, len(self))
+        # A majority vote finds each term's commonest form with one counter a term.
+        forms = np.array(vocabulary.forms, object)
+        signs = np.where(self.forms[numbers] == forms, 1, -1)
+        lead = self._form_lead[numbers] + signs * vocabulary.form_counts
+        self.forms[numbers[lead < 0]] = forms[lead < 0]
+        self._form_lead[numbers] = np.abs(lead)
+        return numbers
+
+    def count(self, terms: Ints, step: int) -> Floats:
+        """Move df by `step` for each of these, in order; returns each df just after its move."""
+        running = np.empty(len(terms), np.float32)
+        _count(terms, step, self.df, running)
+        return running
+
+    def keep(self, kept: Ints) -> None:
+        """Term `kept[t]` becomes t, and the others are forgotten."""
+        terms = self.terms[kept].tolist()
+        self.numbering = Numbering()
+        self.numbering.add(terms)
+        self.df, self.forms = self.df[kept], self.forms[kept]
+        self.announced, self._form_lead = self.announced[kept], self._form_lead[kept]
+
+
+@kernel
+def _count(terms: Ints, step: int, df: Ints, running: Floats) -> None:
+    for cell in range(len(terms)):
+        df[terms[cell]] += step
+        running[cell] = df[terms[cell]]
