@@ -1,0 +1,179 @@
+"""Entries, texts and models as bytes: a line of JSON, then raw arrays. Nothing is pickled."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pydantic_core import from_json, to_json
+
+from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays.rows import Rows, starts_of
+from cdc_stream.clustering.catalogue import Catalogue
+from cdc_stream.clustering.model import Model, Tags
+from cdc_stream.entry import Entry, Verdicts
+from cdc_stream.messages import Event
+from cdc_stream.settings import Recipe
+from cdc_stream.stories.table import REFERENCE
+from cdc_stream.text.analyzer import Vocabulary
+from cdc_stream.text.counts import TermCounts
+
+MAX_TEXT_BYTES = 50_000
+"""How much of a document is kept for display and for phrase search. All of it is clustered."""
+
+
+def pack(values: Mapping[str, Any], arrays: Mapping[str, np.ndarray | bytes]) -> bytes:
+    raw = {
+        name: np.frombuffer(array, np.uint8)
+        if isinstance(array, bytes)
+        else np.ascontiguousarray(array)
+        for name, array in arrays.items()
+    }
+    layout = [(name, array.dtype.str, array.size) for name, array in raw.items()]
+    return b"".join([to_json([values, layout]), b"\n", *(array.data for array in raw.values())])
+
+
+def unpack(packed: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The arrays are flat, read-only views."""
+    offset = packed.index(b"\n") + 1
+    values, layout = from_json(packed[:offset])
+    arrays = {}
+    for name, dtype, size in layout:
+        arrays[name] = np.frombuffer(packed, dtype, size, offset)
+        offset += arrays[name].nbytes
+    return values, arrays
+
+
+def encode_entry(entry: Entry) -> bytes:
+    vocabulary, rows, verdicts = entry.counts.vocabulary, entry.counts.rows, entry.verdicts
+    values = {
+        "model": verdicts.model,
+        "cluster_ids": verdicts.cluster_ids,
+        "labels": verdicts.labels,
+        "originals": entry.originals,
+        "tick": entry.tick,
+        "events": [event.model_dump() for event in entry.events],
+        "seen_before": entry.seen_before,
+    }
+    arrays: dict[str, np.ndarray | bytes] = {
+        "ids": to_json(entry.ids),
+        "times": entry.times,
+        "text_bytes": entry.text_bytes,
+        "vocabulary": _joined(vocabulary.terms),
+        "forms": _joined(vocabulary.forms),
+        "form_counts": _narrow(vocabulary.form_counts),
+        "lengths": _narrow(rows.lengths),
+        "terms": _narrow(rows.terms),
+        "tf": _narrow(rows.values),
+        "fingerprints": entry.fingerprints,
+        "languages": entry.languages,
+        "boilerplate": entry.boilerplate,
+        "statuses": verdicts.statuses,
+        "clusters": verdicts.tags.clusters.astype(np.int16),
+        "confidences": verdicts.tags.confidences,
+        "divergences": verdicts.tags.divergences,
+        "duplicates": _narrow(entry.duplicates),
+        "stories": entry.stories.tobytes(),
+        "story_merges": entry.story_merges.tobytes(),
+    }
+    return pack(values, arrays)
+
+
+def decode_entry(packed: bytes) -> Entry:
+    values, arrays = unpack(packed)
+    size = len(arrays["times"])
+    vocabulary = Vocabulary(
+        _split(arrays["vocabulary"]),
+        _split(arrays["forms"]),
+        arrays["form_counts"].astype(np.int32),
+    )
+    tags = Tags(
+        arrays["clusters"].astype(np.int32).reshape(size, -1),
+        arrays["confidences"].reshape(size, -1),
+        arrays["divergences"],
+    )
+    return Entry(
+        ids=from_json(arrays["ids"].tobytes(), cache_strings=False),
+        times=arrays["times"],
+        text_bytes=arrays["text_bytes"],
+        counts=TermCounts(vocabulary, _rows(arrays, "tf")),
+        fingerprints=arrays["fingerprints"],
+        languages=arrays["languages"],
+        boilerplate=arrays["boilerplate"],
+        verdicts=Verdicts(
+            values["model"], arrays["statuses"], tags, values["cluster_ids"], values["labels"]
+        ),
+        duplicates=arrays["duplicates"].astype(np.int64),
+        originals=values["originals"],
+        stories=arrays["stories"].view(REFERENCE),
+        story_merges=arrays["story_merges"].view(REFERENCE).reshape(-1, 2),
+        tick=values["tick"],
+        events=[Event(**event) for event in values["events"]],
+        seen_before=values["seen_before"],
+    )
+
+
+def encode_texts(texts: list[bytes]) -> bytes:
+    kept = [text[:MAX_TEXT_BYTES] for text in texts]
+    return pack({}, {"lengths": np.array(list(map(len, kept)), np.int32), "texts": b"".join(kept)})
+
+
+def decode_texts(packed: bytes) -> list[str]:
+    arrays = unpack(packed)[1]
+    joined = arrays["texts"].data
+    bounds = itertools.pairwise(starts_of(arrays["lengths"]).tolist())
+    return [str(joined[start:end], "utf-8", "ignore") for start, end in bounds]
+
+
+def encode_model(model: Model) -> bytes:
+    values = {
+        "version": model.version,
+        "recipe": model.recipe.model_dump(),
+        "seen": model.seen,
+        "sharpness": model.sharpness,
+        "usual_known_share": model.usual_known_share,
+    }
+    arrays: dict[str, np.ndarray | bytes] = {
+        "catalogue": model.catalogue.model_dump_json().encode(),
+        "vocabulary": _joined(model.terms),
+        "weights": model.weights,
+        "lengths": _narrow(model.attractors.lengths),
+        "terms": _narrow(model.attractors.terms),
+        "masses": model.attractors.values,
+    }
+    return pack(values, arrays)
+
+
+def decode_model(packed: bytes) -> Model:
+    values, arrays = unpack(packed)
+    return Model(
+        version=values["version"],
+        recipe=Recipe(**values["recipe"]),
+        seen=values["seen"],
+        terms=_split(arrays["vocabulary"]),
+        weights=arrays["weights"].copy(),
+        attractors=_rows(arrays, "masses"),
+        sharpness=values["sharpness"],
+        usual_known_share=values["usual_known_share"],
+        catalogue=Catalogue.model_validate_json(arrays["catalogue"].tobytes()),
+    )
+
+
+def _rows(arrays: Mapping[str, Any], values: str) -> Rows:
+    # Copies: kernels are compiled for aligned, writable arrays.
+    return Rows.of(
+        arrays["lengths"], arrays["terms"].astype(np.int32), arrays[values].astype(np.float32)
+    )
+
+
+def _narrow(counts: np.ndarray) -> Ints:
+    """Whole numbers from 0 up, in the smallest type that holds them."""
+    return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))
+
+
+def _joined(strings: list[str]) -> bytes:
+    return "\n".join(strings).encode()
+
+
+def _split(joined: np.ndarray) -> list[str]:
+    return str(joined.data, "utf-8").split("\n") if len(joined) else []

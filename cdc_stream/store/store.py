@@ -1,0 +1,245 @@
+"""The log, the counters, the model and the bookkeeping of delivery, on either backend.
+
+Every write may be sent twice, as after a lost reply, with the effect of once.
+"""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from cdc_stream.errors import CdcError, DeposedError
+from cdc_stream.store.backend import Backend, Cell, TermDeltas, Write
+
+MEMORY = "memory"
+
+
+class Span(NamedTuple):
+    """The counters cover the entries after `tail` up to `cursor`, which hold this much."""
+
+    tail: int = 0
+    cursor: int = 0
+    documents: int = 0
+    text_bytes: int = 0
+
+    def encode(self) -> bytes:
+        return b"%d %d %d %d" % self
+
+
+class Ticket(NamedTuple):
+    """An entry's random name, with its size so that trimming can be planned without reading it."""
+
+    token: str
+
+    @classmethod
+    def issue(cls, documents: int, text_bytes: int) -> "Ticket":
+        return cls(f"{secrets.token_hex(10)}:{documents}:{text_bytes}")
+
+    @property
+    def documents(self) -> int:
+        return int(self.token.split(":")[1])
+
+    @property
+    def text_bytes(self) -> int:
+        return int(self.token.split(":")[2])
+
+
+@dataclass(frozen=True)
+class Head:
+    last: int
+    span: Span
+    model_key: str | None
+    known: Ticket | None
+    """What stands now at the place that the caller knows."""
+
+
+@dataclass(frozen=True)
+class Commit:
+    ticket: Ticket
+    entry: bytes
+    texts: bytes | None
+    owners: Mapping[str, str]
+    """The writer's token for each partition that the entry has records of."""
+    outbox: Mapping[str, bytes]
+
+
+@dataclass(frozen=True)
+class Step:
+    old: Span
+    new: Span
+    deltas: TermDeltas
+    trimmed: Sequence[Ticket] = ()
+    volumes: Mapping[str, bytes | None] | None = None
+    """New values for these time buckets; None removes one."""
+
+
+@dataclass(frozen=True)
+class Counters:
+    span: Span
+    df: dict[str, int]
+    tf: dict[str, int]
+
+
+def open_backend(location: str, namespace: str, *, create: bool) -> Backend:
+    if location.startswith(("redis://", "rediss://")):
+        from cdc_stream.store.redis import RedisBackend
+
+        return RedisBackend(location, namespace)
+    from cdc_stream.store.sqlite import SqliteBackend
+
+    if "://" in location:
+        raise CdcError("--state: give redis://…, rediss://…, a file's path, or memory")
+    path = None if location == MEMORY else Path(location)
+    if not create and not (path and path.is_file()):
+        raise CdcError(f"--state: there is no state at {location}")
+    return SqliteBackend(path, namespace)
+
+
+class Store:
+    def __init__(self, backend: Backend, epoch: bytes) -> None:
+        """`epoch` was drawn when the state was made, and tells if it has since been emptied."""
+        self.backend, self.epoch = backend, epoch
+
+    def head(self, known: int = 0) -> Head:
+        cells = self.backend.read(
+            {"head": ["epoch", "last", "span", "model_key"], "order": [str(known)]}
+        )
+        head, token = cells["head"], cells["order"].get(str(known))
+        self._check_epoch(head)
+        return Head(
+            last=int(head.get("last", 0)),
+            span=_span(head),
+            model_key=head["model_key"].decode() if "model_key" in head else None,
+            known=Ticket(token.decode()) if token else None,
+        )
+
+    def append(self, commit: Commit) -> int:
+        """Add an entry to the log, if the writer still owns its partitions. Returns its place."""
+        token = commit.ticket.token
+        put = {("entries", token): commit.entry, **_cells("outbox", commit.outbox)}
+        if commit.texts is not None:
+            put["texts", token] = commit.texts
+        expect = {("places", token): None, **self._owned(commit.owners)}
+        place = self.backend.write(Write(expect, put, push=token))
+        if place is not None:
+            return place
+        cells = self.backend.read({"head": ["epoch"], "places": [token]})
+        self._check_epoch(cells["head"])
+        if token not in cells["places"]:
+            raise DeposedError(f"another worker has taken over {', '.join(commit.owners)}")
+        return int(cells["places"][token])
+
+    def tickets(self, first: int, last: int) -> list[Ticket] | None:
+        """Of the entries at these places; None if any is gone."""
+        places = [str(place) for place in range(first, last + 1)]
+        tokens = self.backend.read({"order": places})["order"]
+        return [Ticket(tokens[p].decode()) for p in places] if len(tokens) == len(places) else None
+
+    def entries(self, tickets: Sequence[Ticket]) -> list[bytes] | None:
+        """None if any is gone."""
+        found = self._get("entries", [ticket.token for ticket in tickets])
+        return [found[ticket.token] for ticket in tickets] if len(found) == len(tickets) else None
+
+    def texts(self, tickets: Sequence[Ticket]) -> list[bytes | None]:
+        found = self._get("texts", [ticket.token for ticket in tickets])
+        return [found.get(ticket.token) for ticket in tickets]
+
+    def claim(self, partitions: Sequence[str], owner: str) -> dict[str, bytes]:
+        """Depose the partitions' owners. Returns what they left unacknowledged, by key."""
+        owners = dict.fromkeys(partitions, owner.encode())
+        self._write_in_epoch(Write(self._owned({}), _cells("owners", owners)))
+        outbox = self._get("outbox", None)
+        return {key: value for key, value in outbox.items() if key.split(" ", 1)[1] in owners}
+
+    def acknowledge(
+        self, keys: Sequence[str], positions: Mapping[str, bytes], owners: Mapping[str, str]
+    ) -> None:
+        """Forget delivered answers, and note how far each source has been answered."""
+        delete = [("outbox", key) for key in keys]
+        if (
+            self.backend.write(Write(self._owned(owners), _cells("positions", positions), delete))
+            is None
+        ):
+            self.head()
+            raise DeposedError(f"another worker has taken over {', '.join(owners)}")
+
+    def position(self, name: str) -> bytes | None:
+        return self._get("positions", [name]).get(name)
+
+    def count(self, step: Step) -> bool:
+        """Move the counters and trim the log, unless another worker has moved them first."""
+        volumes = step.volumes or {}
+        delete = [("volumes", bucket) for bucket, value in volumes.items() if value is None]
+        for place, ticket in enumerate(step.trimmed, step.old.tail + 1):
+            delete += [(name, ticket.token) for name in ("entries", "texts", "places")]
+            delete.append(("order", str(place)))
+        put = {("volumes", bucket): value for bucket, value in volumes.items() if value is not None}
+        put["head", "span"] = step.new.encode()
+        expect = {**self._owned({}), ("head", "span"): step.old.encode()}
+        return self.backend.write(Write(expect, put, delete, step.deltas)) is not None
+
+    def df(self, terms: Sequence[str]) -> list[int]:
+        found = self._get("df", terms)
+        return [int(found.get(term, 0)) for term in terms]
+
+    def counters(self) -> Counters:
+        cells = self.backend.read({"head": ["span"], "df": None, "tf": None})
+        df, tf = (
+            {term: int(count) for term, count in cells[name].items()} for name in ("df", "tf")
+        )
+        return Counters(_span(cells["head"]), df, tf)
+
+    def volumes(self, buckets: Sequence[str] | None = None) -> dict[str, bytes]:
+        return self._get("volumes", buckets)
+
+    def model(self) -> tuple[str, bytes] | None:
+        head = self._get("head", ["model_key", "model"])
+        return (head["model_key"].decode(), head["model"]) if head else None
+
+    def publish(self, parent_key: str | None, key: str, model: bytes) -> bool:
+        """Replace the model, if its parent is still the present one."""
+        expect = {
+            **self._owned({}),
+            ("head", "model_key"): parent_key.encode() if parent_key else None,
+        }
+        put = {("head", "model_key"): key.encode(), ("head", "model"): model}
+        written = self.backend.write(Write(expect, put, [("head", "lease")]))
+        return written is not None or self.head().model_key == key
+
+    def lease(self, holder: str, now: float, seconds: float) -> bool:
+        """Take the curator's lease. It only saves work: `publish` is what keeps models in line."""
+        lease = self._get("head", ["lease"]).get("lease")
+        if lease and lease.split()[0] != holder.encode() and float(lease.split()[1]) > now:
+            return False
+        put = {("head", "lease"): f"{holder} {now + seconds}".encode()}
+        return (
+            self.backend.write(Write({**self._owned({}), ("head", "lease"): lease}, put))
+            is not None
+        )
+
+    def _get(self, name: str, fields: Sequence[str] | None) -> dict[str, bytes]:
+        return self.backend.read({name: fields})[name]
+
+    def _owned(self, owners: Mapping[str, str]) -> dict[Cell, bytes | None]:
+        tokens = {("owners", partition): token.encode() for partition, token in owners.items()}
+        return {("head", "epoch"): self.epoch, **tokens}
+
+    def _write_in_epoch(self, write: Write) -> None:
+        if self.backend.write(write) is None:
+            self._check_epoch({})
+
+    def _check_epoch(self, head: Mapping[str, bytes]) -> None:
+        if head.get("epoch") != self.epoch:
+            raise CdcError(
+                f"the state in {self.backend.name} was emptied while in use: restore it, or start "
+                "again to begin with new ids"
+            )
+
+
+def _cells(name: str, values: Mapping[str, bytes]) -> dict[Cell, bytes]:
+    return {(name, field): value for field, value in values.items()}
+
+
+def _span(head: Mapping[str, bytes]) -> Span:
+    return Span(*map(int, head.get("span", b"").split()))
