@@ -1,0 +1,157 @@
+"""Files and folders as a source. The store keeps how far each file was answered, with a hash of
+its records so far: a match resumes there, and a mismatch is a new source."""
+
+import io
+import itertools
+from collections.abc import Generator, Iterable, Iterator
+from pathlib import Path
+
+from xxhash import xxh3_64
+
+from cdc_stream.errors import BadRecordError, CdcError
+from cdc_stream.settings import Settings
+from cdc_stream.transport.formats.detect import BUFFER_BYTES, BY_SUFFIX, read_records, suffix_of
+from cdc_stream.transport.formats.feed import FEED_FIELDS, FeedEntry
+from cdc_stream.transport.formats.values import Record
+from cdc_stream.transport.records import Chunk, Claims, Reading, Source
+
+MAX_BATCH_BYTES = 16_000_000
+_STRIDE = 32  # records taken between looks at a batch's bytes
+
+
+def to_chunk(name: str, records: list[Record], first: int, **details: object) -> Chunk:
+    lines, raws, values = zip(*records, strict=True)
+    unit = "item" if suffix_of(name) == ".json" or isinstance(raws[0], FeedEntry) else "line"
+    return Chunk(
+        offsets=range(first, first + len(raws)),
+        raws=raws,
+        values=values,
+        place=lambda index: f"{name}, {unit} {lines[index]}",
+        through=first + len(raws) - 1,
+        keeps=FEED_FIELDS if isinstance(raws[0], FeedEntry) else (),
+        **details,  # type: ignore[arg-type]
+    )
+
+
+def take(records: Iterator[Record], limit: int, room: int) -> tuple[list[Record], int]:
+    """Up to `limit` records, or fewer once they fill `room` bytes; and the room that is left."""
+    taken: list[Record] = []
+    while len(taken) < limit and room > 0:
+        stride = list(itertools.islice(records, min(_STRIDE, limit - len(taken))))
+        if not stride:
+            break
+        taken += stride
+        room -= sum([len(record[1]) for record in stride])
+    return taken, room
+
+
+class _File:
+    def __init__(
+        self, path: Path, document: str | None, settings: Settings, claims: Claims | None
+    ) -> None:
+        self._path, self._document, self._settings = path, document, settings
+        self._partition = f"file:{path.resolve()}" if claims and path.is_file() else None
+        self._count, self._hash = 0, xxh3_64()
+        self._records = self._open()
+        if claims and self._partition:
+            claims.claim([self._partition])
+            if position := claims.position(self._partition):
+                count = int(position.split()[0])
+                while (
+                    self._count < count
+                    and self.read(min(4096, count - self._count), MAX_BATCH_BYTES)[0]
+                ):
+                    pass
+                if self._position() != position:
+                    self._start()
+            claims.settle(self._partition, self._count - 1)
+
+    def read(self, limit: int, room: int) -> tuple[Chunk | None, int]:
+        records, room = take(self._records, limit, room)
+        if not records:
+            return None, room
+        first, self._count = self._count, self._count + len(records)
+        position = None
+        if self._partition:
+            self._hash.update(b"\n".join([*(record[1] for record in records), b""]))
+            position = self._position()
+        details = {
+            "partition": self._partition,
+            "position": position,
+            "id_prefix": self._document or "",
+        }
+        return to_chunk(str(self._path), records, first, **details), room
+
+    def _position(self) -> bytes:
+        return f"{self._count} {self._hash.hexdigest()}".encode()
+
+    def _start(self) -> None:
+        self._records, self._count, self._hash = self._open(), 0, xxh3_64()
+
+    def _open(self) -> Generator[Record]:
+        try:
+            try:
+                stream = io.BufferedReader(io.FileIO(self._path), BUFFER_BYTES)
+            except OSError as error:
+                raise CdcError(f"cannot read {self._path}: {error.strerror}") from None
+            with stream:
+                yield from read_records(
+                    stream, str(self._path), self._settings, document=self._document
+                )
+        except CdcError as error:
+            if self._document is None:
+                raise
+            yield 1, b"", BadRecordError(str(error))  # one bad file does not stop its folder
+
+
+class FileSource(Source):
+    live = False
+
+    def __init__(
+        self,
+        paths: Iterable[Path],
+        settings: Settings,
+        claims: Claims | None,
+        outputs: Iterable[Path] = (),
+    ) -> None:
+        """Without `claims` nothing is resumed. `outputs` are passed over inside a folder."""
+        self.files = [
+            file for path in paths for file in _list(path, {out.resolve() for out in outputs})
+        ]
+        self._waiting = (_File(path, document, settings, claims) for path, document in self.files)
+        self._file: _File | None = None
+
+    def read(self, limit: int, wait: float) -> Reading:
+        reading, room = Reading(backlog=True), MAX_BATCH_BYTES
+        while limit > 0 and room > 0 and not self.finished:
+            self._file = self._file or next(self._waiting, None)
+            if self._file is None:
+                self.finished = True
+                break
+            chunk, room = self._file.read(limit, room)
+            if chunk is None:
+                self._file = None
+            else:
+                reading.chunks.append(chunk)
+                limit -= len(chunk.raws)
+        return reading
+
+
+def _list(path: Path, outputs: set[Path]) -> list[tuple[Path, str | None]]:
+    if not path.is_dir():
+        if not path.exists():
+            raise CdcError(f"{path}: there is no such file or folder")
+        if path.resolve() in outputs:
+            raise CdcError(f"{path} is both the input and an output")
+        return [(path, None)]
+    files: list[tuple[Path, str | None]] = [
+        (file, file.relative_to(path).as_posix().encode(errors="replace").decode())
+        for file in sorted(path.rglob("*"))
+        if (suffix_of(file.name) in BY_SUFFIX or not file.suffix[1:].isalpha())
+        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        and file.is_file()
+        and file.resolve() not in outputs
+    ]
+    if not files:
+        raise CdcError(f"{path} holds no file that can be read: {' '.join(BY_SUFFIX)}")
+    return files

@@ -1,0 +1,1 @@
+"""File formats. Each reader yields (line number, raw bytes, value) for every record."""

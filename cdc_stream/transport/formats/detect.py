@@ -1,0 +1,105 @@
+"""Choosing the reader for a stream of bytes."""
+
+import codecs
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+from isal import igzip, isal_zlib
+
+from cdc_stream.errors import CdcError
+from cdc_stream.settings import Settings
+from cdc_stream.transport.formats.feed import MAX_FEED_BYTES, read_feed
+from cdc_stream.transport.formats.lines import read_lines
+from cdc_stream.transport.formats.table import read_table
+from cdc_stream.transport.formats.values import NOT_UTF8, Record, json_value, text_value
+from cdc_stream.transport.formats.whole import read_document, read_json
+
+BUFFER_BYTES = 1 << 18
+BY_SUFFIX = {
+    ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".tsv": "tsv", ".tab": "tsv",
+    ".txt": "text", ".text": "text", ".md": "text", ".html": "html", ".htm": "html",
+    ".xhtml": "html", ".rss": "feed", ".atom": "feed", ".rdf": "feed", ".xml": "feed",
+    ".json": "json",
+}  # fmt: skip
+_BINARY = {
+    b"PK\x03\x04": "a ZIP or Office file: unpack it, or save the sheet as CSV",
+    b"\xd0\xcf\x11\xe0": "an Office file: save the sheet as CSV",
+    b"%PDF": "a PDF: extract its text first",
+    b"PAR1": "a Parquet file: export it as CSV or JSON Lines",
+    b"SQLite format": "a database; a state is named with --state",
+}
+_FEED_START = re.compile(r"<(rss|feed|rdf:RDF)[\s>]")
+
+
+def suffix_of(name: str) -> str:
+    return PurePath(name.lower().removesuffix(".gz")).suffix
+
+
+def read_records(
+    stream: "io.BufferedReader[Any]", name: str, settings: Settings, *, document: str | None = None
+) -> Iterator[Record]:
+    """In a folder, `document` is the id that a text file takes as one document."""
+    try:
+        if stream.peek(2)[:2] == b"\x1f\x8b":
+            stream = io.BufferedReader(igzip.IGzipFile(fileobj=stream, mode="rb"), BUFFER_BYTES)  # type: ignore[no-untyped-call]
+        yield from _read(stream, name, settings, document)
+    except UnicodeError as error:
+        raise CdcError(f"{name} is not in --encoding {settings.encoding}: {error}") from None
+    except (OSError, EOFError, zlib.error, isal_zlib.error) as error:  # type: ignore[misc]
+        raise CdcError(f"cannot read {name}: {error}") from None
+
+
+def _read(
+    stream: "io.BufferedReader[Any]", name: str, settings: Settings, document: str | None
+) -> Iterator[Record]:
+    start = stream.peek(BUFFER_BYTES)
+    for magic, what in _BINARY.items():
+        if start.startswith(magic):
+            raise CdcError(f"{name} is {what}")
+    try:
+        is_utf8 = codecs.lookup(settings.encoding).name == "utf-8"
+        encoding = "utf-8-sig" if is_utf8 else settings.encoding
+        opening = start.decode(encoding, "replace").lstrip()
+    except LookupError:
+        raise CdcError(f"--encoding: '{settings.encoding}' is not known") from None
+    kind = settings.format if settings.format != "auto" else _kind(suffix_of(name), opening)
+    if kind == "feed":
+        return read_feed(stream.read(MAX_FEED_BYTES + 1), name)
+    if opening[:200].count("\0") > 3 or (start.startswith((b"\xff\xfe", b"\xfe\xff")) and is_utf8):
+        raise CdcError(f"{name}: {NOT_UTF8}")
+    is_table = kind in ("csv", "tsv")
+    text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="" if is_table else None)
+    limit = settings.max_record_bytes
+    if is_table:
+        return read_table(text, settings, name, tabs=kind == "tsv")
+    if kind == "json":
+        return read_json(text, limit, name)
+    if kind == "html" or (kind == "text" and document):
+        return read_document(text, limit, document or PurePath(name).name)
+    return read_lines(text, limit, json_value if kind == "jsonl" else text_value)
+
+
+def _kind(suffix: str, opening: str) -> str:
+    named = BY_SUFFIX.get(suffix)
+    first_line, _, rest = opening.partition("\n")
+    first_line = first_line.strip()
+    if named in (None, "json", "jsonl", "text"):
+        if re.match(r'\[\s*(\{|"[^\n]*"\s*[,\]]|\]\s*$)', opening) or (
+            named == "json" and first_line[:1] == "["
+        ):
+            return "json"
+        if re.match(r'\{\s*["}]', opening):
+            spans_lines = first_line.endswith(("{", "[", ",")) and not rest.startswith('{"')
+            is_alone = named == "json" and not rest.strip()
+            is_feed = "jsonfeed.org" in first_line[:200].replace("\\", "")
+            return "json" if spans_lines or is_alone or is_feed else "jsonl"
+    if named is None and opening.startswith("<"):
+        if _FEED_START.search(opening[:2000]):
+            return "feed"
+        if re.match(r"<(!doctype html|html)", opening, re.IGNORECASE):
+            return "html"
+    return named or "text"

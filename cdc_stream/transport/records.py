@@ -1,0 +1,110 @@
+"""What sources hand over and sinks take."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+EVERYTHING = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Records from one place, in order, as parallel lists."""
+
+    partition: str | None
+    """The name under which its records can be read again; None if they cannot."""
+    offsets: Sequence[int]
+    raws: Sequence[bytes]
+    values: Sequence[Any]
+    """A mapping of fields, a text, or the BadRecordError that says why it is neither."""
+    place: Callable[[int], str]
+    """Where the record with this index is, for a message."""
+    through: int = EVERYTHING
+    """Once this chunk is answered, so is every record of the partition up to this offset."""
+    position: bytes | None = None
+    """For the store to keep, once this chunk is answered."""
+    id_prefix: str = ""
+    """Goes into the ids that are made for records without one."""
+    originals: Sequence[Any] | None = None
+    """The Kafka records, for their keys and headers."""
+    keeps: tuple[str, ...] = ()
+    """Fields to pass through unless the user names others."""
+    reply: Callable[[list[bytes | str]], None] | None = None
+    """Takes each record's answer, or the reason that it has none."""
+
+
+@dataclass(frozen=True)
+class Rejected:
+    chunk: Chunk
+    index: int
+    reason: str
+
+    @property
+    def place(self) -> str:
+        return self.chunk.place(self.index)
+
+
+@dataclass
+class Reading:
+    chunks: list[Chunk] = field(default_factory=list)
+    backlog: bool = False
+    """More records are already waiting."""
+    rewound: bool = False
+    """What was read before this and not acknowledged will be read again, here or elsewhere."""
+
+    @property
+    def size(self) -> int:
+        return sum(len(chunk.raws) for chunk in self.chunks)
+
+
+class Claims(Protocol):
+    """The store's side of delivery, as a source sees it."""
+
+    def claim(self, partitions: Sequence[str]) -> None:
+        """Become the owner. Only after this may the source ask where to resume."""
+
+    def position(self, partition: str) -> bytes | None: ...
+
+    def settle(self, partition: str, through: int) -> None:
+        """Everything up to this offset was acknowledged by an earlier owner."""
+
+
+class Source:
+    finished = False
+    live = True
+    """Time passes for this source. It does not for a file."""
+    lag: int | None = None
+    tombstones = 0
+    problem: str | None = None
+    """Why it cannot read just now."""
+
+    def read(self, limit: int, wait: float) -> Reading:
+        """Up to about `limit` records, after at most `wait` seconds if there are none."""
+        raise NotImplementedError
+
+    def acknowledge(self, chunks: Sequence[Chunk]) -> None:
+        """These chunks of its own have been answered."""
+
+    def rewind(self) -> bool:
+        """Read again from what was last acknowledged. False if this source cannot."""
+        return False
+
+    def close(self) -> None:
+        """Release what it holds."""
+
+
+class Sink(Protocol):
+    def send(self, keys: Sequence[str], lines: Sequence[bytes]) -> None: ...
+
+    def flush(self) -> None:
+        """Returns once all that was sent is safe."""
+
+    def close(self) -> None: ...
+
+
+class DeadLetterSink(Protocol):
+    def reject(self, rejected: Sequence[Rejected]) -> None: ...
+
+    def flush(self) -> None: ...
+
+    def close(self) -> None: ...
