@@ -1,6 +1,7 @@
 """Files and folders as a source. The store keeps how far each file was answered, with a hash of
 its records so far: a match resumes there, and a mismatch is a new source."""
 
+import contextlib
 import io
 import itertools
 from collections.abc import Generator, Iterable, Iterator
@@ -52,6 +53,7 @@ class _File:
         self._path, self._document, self._settings = path, document, settings
         self._partition = f"file:{path.resolve()}" if claims and path.is_file() else None
         self._count, self._hash = 0, xxh3_64()
+        self._stream: io.BufferedReader[io.FileIO] | None = None
         self._records = self._open()
         if claims and self._partition:
             claims.claim([self._partition])
@@ -82,6 +84,12 @@ class _File:
         }
         return to_chunk(str(self._path), records, first, **details), room
 
+    def share_read(self) -> float:
+        with contextlib.suppress(OSError, ValueError, ZeroDivisionError):  # a pipe, or closed
+            if self._stream:
+                return self._stream.raw.tell() / self._path.stat().st_size
+        return 0
+
     def _position(self) -> bytes:
         return f"{self._count} {self._hash.hexdigest()}".encode()
 
@@ -94,6 +102,7 @@ class _File:
                 stream = io.BufferedReader(io.FileIO(self._path), BUFFER_BYTES)
             except OSError as error:
                 raise CdcError(f"cannot read {self._path}: {error.strerror}") from None
+            self._stream = stream
             with stream:
                 yield from read_records(
                     stream, str(self._path), self._settings, document=self._document
@@ -120,6 +129,11 @@ class FileSource(Source):
         ]
         self._waiting = (_File(path, document, settings, claims) for path, document in self.files)
         self._file: _File | None = None
+        self._files_read = 0
+
+    def share_read(self) -> float:
+        file = self._file
+        return (self._files_read + (file.share_read() if file else 0)) / len(self.files)
 
     def read(self, limit: int, wait: float) -> Reading:
         reading, room = Reading(backlog=True), MAX_BATCH_BYTES
@@ -131,6 +145,7 @@ class FileSource(Source):
             chunk, room = self._file.read(limit, room)
             if chunk is None:
                 self._file = None
+                self._files_read += 1
             else:
                 reading.chunks.append(chunk)
                 limit -= len(chunk.raws)

@@ -77,10 +77,16 @@ class Source:
     tombstones = 0
     problem: str | None = None
     """Why it cannot read just now."""
+    failures: Sequence[str] = ()
+    """What it has given up on."""
 
     def read(self, limit: int, wait: float) -> Reading:
         """Up to about `limit` records, after at most `wait` seconds if there are none."""
         raise NotImplementedError
+
+    def share_read(self) -> float | None:
+        """From 0 to 1, for a source that knows its end."""
+        return None
 
     def acknowledge(self, chunks: Sequence[Chunk]) -> None:
         """These chunks of its own have been answered."""

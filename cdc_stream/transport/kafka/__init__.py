@@ -1,0 +1,1 @@
+"""Kafka as a source and as a sink, through kafka-python."""

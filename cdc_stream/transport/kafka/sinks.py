@@ -1,0 +1,72 @@
+"""Answers, events and dead letters to topics."""
+
+import logging
+from collections.abc import Sequence
+
+from pydantic_core import from_json, to_json
+
+from cdc_stream.messages import Assignment
+from cdc_stream.transport.kafka.producer import Outgoing, Producer
+from cdc_stream.transport.records import Rejected
+
+DEAD_LETTER_SUFFIX = ".dead-letters"
+
+_log = logging.getLogger(__name__)
+
+
+class KafkaSink:
+    def __init__(self, producer: Producer, topic: str | None) -> None:
+        """With no topic, each dead letter goes to that of the topic that it came from."""
+        self._producer, self._topic = producer, topic
+
+    def send(self, keys: Sequence[str], lines: Sequence[bytes]) -> None:
+        if max(map(len, lines), default=0) > self._producer.max_bytes:
+            lines = list(map(self._fitting, lines))
+        records = map(Outgoing, [key.encode(errors="replace") for key in keys], lines)
+        self._producer.send(str(self._topic), records)
+
+    def reject(self, rejected: Sequence[Rejected]) -> None:
+        for item in rejected:
+            original = item.chunk.originals[item.index] if item.chunk.originals else None
+            if original is None and self._topic is None:
+                _log.warning("%s: %s", item.place, item.reason)
+                continue
+            context = {"stage": "VALUE_CONVERTER", "exception.message": item.reason}
+            key, headers = None, []
+            if original:
+                key = original.key
+                headers = [(name, value or b"") for name, value in original.headers]
+                context |= {name: str(getattr(original, name)) for name in _POSITION}
+            headers += [(f"__connect.errors.{n}", text.encode()) for n, text in context.items()]
+            headers.append(("cdc.place", item.place.encode(errors="replace")))
+            letter = self._cut(Outgoing(key, item.chunk.raws[item.index], headers))
+            self._producer.send(self._topic or context["topic"] + DEAD_LETTER_SUFFIX, [letter])
+
+    def flush(self) -> None:
+        self._producer.flush()
+
+    def close(self) -> None:
+        self._producer.close()
+
+    def _fitting(self, line: bytes) -> bytes:
+        if len(line) <= self._producer.max_bytes:
+            return line
+        answer = from_json(line)
+        _log.warning("the answer to %s is too large with --keep, and goes without", answer["id"])
+        return to_json({name: answer[name] for name in Assignment.model_fields})
+
+    def _cut(self, letter: Outgoing) -> Outgoing:
+        """A letter that Kafka would refuse loses its end. Its headers say where the whole is."""
+        key, value, headers = letter.key, letter.value, letter.headers or []
+        limit = self._producer.max_bytes
+        rest = len(key or b"") + sum(len(name) + len(text) + 8 for name, text in headers)
+        if len(value) + rest <= limit:
+            return letter
+        if rest > limit // 2:
+            ours = ("__connect.errors.", "cdc.")
+            key = key and key[: limit // 4]
+            headers = [(name, text[:4000]) for name, text in headers[-6:] if name.startswith(ours)]
+        return Outgoing(key, value[: limit // 2], [*headers, ("cdc.cut_from", b"%d" % len(value))])
+
+
+_POSITION = ("topic", "partition", "offset")
