@@ -22,7 +22,7 @@ from cdc_stream.stories.table import Changes, Stories, story_rows, ticks
 from cdc_stream.text.analyzer import Analyzer
 from cdc_stream.text.boilerplate import Boilerplate
 from cdc_stream.text.counts import TermCounts, count_terms
-from cdc_stream.text.scan import Words, scan
+from cdc_stream.text.scan import Words, as_typed, scan
 from cdc_stream.window.sampling import sample_size, take_sample
 from cdc_stream.window.window import Window
 
@@ -177,7 +177,7 @@ class Engine:
         return ", ".join(self.window.lexicon.forms[self.stories.top_terms(slot, 4)[0]])
 
     def _seed(self, topic: Topic) -> Seed:
-        counts = self.count(scan([*topic.words, *topic.examples]))
+        counts = self.count(scan([*map(as_typed, topic.words), *topic.examples]))
         terms, forms = counts.vocabulary.terms, counts.vocabulary.forms
         shares = counts.rows.normalized().term_sums(len(terms))
         if not shares.any():

@@ -83,11 +83,8 @@ class Catalogue(Frozen):
             fresh=len(events),
         )
 
-    def edited(self, cluster_id: str, name: str | None, pinned: bool | None, seen: int) -> Self:
+    def edited(self, old: Cluster, name: str | None, pinned: bool | None, seen: int) -> Self:
         """Rename or pin a cluster. None changes nothing; an empty name restores the keywords."""
-        old = self.resolve(cluster_id)
-        if old is None:
-            raise CdcError(f"there is no cluster {cluster_id}")
         if old.topic:
             raise CdcError(f"'{old.name}' is a named topic: change it in the settings")
         new = old.model_copy(

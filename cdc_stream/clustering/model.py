@@ -75,6 +75,10 @@ class Model:
             np.zeros(len(self.sizes)) if self.recipe.method == "paper" else size_costs(self.sizes)
         )
 
+    def prepare(self) -> None:
+        """Build now what the first assignment would, so that no document waits for it."""
+        _ = self.table, self.size_costs, self._columns
+
     def columns(self, terms: list[str]) -> Ints:
         return look_up(self._columns, terms)
 
@@ -100,6 +104,15 @@ class Model:
         rows = self.distributions(counts, columns)
         costs = merge_costs(rows, self.table, self.size_costs)
         return softmin(costs, self.sharpness * evidence(rows))
+
+    def divergences(self, counts: Rows, columns: Ints) -> Floats:
+        """Each document's plain JS divergence from every attractor, in bits."""
+        count, apart = self.attractors.size, 2 * np.log(2)
+        table = sum_by_cluster(
+            self.attractors.normalized(), np.arange(count), len(self.terms), count
+        )
+        costs = merge_costs(self.distributions(counts, columns), table, np.full(count, apart))
+        return np.asarray(np.clip(costs / apart, 0, 1))
 
 
 def evidence(rows: Rows) -> Floats:

@@ -8,7 +8,7 @@ from cdc_stream.arrays.growing import grown, look_up
 from cdc_stream.arrays.jit import Floats, Hashes, Ints
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.stories import kernels
-from cdc_stream.stories.kernels import NONE, POSTINGS, STORY, STORY_TERMS
+from cdc_stream.stories.kernels import HALF_LIFE, NONE, POSTINGS, STORY, STORY_TERMS
 
 DOCUMENT_TERMS = 32
 HALF_LIFE_SECONDS = 60
@@ -36,7 +36,7 @@ def ticks(count: int, seconds: float | None) -> float:
     """How far each document of a batch moves the clock; `seconds` passed since the last batch."""
     if seconds is None or not count:
         return 1.0
-    return min(1.0, max(seconds, 0) / count * kernels.HALF_LIFE / HALF_LIFE_SECONDS)
+    return min(1.0, max(seconds, 0) / count * HALF_LIFE / HALF_LIFE_SECONDS)
 
 
 def story_ids(references: np.ndarray) -> list[bytes]:
@@ -106,6 +106,11 @@ class Stories:
         while (moved := merged_into[slots] != NONE).any():
             slots = np.where(moved, merged_into[slots], slots)
         return slots
+
+    def heat(self, slots: Ints) -> Floats:
+        """Sizes, decayed to the present."""
+        stories = self.state.stories[slots]
+        return np.asarray(stories["size"] * 0.5 ** ((self.clock - stories["clock"]) / HALF_LIFE))
 
     def slot_of(self, story_id: str) -> int | None:
         """The slot that an id was given, which may since have been merged into another."""

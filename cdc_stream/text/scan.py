@@ -86,6 +86,11 @@ def scan(texts: Sequence[str]) -> Words:
     return Words(forms, tokens, output.starts, output.number_hashes, utf8)
 
 
+def as_typed(words: str) -> str:
+    """For a query or a seed word, in which capitals alone are an acronym and not shouting."""
+    return f"{words} x"  # a single letter is no term
+
+
 @helper
 def _character(data: Ints, at: int) -> tuple[int, int]:
     """The code point at a byte position, and the position after it."""
@@ -129,9 +134,8 @@ def _word_end(data: Ints, classes: Ints, start: int) -> tuple[int, bool]:
         if not lettered or point == 0:
             return at, lettered
         following = _class_at(data, classes, after)
-        if (point in (_APOSTROPHE, _CURLY_APOSTROPHE) and following >= UPPER) or (
-            point == _HYPHEN and following == DIGIT
-        ):  # don't, l'eau
+        is_elision = point in (_APOSTROPHE, _CURLY_APOSTROPHE) and following >= UPPER
+        if is_elision or (point == _HYPHEN and following == DIGIT):  # don't, l'eau, B-52
             at = after
         elif point == _DOT and at - piece == 1 and following >= UPPER:  # U.S.
             if _class_at(data, classes, _character(data, after)[1]) >= DIGIT:

@@ -8,7 +8,7 @@ import numpy as np
 from cdc_stream.arrays.growing import Column
 from cdc_stream.arrays.jit import Flags, Hashes, Ints
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.entry import Entry
+from cdc_stream.entry import Entry, Verdicts
 from cdc_stream.window.lexicon import Lexicon
 
 
@@ -57,6 +57,11 @@ class Window:
         numbers[candidates] = list(map(self._originals.setdefault, keys, own))
         return numbers
 
+    def original_of(self, place: int) -> int:
+        """The place of the document that this one copies, or else its own."""
+        number = self._originals.get(int(self._fingerprints.values[place]), self.first + place)
+        return number - self.first
+
     def append_rows(self, rows: Rows) -> None:
         """The first half of adding a batch: its terms, numbered by the lexicon."""
         self._starts.append(rows.starts[1:] + self._starts.values[-1])
@@ -66,10 +71,8 @@ class Window:
 
     def append_decisions(self, entry: Entry, story_slots: Ints) -> None:
         """The second half, which also drops the documents that no longer fit."""
-        verdicts = entry.verdicts
-        keys = np.array([*map(cluster_key, verdicts.cluster_ids), 0], np.uint64)
-        self.clusters.append(keys[verdicts.tags.clusters[:, 0]])
-        self.divergences.append(verdicts.tags.divergences)
+        self.clusters.append(_cluster_keys(entry.verdicts))
+        self.divergences.append(entry.verdicts.tags.divergences)
         self.ids.append(entry.ids)
         self.times.append(entry.times)
         self.story_slots.append(story_slots)
@@ -82,6 +85,13 @@ class Window:
         surplus = min(max(len(self) - self.max_documents, too_large), len(self) - 1)
         if surplus > 0:
             self._drop(surplus)
+
+    def retag(self, verdicts: Verdicts, end: int) -> None:
+        """New verdicts on the documents before number `end`, which had waited for a model."""
+        count = min(len(verdicts.statuses), end - self.first)
+        places = slice(end - self.first - count, end - self.first)
+        self.clusters.values[places] = _cluster_keys(verdicts)[-count:]
+        self.divergences.values[places] = verdicts.tags.divergences[-count:]
 
     def renumber(self, kept: Ints, numbers: Ints) -> None:
         """Term `kept[t]` becomes t; `numbers` is the inverse."""
@@ -113,6 +123,11 @@ class Window:
         ):
             column.drop(count)
         self.first += count
+
+
+def _cluster_keys(verdicts: Verdicts) -> Hashes:
+    keys = np.array([*map(cluster_key, verdicts.cluster_ids), 0], np.uint64)
+    return keys[verdicts.tags.clusters[:, 0]]
 
 
 def cluster_key(cluster_id: str) -> int:

@@ -1,0 +1,33 @@
+"""Which words decided a document's cluster."""
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Ints
+from cdc_stream.clustering.divergence import xlogx
+from cdc_stream.clustering.model import Model
+from cdc_stream.text.counts import TermCounts
+
+DECIDING_WORDS = 8
+
+
+def deciding_words(model: Model, counts: TermCounts) -> list[list[tuple[str, float]]]:
+    """For each document, the words that favour its cluster over the next best, and their shares."""
+    columns = model.columns(counts.vocabulary.terms)
+    form_of = dict(zip(columns.tolist(), counts.vocabulary.forms, strict=True))
+    rows = model.distributions(counts.rows, columns)
+    choices = model.assign(counts.rows, columns).clusters
+
+    def pull(clusters: Ints) -> np.ndarray:
+        owners = np.repeat(clusters, rows.lengths)
+        u, v = rows.values.astype(float), model.table[rows.terms, owners] * (owners >= 0)
+        return np.asarray(xlogx(u + v) - xlogx(u) - xlogx(v.astype(float)))
+
+    leads = rows.with_values(np.maximum(pull(choices[:, 0]) - pull(choices[:, 1]), 0)).normalized()
+    explained = []
+    for number in range(leads.size):
+        terms, shares = leads.row(number)
+        order = np.argsort(-shares, kind="stable")[:DECIDING_WORDS]
+        explained.append(
+            [(form_of[terms[i]], float(shares[i])) for i in order if shares[i] > 0.005]
+        )
+    return explained

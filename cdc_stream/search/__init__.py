@@ -1,0 +1,1 @@
+"""Thematic search over the window. It is built only where it is asked for."""

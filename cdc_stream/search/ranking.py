@@ -1,0 +1,72 @@
+"""Scoring documents against a query or an example. A term weighs (1 + ln tf)·ln(1 + n/df)."""
+
+import math
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints, float32, helper, kernel
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.window.snapshot import Snapshot
+
+
+def idf(window: Snapshot) -> Floats:
+    return np.asarray(np.log1p(window.size / np.maximum(window.df, 1).astype(np.float32)))
+
+
+def cosines(window: Snapshot, places: Ints, terms: Ints, tf: Floats) -> Floats:
+    weights, probe = _probe(window, terms, tf)
+    scores = np.empty(len(places), np.float32)
+    probe /= max(float(np.linalg.norm(probe[terms])), 1e-30)
+    _cosines(window.rows, places, weights, probe, scores)
+    return scores
+
+
+def divergences(window: Snapshot, places: Ints, terms: Ints, tf: Floats) -> Floats:
+    """Jensen-Shannon, in bits, between the weighted terms taken as distributions."""
+    weights, probe = _probe(window, terms, tf)
+    scores = np.empty(len(places), np.float32)
+    probe /= max(float(probe.sum()), 1e-30)
+    _divergences(window.rows, places, weights, probe, scores)
+    return np.clip(scores, 0, 1)
+
+
+def _probe(window: Snapshot, terms: Ints, tf: Floats) -> tuple[Floats, Floats]:
+    weights, probe = idf(window), np.zeros(len(window.df), np.float32)
+    probe[terms] = (1 + np.log(tf)) * weights[terms] * (window.df[terms] > 0)
+    return weights, probe
+
+
+_DAMPED = (1 + np.log(np.maximum(np.arange(256), 1))).astype(np.float32)
+
+
+@helper
+def _weight(rows: Rows, cell: int, weights: Floats) -> float:
+    tf = rows.values[cell]
+    damped = _DAMPED[np.uint32(tf)] if tf < len(_DAMPED) else float32(1 + math.log(tf))
+    return float32(damped * weights[np.uint32(rows.terms[cell])])
+
+
+@kernel
+def _cosines(rows: Rows, places: Ints, weights: Floats, probe: Floats, scores: Floats) -> None:
+    for number in range(len(places)):
+        product, square = float32(0), float32(1e-30)
+        for cell in range(rows.starts[places[number]], rows.starts[places[number] + 1]):
+            weight = _weight(rows, cell, weights)
+            product += weight * probe[np.uint32(rows.terms[cell])]
+            square += weight * weight
+        scores[number] = product / math.sqrt(square)
+
+
+@kernel
+def _divergences(rows: Rows, places: Ints, weights: Floats, probe: Floats, scores: Floats) -> None:
+    for number in range(len(places)):
+        first, end = rows.starts[places[number]], rows.starts[places[number] + 1]
+        total = shared = float32(0)
+        for cell in range(first, end):
+            total += _weight(rows, cell, weights)
+        for cell in range(first, end):
+            u = probe[np.uint32(rows.terms[cell])]
+            if u > 0:
+                v = _weight(rows, cell, weights) / total
+                shared += u * math.log((u + v) / u) + v * math.log((u + v) / v)
+        scores[number] = 1 - shared / (2 * math.log(2))

@@ -1,0 +1,90 @@
+"""Snippets with the matching words marked, and the key phrases of a set of documents."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Ints
+from cdc_stream.search import ranking
+from cdc_stream.search.index import Index
+from cdc_stream.text.scan import SHOUTED, as_typed, scan
+from cdc_stream.window.snapshot import Snapshot
+
+SNIPPET_CHARACTERS = 240
+SEARCHED_BYTES = 6000
+PHRASE_DOCUMENTS, PHRASE_BYTES = 16, 700
+KEY_PHRASES = 5
+_LEAD_IN = 60
+_FIRST_UNSPACED = "\u0e00"
+
+Piece = tuple[str, bool]
+"""A stretch of text, and whether it is marked."""
+
+
+def snippets(texts: list[str], terms: Collection[str], index: Index) -> list[list[Piece]]:
+    marks = _marker(texts, terms, index) if terms else None
+    return [_snippet(text, marks) for text in texts]
+
+
+def opening(text: str) -> str:
+    return "".join(piece for piece, _ in _snippet(text, None))
+
+
+def key_phrases(places: Ints, left_out: Ints, index: Index, window: Snapshot) -> list[str]:
+    """Neighbouring terms that several of the best documents share, then single terms."""
+    places = places[:PHRASE_DOCUMENTS]
+    idf, phrases, used = ranking.idf(window), [], set(left_out.tolist())
+    sequences = index.analyze([window.text(place, PHRASE_BYTES) for place in places])
+    tokens = window.find(sequences.vocabulary.terms)[sequences.tokens].astype(np.int64)
+    owners = np.repeat(np.arange(len(places)), np.diff(sequences.starts))
+    a, b = tokens[:-1], tokens[1:]
+    paired = (owners[:-1] == owners[1:]) & (a >= 0) & (b >= 0) & (a != b)
+    once_each = np.unique((a * len(idf) + b)[paired] * PHRASE_DOCUMENTS + owners[:-1][paired])
+    codes, counts = np.unique(once_each // PHRASE_DOCUMENTS, return_counts=True)
+    firsts, seconds = np.divmod(codes, max(len(idf), 1))
+    for pair in np.argsort(-(counts - 1) * (idf[firsts] + idf[seconds]))[: 4 * KEY_PHRASES]:
+        terms = [int(firsts[pair]), int(seconds[pair])]
+        if counts[pair] > 1 and not used.issuperset(terms):
+            phrases.append(_joined(*window.forms[terms]))
+            used.update(terms)
+    singles, counts = np.unique(window.rows.take(places).terms, return_counts=True)
+    best = singles[np.argsort(-(counts - 0.8) * idf[singles], kind="stable")[: 4 * KEY_PHRASES]]
+    phrases += [window.forms[term] for term in best.tolist() if term not in used]
+    return phrases[:KEY_PHRASES]
+
+
+def _joined(one: str, other: str) -> str:
+    overlap = one >= _FIRST_UNSPACED and one[-1] == other[0]
+    return one + other[1:] if overlap else f"{one} {other}"
+
+
+def _marker(texts: list[str], terms: Collection[str], index: Index) -> re.Pattern[str] | None:
+    """A pattern for the written forms, in these texts, of these terms."""
+    forms = list({form.removesuffix(SHOUTED) for form in scan(texts).forms})
+    sequences = index.analyze(list(map(as_typed, forms)))
+    wanted = np.array([term in terms for term in sequences.vocabulary.terms], bool)
+    owners = np.repeat(np.arange(len(forms)), np.diff(sequences.starts))
+    marked = sorted((forms[o] for o in owners[wanted[sequences.tokens]]), key=len, reverse=True)
+    spaced = "|".join(re.escape(form) for form in marked if form < _FIRST_UNSPACED)
+    patterns = [re.escape(form) for form in marked if form >= _FIRST_UNSPACED]
+    patterns += [rf"(?<!\w)(?:{spaced})(?!\w)"] * bool(spaced)
+    return re.compile("|".join(patterns)) if patterns else None
+
+
+def _snippet(text: str, marks: re.Pattern[str] | None) -> list[Piece]:
+    found = marks.search(text) if marks else None
+    start = 0
+    if found and found.end() > SNIPPET_CHARACTERS - _LEAD_IN:
+        start = max(found.start() - _LEAD_IN, 0)
+        start = text.find(" ", start, found.start()) + 1 or start
+    shown = " ".join(text[start : start + 2 * SNIPPET_CHARACTERS].split())
+    if len(shown) > SNIPPET_CHARACTERS:
+        cut = shown.rfind(" ", SNIPPET_CHARACTERS - 30, SNIPPET_CHARACTERS)
+        shown = shown[: cut if cut > 0 else SNIPPET_CHARACTERS] + "…"
+    shown = "…" * (start > 0) + shown
+    pieces, at = [], 0
+    for mark in marks.finditer(shown) if marks else ():
+        pieces += [(shown[at : mark.start()], False), (mark[0], True)]
+        at = mark.end()
+    return [piece for piece in [*pieces, (shown[at:], False)] if piece[0]]

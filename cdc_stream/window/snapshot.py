@@ -1,0 +1,72 @@
+"""The window at one moment. Taking one is quick, and it stays valid while the engine moves on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cdc_stream.arrays.growing import Numbering
+from cdc_stream.arrays.jit import Floats, Hashes, Ints
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.clustering.sample import Strings
+from cdc_stream.text.analyzer import Vocabulary
+from cdc_stream.text.counts import TermCounts
+from cdc_stream.window.window import Window
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A document's place counts from the window's start; its number, from the feed's."""
+
+    first: int
+    rows: Rows
+    ids: Strings
+    texts: Strings
+    """UTF-8, or None where no text is kept."""
+    times: Floats
+    clusters: Hashes
+    divergences: Floats
+    story_slots: Ints
+    numbering: Numbering
+    terms: Strings
+    forms: Strings
+    df: Ints
+    language_tally: Ints
+
+    @classmethod
+    def of(cls, window: Window, texts: Strings | None) -> "Snapshot":
+        lexicon = window.lexicon
+        return cls(
+            first=window.first,
+            rows=window.rows(),
+            ids=window.ids.values,
+            texts=np.full(len(window), None, object) if texts is None else texts,
+            times=window.times.values,
+            clusters=window.clusters.values,
+            divergences=window.divergences.values,
+            story_slots=window.story_slots.values,
+            numbering=lexicon.numbering,
+            terms=lexicon.terms,
+            forms=lexicon.forms,
+            df=lexicon.df[: len(lexicon)].copy(),
+            language_tally=window.language_tally.copy(),
+        )
+
+    @property
+    def size(self) -> int:
+        return self.rows.size
+
+    def find(self, terms: list[str]) -> Ints:
+        """−1 for a term that the window had not seen."""
+        numbers = self.numbering.find(terms)
+        return np.where(numbers < len(self.df), numbers, -1)
+
+    def text(self, place: int, limit: int | None = None) -> str:
+        return str((self.texts[place] or b"")[:limit], "utf-8", "ignore")
+
+    def counts(self, places: Ints) -> TermCounts:
+        rows = self.rows.take(places)
+        used = np.flatnonzero(rows.df(len(self.df)))
+        numbers = np.zeros(len(self.df), np.int32)
+        numbers[used] = np.arange(len(used))
+        names = self.terms[used].tolist(), self.forms[used].tolist()
+        return TermCounts(Vocabulary(*names, self.df[used]), rows.renumbered(numbers))
