@@ -10,12 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
-from cdc_stream.entry import STATUSES, Verdicts
+from cdc_stream.entry import STATUSES, Entry, Verdicts
 from cdc_stream.stories.table import story_ids
 
 _DIVERGENCE_STEPS, _CONFIDENCE_STEPS = 10_000, 1000
 _LEAST_ALTERNATIVE = 1
 """In steps of confidence: an alternative that rounds to zero is none."""
+
+
+def render_entry(entry: Entry, extras: list[bytes] | None = None) -> list[bytes]:
+    originals = dict(zip(entry.duplicates.tolist(), entry.originals, strict=True))
+    return render(entry.ids, entry.verdicts, entry.stories, originals, extras)
 
 
 def render(

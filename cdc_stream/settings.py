@@ -169,7 +169,7 @@ class Settings(Frozen):
         "A name or code, such as german or de. By default each document's function words tell.",
     )
     stemmer: Stemmer = _option("snowball", "text", "", "How words are reduced to terms.")
-    stop_words: str | None = _option(
+    stop_words: str | tuple[str, ...] | None = _option(
         None, "text", "FILE|none", "Words to drop, in place of the built-in function words."
     )
     bigrams: bool = _option(False, "text", "", "Also count each two neighbouring terms.")
@@ -251,6 +251,8 @@ class Settings(Frozen):
         words: tuple[str, ...] | None = None
         if self.stop_words == "none":
             words = ()
+        elif isinstance(self.stop_words, tuple):
+            words = tuple(sorted({word.casefold() for word in self.stop_words}))
         elif self.stop_words is not None:
             try:
                 listed = Path(self.stop_words).read_text("utf-8-sig")

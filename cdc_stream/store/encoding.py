@@ -2,12 +2,12 @@
 
 import itertools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic_core import from_json, to_json
 
-from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays.jit import Floats, Ints
 from cdc_stream.arrays.rows import Rows, starts_of
 from cdc_stream.clustering.catalogue import Catalogue
 from cdc_stream.clustering.model import Model, Tags
@@ -20,6 +20,17 @@ from cdc_stream.text.counts import TermCounts
 
 MAX_TEXT_BYTES = 50_000
 """How much of a document is kept for display and for phrase search. All of it is clustered."""
+
+
+class Totals(NamedTuple):
+    """What the counters need of an entry."""
+
+    terms: list[str]
+    df: Ints
+    tf: Ints
+    times: Floats
+    clusters: Ints
+    cluster_ids: list[str]
 
 
 def pack(values: Mapping[str, Any], arrays: Mapping[str, np.ndarray | bytes]) -> bytes:
@@ -113,16 +124,27 @@ def decode_entry(packed: bytes) -> Entry:
     )
 
 
-def encode_texts(texts: list[bytes]) -> bytes:
-    kept = [text[:MAX_TEXT_BYTES] for text in texts]
+def decode_totals(packed: bytes) -> Totals:
+    values, arrays = unpack(packed)
+    terms, rows = _split(arrays["vocabulary"]), _rows(arrays, "tf")
+    tf = rows.term_sums(len(terms)).astype(np.int64)
+    clusters = arrays["clusters"].reshape(rows.size, -1)[:, 0]
+    return Totals(terms, rows.df(len(terms)), tf, arrays["times"], clusters, values["cluster_ids"])
+
+
+def kept_texts(texts: list[bytes]) -> list[bytes]:
+    return [text[:MAX_TEXT_BYTES] for text in texts]
+
+
+def encode_texts(kept: list[bytes]) -> bytes:
     return pack({}, {"lengths": np.array(list(map(len, kept)), np.int32), "texts": b"".join(kept)})
 
 
-def decode_texts(packed: bytes) -> list[str]:
+def decode_texts(packed: bytes) -> list[bytes]:
     arrays = unpack(packed)[1]
-    joined = arrays["texts"].data
+    joined = arrays["texts"].tobytes()
     bounds = itertools.pairwise(starts_of(arrays["lengths"]).tolist())
-    return [str(joined[start:end], "utf-8", "ignore") for start, end in bounds]
+    return [joined[start:end] for start, end in bounds]
 
 
 def encode_model(model: Model) -> bytes:

@@ -28,6 +28,16 @@ def read_state(backend: Backend) -> tuple[Store, Manifest]:
     return Store(backend, head["epoch"]), parse_manifest(head["manifest"], backend.name)
 
 
+def stored_settings(backend: Backend) -> dict[str, object]:
+    """The settings that a state was last run with; none for a new state."""
+    head = backend.read({"head": ["manifest"]})["head"]
+    if not head:
+        return {}
+    stored = parse_manifest(head["manifest"], backend.name)
+    windows = {"window": stored.window, "window_bytes": stored.window_bytes}
+    return {**dict(stored.text), **dict(stored.recipe), **windows}
+
+
 def parse_manifest(stored: bytes, place: str) -> Manifest:
     version = from_json(stored)["format"]
     if version > FORMAT:

@@ -1,0 +1,163 @@
+"""The curator reselects the attractors, off the hot path. Any worker can be it."""
+
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+
+import numpy as np
+
+from cdc_stream.clustering import paper, refined
+from cdc_stream.clustering.model import Model
+from cdc_stream.messages import Event
+from cdc_stream.service import schedule
+from cdc_stream.service.replica import Replica
+from cdc_stream.service.status import Status
+from cdc_stream.service.tally import Tally
+from cdc_stream.store.encoding import encode_model
+
+LEASE_SECONDS = 15.0
+"""After a curator's death, another takes over this much later."""
+
+_log = logging.getLogger(__name__)
+
+_Fit = Callable[[], tuple[Model, bytes]]
+
+
+@dataclass(frozen=True)
+class _Job:
+    result: Future[tuple[Model, bytes]]
+    parent_key: str | None
+    due: int
+
+
+class Curator:
+    def __init__(self, replica: Replica, tally: Tally, status: Status) -> None:
+        self._replica, self._tally, self._status = replica, tally, status
+        self._name = secrets.token_hex(8)
+        self._thread = ThreadPoolExecutor(1, "curator")
+        self._job: _Job | None = None
+        self._events: list[Event] = []
+        self._known_key: str | None = None
+        self._known_version = 0
+        self._model_seen = self._burst_checked = 0
+        self._sample_seen: int | None = None
+        self._next_try = 0.0
+
+    def first_model(self, *, live: bool) -> None:
+        """Fit on the window at once. If another worker was quicker, its model is taken."""
+        self._sample_seen = self._replica.engine.seen
+        if fit := self._prepare(live):
+            self._publish(None, *fit())
+
+    def turn(self, *, backlog: bool, live: bool) -> None:
+        """Call between batches. Only in a backlog does it ever wait for a model."""
+        engine = self._replica.engine
+        self._notice_model()
+        if self._job is None and self._is_due(backlog, live) and self._has_lease(live):
+            self._sample_seen = engine.seen
+            if fit := self._prepare(live):
+                due = engine.seen + schedule.delay(engine.seen, engine.window.max_documents)
+                self._job = _Job(self._thread.submit(fit), self._replica.model_key, due)
+            else:
+                self._model_seen = engine.seen
+        job = self._job
+        if job and (engine.seen >= job.due if backlog else job.result.done()):
+            self.finish()
+
+    def finish(self) -> None:
+        """Wait for the model that is being fitted, if any, and publish it."""
+        if job := self._job:
+            while not wait([job.result], 1).done:
+                self._status.turn()
+            self._job = None
+            self._publish(job.parent_key, *job.result.result())
+
+    def take_events(self) -> list[Event]:
+        self._notice_model()
+        events, self._events = self._events, []
+        return events
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    def _notice_model(self) -> None:
+        key, model = self._replica.model_key, self._replica.engine.model
+        if key == self._known_key or model is None:
+            return
+        # A publisher announces its own model. Not so if it crashed first, or if this is a rename.
+        if self._known_key is None or model.version == self._known_version:
+            self._events += model.catalogue.events
+        self._note(model)
+
+    def _note(self, model: Model) -> None:
+        if model.version != self._known_version:
+            self._model_seen = min(model.seen, self._replica.engine.seen)
+            self._status.model_time = time.monotonic()
+        self._known_key, self._known_version = self._replica.model_key, model.version
+
+    def _is_due(self, backlog: bool, live: bool) -> bool:
+        engine = self._replica.engine
+        if engine.model is None:
+            return False
+        if engine.model.recipe != engine.recipe:
+            return self._sample_seen is None
+        new, window = engine.seen - self._model_seen, engine.window.max_documents
+        if new >= schedule.gap(self._model_seen, window):
+            return True
+        age = time.monotonic() - (self._status.model_time or 0)
+        if live and not backlog and new > 0 and age >= schedule.SLOW_FEED_SECONDS:
+            return True
+        unchecked = engine.seen - self._burst_checked
+        if new < schedule.burst_gap(self._model_seen, window) or unchecked < schedule.BURST_CHECK:
+            return False
+        self._burst_checked = engine.seen
+        return engine.has_burst()
+
+    def _has_lease(self, live: bool) -> bool:
+        if not live:
+            return True
+        if time.monotonic() < self._next_try:
+            return False
+        if self._replica.store.lease(self._name, time.time(), LEASE_SECONDS):
+            return True
+        self._next_try = time.monotonic() + 1
+        return False
+
+    def _prepare(self, live: bool) -> _Fit | None:
+        """Take the sample now; the function returned shares nothing with the engine."""
+        engine = self._replica.engine
+        with self._replica.lock:
+            sample = engine.sample(time.time() if live else None)
+        if sample is None:
+            return None
+        recipe, parent, df = engine.recipe, engine.model, None
+        if recipe.method == "paper":
+            self._tally.flush()
+            counted = self._replica.store.df(sample.terms.tolist())
+            # The first model comes before its documents are committed, and so counted.
+            df = np.array(counted) if parent else sample.counts.df(len(sample.terms))
+
+        def fit() -> tuple[Model, bytes]:
+            started = time.monotonic()
+            if df is None:
+                model = refined.reselect(sample, recipe, parent)
+            else:
+                model = paper.reselect(sample, df, recipe, parent)
+            model.prepare()
+            self._status.on_reselection(time.monotonic() - started)
+            return model, encode_model(model)
+
+        return fit
+
+    def _publish(self, parent_key: str | None, model: Model, encoded: bytes) -> None:
+        if self._replica.publish(parent_key, model, encoded):
+            self._events += model.catalogue.events
+            self._note(model)
+            count = len(model.catalogue.clusters)
+            _log.info("model %d: %d clusters, %d documents", model.version, count, model.seen)
+        else:
+            self._sample_seen = None
+            self._replica.adopt_stored_model()

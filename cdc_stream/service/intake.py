@@ -1,0 +1,107 @@
+"""From records to a batch that is ready for the engine. None of it depends on what was learnt."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cdc_stream.entry import Documents
+from cdc_stream.errors import CdcError
+from cdc_stream.service.ledger import Ledger
+from cdc_stream.settings import Settings
+from cdc_stream.text.scan import scan
+from cdc_stream.transport.decoder import Decoded, Decoder
+from cdc_stream.transport.records import Chunk, Reading, Rejected
+from cdc_stream.transport.submissions import chunk_of
+
+JUDGED_RECORDS = 50
+"""--max-bad-share is judged on runs of at least this many records."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """What became of one chunk's records."""
+
+    chunk: Chunk
+    fresh: Sequence[int]
+    """The indexes of those that are documents of the batch."""
+    stored: dict[int, bytes]
+    reasons: dict[int, str]
+
+
+@dataclass(frozen=True)
+class Batch:
+    parts: list[Part]
+    documents: Documents
+    extras: list[bytes] | None
+    stored_events: list[bytes]
+    backlog: bool
+    started: float
+
+    @property
+    def chunks(self) -> list[Chunk]:
+        return [part.chunk for part in self.parts]
+
+    @property
+    def rejected(self) -> list[Rejected]:
+        """A record that someone waits for gets its reason in the reply instead."""
+        return [
+            Rejected(part.chunk, index, reason)
+            for part in self.parts
+            if not part.chunk.reply
+            for index, reason in part.reasons.items()
+        ]
+
+
+def decode_all(decoder: Decoder, values: Sequence[object], seen: int | None) -> Decoded:
+    """All or nothing. Ids that are made take in `seen`, or without it the content alone."""
+    chunk, decoded = chunk_of(values), Decoded()
+    offsets = [0] * len(values) if seen is None else range(seen, seen + len(values))
+    reasons = decoder.decode(replace(chunk, offsets=offsets), (), time.time(), decoded)
+    for index, reason in reasons.items():
+        raise CdcError(f"{chunk.place(index)}: {reason}")
+    return decoded
+
+
+class Intake:
+    def __init__(self, settings: Settings, ledger: Ledger | None, *, for_csv: bool = False) -> None:
+        self._decoder = Decoder(settings, for_csv=for_csv)
+        self._ledger, self._max_bad_share = ledger, settings.max_bad_share
+        self._records = self._bad = 0
+
+    def prepare(self, reading: Reading) -> Batch:
+        started, arrival = time.monotonic(), time.time()
+        decoded, parts, events = Decoded(), [], []
+        for chunk in reading.chunks:
+            stored, more = self._ledger.stored_answers(chunk) if self._ledger else ({}, [])
+            events += more
+            reasons = self._decoder.decode(chunk, stored, arrival, decoded)
+            fresh: Sequence[int] = range(len(chunk.raws))
+            if stored or reasons:
+                fresh = [index for index in fresh if index not in stored and index not in reasons]
+            parts.append(Part(chunk, fresh, stored, reasons))
+        whole = self.of_decoded(decoded, slice(None))
+        batch = Batch(parts, whole.documents, whole.extras, events, reading.backlog, started)
+        self._judge(reading.size, batch.rejected)
+        return batch
+
+    @staticmethod
+    def of_decoded(decoded: Decoded, part: slice) -> Batch:
+        """A batch that no source has to be told about."""
+        times, extras = np.array(decoded.times[part], float), decoded.extras[part]
+        documents = Documents(decoded.ids[part], scan(decoded.texts[part]), times)
+        return Batch([], documents, extras if any(extras) else None, [], True, 0)
+
+    def _judge(self, records: int, rejected: list[Rejected]) -> None:
+        """Stop before a wrong setting turns a whole topic into dead letters."""
+        self._records += records
+        self._bad += len(rejected)
+        if self._records < JUDGED_RECORDS:
+            return
+        if rejected and self._bad > self._max_bad_share * self._records:
+            raise CdcError(
+                f"stopping, as {self._bad} of the last {self._records} records are unreadable "
+                f"(--max-bad-share): {rejected[0].place}: {rejected[0].reason}"
+            )
+        self._records = self._bad = 0

@@ -1,0 +1,128 @@
+"""Decide a batch and commit it: the part of a worker that the Python API shares."""
+
+import time
+from dataclasses import dataclass, replace
+
+from cdc_stream.answers import render_entry
+from cdc_stream.entry import Entry
+from cdc_stream.service import ledger, schedule
+from cdc_stream.service.curator import Curator
+from cdc_stream.service.intake import Batch
+from cdc_stream.service.patience import PatientBackend
+from cdc_stream.service.replica import Replica
+from cdc_stream.service.status import Status
+from cdc_stream.service.tally import Tally
+from cdc_stream.settings import Settings
+from cdc_stream.store.backend import Backend
+from cdc_stream.store.encoding import encode_entry, encode_texts, kept_texts
+from cdc_stream.store.manifest import Manifest, join_state
+from cdc_stream.store.store import Commit, Store, Ticket
+
+
+@dataclass(frozen=True)
+class Committed:
+    lines: list[bytes]
+    """The answer to each of the batch's documents."""
+    events: list[bytes]
+    outbox_keys: list[str]
+
+
+class Pipeline:
+    def __init__(
+        self,
+        backend: Backend,
+        settings: Settings,
+        status: Status,
+        *,
+        with_texts: bool,
+        group: str | None = None,
+        patient: bool = True,
+    ) -> None:
+        """`with_texts` keeps the window's text in memory, for search and display."""
+        wanted = Manifest(
+            text=settings.text_settings(),
+            recipe=settings.recipe(),
+            window=settings.window,
+            window_bytes=settings.window_bytes,
+            group=group,
+        )
+        self.direct_store, manifest = join_state(backend, wanted)
+        """For readers that should fail in an outage, rather than wait."""
+        store = self.direct_store
+        if patient:
+            store = Store(PatientBackend(backend, status), store.epoch)
+        self.status = status
+        self.replica = Replica(store, manifest, with_texts=with_texts)
+        self.replica.sync()
+        self.replica.engine.seeds()  # a topic of stop words is refused now, not at the first model
+        self.ledger = ledger.Ledger(store)
+        self._tally = Tally(store, manifest)
+        self.curator = Curator(self.replica, self._tally, status)
+        self._shows_text = settings.store_text == "full"
+        self._stores_text = self._shows_text and backend.durable
+        self._last_batch = time.monotonic()
+
+    def prepare_turn(self, *, backlog: bool, live: bool) -> None:
+        """Catch up with the other workers and with the curator."""
+        if self._tally.failure:
+            raise self._tally.failure
+        self.replica.sync()
+        self.curator.turn(backlog=backlog, live=live)
+
+    def commit(self, batch: Batch, *, live: bool, may_wait: bool) -> Committed:
+        """Unless the first model `may_wait` for more documents, no answer is `warming_up`."""
+        if not batch.documents.ids:
+            return Committed([], [], [])
+        try:
+            entry, texts = self._decide(batch, live, may_wait)
+            lines = render_entry(entry, batch.extras)
+            events = [event.model_dump_json().encode() for event in entry.events]
+            ticket = Ticket.issue(entry.size, int(entry.text_bytes.sum()))
+            outbox = _outbox(batch, ticket, lines, events)
+            packed_texts = encode_texts(texts) if self._stores_text else None
+            owners = self.ledger.owners(batch.chunks)
+            commit = Commit(ticket, encode_entry(entry), packed_texts, owners, outbox)
+            self.replica.committed(entry, ticket, self.replica.store.append(commit))
+        except BaseException:
+            self.replica.invalidate()
+            raise
+        self.status.count(entry.verdicts)
+        return Committed(lines, events, list(outbox))
+
+    def close(self) -> None:
+        """Leave the counters level with the log."""
+        self.curator.close()
+        self._tally.close()
+        if self.replica.store.backend.durable:
+            self._tally.flush()
+
+    def _decide(self, batch: Batch, live: bool, may_wait: bool) -> tuple[Entry, list[bytes]]:
+        replica, now = self.replica, time.monotonic()
+        seconds = now - self._last_batch if live and not batch.backlog else None
+        self._last_batch = now
+        needs_texts = self._stores_text or (self._shows_text and replica.with_texts)
+        texts = kept_texts(batch.documents.words.utf8) if needs_texts else []
+        with replica.lock:
+            engine = replica.engine
+            entry, counts = engine.decide(batch.documents, seconds)
+            replica.learnt(texts or [None] * entry.size)
+        if engine.model is None and (not may_wait or engine.seen >= schedule.LIVE_FIRST_MODEL):
+            self.curator.first_model(live=live)
+            with replica.lock:
+                entry = replace(entry, verdicts=engine.judge(counts))
+                engine.window.retag(entry.verdicts, engine.seen)
+        return entry, texts
+
+
+def _outbox(
+    batch: Batch, ticket: Ticket, lines: list[bytes], events: list[bytes]
+) -> dict[str, bytes]:
+    outbox, first = {}, 0
+    for number, part in enumerate(batch.parts):
+        end = first + len(part.fresh)
+        if part.chunk.partition and part.fresh:
+            key = f"{ticket.token}.{number} {part.chunk.partition}"
+            outbox[key] = ledger.parcel(part.chunk, part.fresh, lines[first:end], events)
+            events = []
+        first = end
+    return outbox

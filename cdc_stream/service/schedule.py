@@ -1,0 +1,37 @@
+"""Batch sizes and the times of reselection, as counts of documents.
+
+For a file nothing else decides them, so its output does not depend on the machine's speed.
+"""
+
+FIRST_MODEL = 200
+LIVE_FIRST_MODEL = 20
+WARM_UP_SECONDS = 2.0
+SLOW_FEED_SECONDS = 60.0
+
+MIN_BATCH, MAX_BATCH = 50, 4096
+GROWTH = 0.25
+"""A reselection follows this much growth. Less keeps the model fresher, and costs more."""
+BURST_CHECK = 250
+UNHURRIED = 2000
+"""Up to here a model is worth waiting for: it is quick to fit, and its parent knew little."""
+
+
+def batch_size(seen: int, window: int) -> int:
+    if seen < FIRST_MODEL:
+        return FIRST_MODEL - seen
+    return max(1, min(max(seen // 16, MIN_BATCH), MAX_BATCH, window // 4))
+
+
+def gap(seen: int, window: int) -> int:
+    """How many documents come between two reselections."""
+    return max(1, min(max(int(GROWTH * seen), MIN_BATCH), window // 2))
+
+
+def burst_gap(seen: int, window: int) -> int:
+    """The least gap, when a new subject has burst."""
+    return max(BURST_CHECK, gap(seen, window) // 4)
+
+
+def delay(seen: int, window: int) -> int:
+    """In a backlog, how many documents are answered while a model is being fitted."""
+    return 0 if seen < UNHURRIED else gap(seen, window) // 3

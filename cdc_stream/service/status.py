@@ -1,0 +1,92 @@
+"""What a running process knows of itself, for logs, health, metrics and the dashboard."""
+
+import logging
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from cdc_stream.entry import STATUSES, Verdicts
+from cdc_stream.errors import UnavailableError
+
+_Result = TypeVar("_Result")
+_log = logging.getLogger(__name__)
+
+MAX_PAUSE_SECONDS = 5.0
+RATE_SECONDS = 5
+
+Observer = Callable[[float], None]
+
+
+class Status:
+    def __init__(self) -> None:
+        self.stopping = threading.Event()
+        self.ready = False
+        self.started = self.turned = time.monotonic()
+        """When the loop last turned. Waiting for a server counts: a restart would not help."""
+        self.answers: Counter[str] = Counter()
+        self.dead_letters = self.tombstones = self.repeats = 0
+        self.lag: int | None = None
+        self.model_time: float | None = None
+        self.problems: dict[str, str] = {}
+        self.share_read: Callable[[], float | None] = lambda: None
+        """How much of the input has been read, where that is known."""
+        self.on_batch: Observer = _ignore
+        self.on_reselection: Observer = _ignore
+        self._seen = 0
+        self._totals: deque[tuple[float, int]] = deque(maxlen=RATE_SECONDS)
+
+    @property
+    def documents(self) -> int:
+        return sum(list(self.answers.values()))
+
+    @property
+    def rate(self) -> float:
+        """Documents a second, of all workers together."""
+        since, before = self._totals[0] if self._totals else (0, self._seen)
+        return max(self._seen - before, 0) / max(time.monotonic() - since, 0.1)
+
+    def count(self, verdicts: Verdicts) -> None:
+        counts = np.bincount(verdicts.statuses, minlength=len(STATUSES)).tolist()
+        self.answers.update(dict(zip(STATUSES, counts, strict=True)))
+
+    def turn(self, seen: int | None = None) -> None:
+        """`seen` is how many documents the feed has brought."""
+        self.turned = time.monotonic()
+        if seen is not None:
+            self._seen = seen
+            if not self._totals or self.turned - self._totals[-1][0] >= 1:
+                self._totals.append((self.turned, seen))
+
+    def report(self, part: str, problem: str | None) -> None:
+        """Log when a part's trouble begins and when it ends."""
+        if problem and part not in self.problems:
+            _log.warning("%s; trying again", problem)
+        if problem:
+            self.problems[part] = problem
+        elif self.problems.pop(part, None):
+            _log.warning("the %s is back", part)
+
+    def patiently(self, part: str, call: Callable[[], _Result]) -> _Result:
+        """Retry through an outage, with back-off, until told to stop."""
+        pause = 0.05
+        while True:
+            try:
+                result = call()
+            except UnavailableError as error:
+                self.report(part, str(error))
+                if self.stopping.is_set() and pause > 1:
+                    raise
+                self.turn()
+                time.sleep(pause)
+                pause = min(2 * pause, MAX_PAUSE_SECONDS)
+            else:
+                self.report(part, None)
+                return result
+
+
+def _ignore(seconds: float) -> None:
+    """Nothing is listening."""

@@ -1,0 +1,103 @@
+"""Clusters, as lists and in detail, and the user's changes to them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cdc_stream.errors import CdcError
+from cdc_stream.service.replica import Replica, new_model_key
+from cdc_stream.service.views.scene import NotFoundError, Scene
+from cdc_stream.service.views.shapes import (
+    ClusterDetail,
+    ClusterSummary,
+    DocumentSummary,
+    Weighted,
+)
+from cdc_stream.service.views.stories import top_stories
+from cdc_stream.service.views.timelines import window_timeline
+from cdc_stream.store.encoding import decode_model, encode_model
+from cdc_stream.store.store import Store
+
+KEY_DOCUMENTS = 10
+KEY_CANDIDATES = 2000
+MAX_NAME_CHARACTERS = 200
+_TREND_DOCUMENTS = 200
+
+
+def list_clusters(scene: Scene) -> list[ClusterSummary]:
+    """Largest first."""
+    return sorted(_summaries(scene), key=lambda cluster: -cluster.size)
+
+
+def cluster_detail(replica: Replica, cluster_id: str) -> ClusterDetail:
+    with replica.lock:
+        scene = Scene.of(replica)
+        cluster = scene.catalogue.resolve(cluster_id)
+        if cluster is None:
+            retired = cluster_id in scene.catalogue.retired
+            how = "was retired with no successor" if retired else "is not known"
+            raise NotFoundError(f"cluster {cluster_id} {how}")
+        place = [other.id for other in scene.catalogue.clusters].index(cluster.id)
+        members = scene.owners == place
+        stories = top_stories(scene, np.flatnonzero(members), "size", 8)
+    history = [e for e in scene.catalogue.history if cluster.id in (e.subject, e.successor)]
+    return ClusterDetail(
+        **dict(_summaries(scene)[place]),
+        succeeds=None if cluster.id == cluster_id else cluster_id,
+        key_documents=_key_documents(scene, place),
+        stories=stories,
+        timeline=window_timeline(scene, members - 1, [(cluster.id, cluster.label)]),
+        history=history[::-1],
+    )
+
+
+def edit_cluster(store: Store, cluster_id: str, name: str | None, pinned: bool | None) -> str:
+    """Rename or pin. Every worker takes the change up with the model. Returns the present id."""
+    if len(name or "") > MAX_NAME_CHARACTERS:
+        raise CdcError(f"a name has at most {MAX_NAME_CHARACTERS} characters")
+    while stored := store.model():
+        model = decode_model(stored[1])
+        cluster = model.catalogue.resolve(cluster_id)
+        if cluster is None:
+            break
+        if pinned and model.recipe.method == "paper":
+            raise CdcError("pinning needs --method refined")
+        model = replace(model, catalogue=model.catalogue.edited(cluster, name, pinned, model.seen))
+        if store.publish(stored[0], new_model_key(model), encode_model(model)):
+            return cluster.id
+    raise NotFoundError(f"cluster {cluster_id} is not known")
+
+
+def _summaries(scene: Scene) -> list[ClusterSummary]:
+    clusters, owners = scene.catalogue.clusters, scene.owners
+    recent = len(owners) // 10
+    sizes, lately = (
+        np.bincount(part + 1, minlength=len(clusters) + 1)[1:]
+        for part in (owners, owners[len(owners) - recent :])
+    )
+    expected = (sizes - lately) * recent / max(len(owners) - recent, 1)
+    trends = ((lately + 3) / (expected + 3)).round(2)  # small counts say little
+    return [
+        ClusterSummary(
+            **{name: getattr(cluster, name) for name in _COPIED},
+            keywords=[Weighted(word=k.word, probability=k.probability) for k in cluster.keywords],
+            size=size,
+            trend=trend if len(owners) >= _TREND_DOCUMENTS else None,
+        )
+        for cluster, size, trend in zip(clusters, sizes.tolist(), trends.tolist(), strict=True)
+    ]
+
+
+_COPIED = ("id", "label", "context_word", "parent", "name", "topic", "pinned", "dormant")
+
+
+def _key_documents(scene: Scene, place: int) -> list[DocumentSummary]:
+    """The members nearest the attractor, by the present model."""
+    members = np.flatnonzero(scene.owners == place)[-KEY_CANDIDATES:]
+    if scene.model is None or not len(members):
+        return []
+    counts = scene.window.counts(members)
+    tags = scene.model.assign(counts.rows, scene.model.columns(counts.vocabulary.terms))
+    staying = np.flatnonzero(tags.clusters[:, 0] == place)
+    nearest = staying[np.argsort(tags.divergences[staying], kind="stable")[:KEY_DOCUMENTS]]
+    return [scene.summary(members[at], 1 - tags.divergences[at]) for at in nearest]

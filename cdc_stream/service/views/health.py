@@ -1,0 +1,105 @@
+"""Figures about the whole feed: its counts, Zipf's and Heaps' laws, and entropy against df."""
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Ints
+from cdc_stream.clustering.bands import Bands
+from cdc_stream.clustering.contexts import context_entropies
+from cdc_stream.clustering.sample import evenly
+from cdc_stream.service.replica import Replica
+from cdc_stream.service.status import Status
+from cdc_stream.service.views.scene import Scene
+from cdc_stream.service.views.shapes import CorpusHealth, Law, Stats, WordPoint
+from cdc_stream.store.store import Store
+
+CURVE_POINTS = 60
+PLOTTED_WORDS = 1200
+SAMPLE_CELLS = 1_000_000
+
+
+def stats(replica: Replica, status: Status) -> Stats:
+    with replica.lock:
+        engine, model = replica.engine, replica.engine.model
+        stories, lexicon = engine.stories.state.stories, engine.window.lexicon
+        return Stats(
+            phase="running" if model else "warming_up" if engine.seen else "empty",
+            seen=engine.seen,
+            window=len(engine.window),
+            terms=int(np.count_nonzero(lexicon.df)),
+            model=model.version if model else None,
+            method=engine.recipe.method,
+            clusters=sum(not c.dormant for c in model.catalogue.clusters) if model else 0,
+            stories=int(np.count_nonzero(stories["live"] & (stories["merged_into"] < 0))),
+            rate=round(status.rate, 1),
+            lag=status.lag,
+            dead_letters=status.dead_letters,
+            problems=list(status.problems.values()),
+        )
+
+
+def corpus_health(replica: Replica, store: Store) -> CorpusHealth:
+    scene, counters = Scene.of(replica), store.counters()
+    tf = -np.sort(-np.fromiter(counters.tf.values(), np.int64, len(counters.tf)))
+    ranks = _log_spaced(len(tf))
+    recipe = scene.engine.recipe
+    sampled, words = _entropies(scene)
+    return CorpusHealth(
+        documents=counters.span.documents,
+        terms=len(tf),
+        tokens=int(tf.sum()),
+        zipf=_law(ranks, tf[ranks - 1], -1),
+        heaps=_heaps(scene),
+        sampled_documents=sampled,
+        bands=Bands(recipe.df_min, recipe.alpha, recipe.bands).edges.tolist(),
+        words=words,
+    )
+
+
+def _log_spaced(count: int) -> Ints:
+    return np.unique(np.geomspace(1, max(count, 1), CURVE_POINTS).round().astype(int))[:count]
+
+
+def _law(x: Ints, y: Ints, sign: int) -> Law:
+    """A power law, by least squares on points that are evenly spaced on the log axis."""
+    points = list(zip(x.tolist(), y.tolist(), strict=True))
+    if len(np.unique(x)) < 3:
+        return Law(exponent=None, constant=None, points=points)
+    slope, intercept = np.polyfit(np.log(x), np.log(np.maximum(y, 1)), 1)
+    return Law(exponent=round(sign * slope, 3), constant=np.exp(intercept), points=points)
+
+
+def _heaps(scene: Scene) -> Law:
+    rows = scene.window.rows
+    first_cell = np.full(len(scene.window.df), len(rows.terms))
+    np.minimum.at(first_cell, rows.terms, np.arange(len(rows.terms)))
+    ends = _log_spaced(rows.size)
+    tokens = np.cumsum(rows.sums())[ends - 1].astype(np.int64)
+    terms = np.searchsorted(np.sort(first_cell), rows.starts[ends])
+    return _law(tokens[tokens > 0], terms[tokens > 0], 1)
+
+
+def _entropies(scene: Scene) -> tuple[int, list[WordPoint]]:
+    window = scene.window
+    size = max(int(window.size * SAMPLE_CELLS / max(len(window.rows.terms), 1)), 1)
+    rows = window.rows.take(evenly(window.size, size))
+    postings = rows.transposed(len(window.df))
+    df = postings.lengths
+    chosen = window.find(
+        [
+            k.term
+            for c in scene.catalogue.clusters
+            for k in c.words + c.keywords
+            if k.word == c.context_word
+        ]
+    )
+    chosen = np.unique(chosen[chosen >= 0])
+    by_df = np.argsort(-df, kind="stable")[: np.count_nonzero(df >= 2)]
+    # Evenly over log rank, so that the few common words are not lost among the rare.
+    ranks = np.geomspace(1, max(len(by_df), 1), PLOTTED_WORDS).astype(int)[: len(by_df) and None]
+    words = np.union1d(by_df[ranks - 1], chosen[df[chosen] > 0])
+    bits = context_entropies(rows, postings, words, np.float32) / np.log(2)
+    points = zip(window.forms[words], df[words], bits.round(3), np.isin(words, chosen), strict=True)
+    return rows.size, [
+        WordPoint(word=word, df=int(count), entropy=entropy, chosen=bool(is_chosen))
+        for word, count, entropy, is_chosen in points
+    ]

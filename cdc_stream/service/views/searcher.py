@@ -1,0 +1,147 @@
+"""Search with thematic folders, documents with their neighbours, and words with their contexts."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from cdc_stream.clustering.divergence import xlogx
+from cdc_stream.search.index import Index
+from cdc_stream.search.matching import Matches, match_example, match_query
+from cdc_stream.search.snippets import SEARCHED_BYTES, key_phrases, snippets
+from cdc_stream.service.replica import Replica
+from cdc_stream.service.views.scene import NotFoundError, Scene
+from cdc_stream.service.views.shapes import (
+    DocumentDetail,
+    Folder,
+    SearchResult,
+    Weighted,
+    WordContext,
+)
+from cdc_stream.service.views.tagging import explain
+from cdc_stream.stories.kernels import NONE
+from cdc_stream.text.analyzer import Analyzer
+from cdc_stream.text.counts import count_terms
+from cdc_stream.text.markup import visible_text
+from cdc_stream.text.scan import as_typed
+
+FOLDERS, PER_FOLDER = 8, 3
+NEIGHBOURS = 8
+CONTEXT_WORDS = 25
+_RANKING_DOCUMENTS = 10
+"""Folders are ordered by the summed scores of this many of their best documents."""
+
+
+class Searcher:
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+        self._index = Index(Analyzer(replica.manifest.text), replica.manifest.window)
+        self._lock = threading.Lock()
+
+    def search(
+        self,
+        query: str,
+        folders: int = FOLDERS,
+        per_folder: int = PER_FOLDER,
+        cluster: str | None = None,
+    ) -> SearchResult:
+        with self._scene() as scene:
+            matches = match_query(query, self._index, scene.window)
+            return self._folders(scene, matches, folders, per_folder, cluster)
+
+    def similar(
+        self, text: str, folders: int = FOLDERS, per_folder: int = PER_FOLDER
+    ) -> SearchResult:
+        with self._scene() as scene:
+            counts = count_terms(self._index.analyze([visible_text(text)]), bigrams=False)
+            terms = scene.window.find(counts.vocabulary.terms)[counts.rows.terms]
+            matches = match_example(terms, counts.rows.values, self._index, scene.window)
+            return self._folders(scene, matches, folders, per_folder, None)
+
+    def document(self, document_id: str) -> DocumentDetail:
+        """The latest arrival with this id."""
+        with self._lock:
+            with self._replica.lock:
+                scene = Scene.of(self._replica)
+                window, engine = scene.window, scene.engine
+                places = np.flatnonzero(window.ids == np.array(document_id, object))
+                if not len(places):
+                    raise NotFoundError(f"there is no document {document_id} in the window")
+                place = int(places[-1])
+                slot = int(engine.stories.current(window.story_slots[[place]])[0])
+                story = None if slot == NONE else engine.stories.id_of(slot)
+                story_label = story and engine.story_label(slot)
+                original = engine.window.original_of(place)  # a copy has no terms of its own
+            self._index.update(window)
+            near = match_example(*window.rows.row(original), self._index, window)
+        others = np.flatnonzero(near.places != place)[:NEIGHBOURS]
+        return DocumentDetail(
+            **dict(scene.summary(place)),
+            text=None if window.texts[place] is None else window.text(place),
+            story=story,
+            story_label=story_label,
+            divergence=round(float(window.divergences[place]), 4)
+            if window.clusters[place]
+            else None,
+            now=explain(self._replica, [document_id], window.counts(np.array([original])))[0],
+            neighbours=[scene.summary(near.places[at], near.scores[at]) for at in others],
+        )
+
+    def word(self, word: str) -> WordContext:
+        with self._scene() as scene:
+            window = scene.window
+            terms = window.find(self._index.analyze([as_typed(word)]).vocabulary.terms)[:1]
+            places = np.flatnonzero(self._index.having(terms))
+        if not len(places):
+            raise NotFoundError(f"no document in the window has the term '{word}'")
+        context = window.rows.take(places).term_sums(len(window.df))
+        context /= context.sum()
+        present = np.flatnonzero(context)
+        best = present[np.argsort(-context[present], kind="stable")[:CONTEXT_WORDS]]
+        return WordContext(
+            word=window.forms[terms[0]],
+            term=window.terms[terms[0]],
+            df=len(places),
+            entropy=round(abs(xlogx(context[present]).sum()) / np.log(2), 4),
+            context=[Weighted(word=window.forms[t], probability=context[t]) for t in best],
+        )
+
+    @contextmanager
+    def _scene(self) -> Iterator[Scene]:
+        with self._lock:
+            scene = Scene.of(self._replica)
+            self._index.update(scene.window)
+            yield scene
+
+    def _folders(
+        self, scene: Scene, matches: Matches, limit: int, per_folder: int, only: str | None
+    ) -> SearchResult:
+        window, owners = scene.window, scene.owners[matches.places]
+        order = np.argsort(owners.astype(np.int16), kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if len(order) else []
+        if only is not None:
+            wanted = scene.catalogue.resolve(only)
+            groups = [g for g in groups if wanted and scene.cluster_at(owners[g[0]]) is wanted]
+        groups.sort(key=lambda g: (-matches.scores[g[:_RANKING_DOCUMENTS]].sum(), -len(g)))
+        groups = groups[:limit]
+        shown = [at for group in groups for at in group[:per_folder].tolist()]
+        texts = [window.text(matches.places[at], SEARCHED_BYTES) for at in shown]
+        marked = snippets(texts, set(window.terms[matches.terms]), self._index)
+        pieces = dict(zip(shown, marked, strict=True))
+        folders = []
+        for group in groups:
+            cluster = scene.cluster_at(owners[group[0]])
+            folders.append(
+                Folder(
+                    cluster=cluster.id if cluster else None,
+                    label=cluster.label if cluster else None,
+                    count=len(group),
+                    phrases=key_phrases(matches.places[group], matches.terms, self._index, window),
+                    documents=[
+                        scene.summary(matches.places[at], matches.scores[at], pieces[at])
+                        for at in group[:per_folder].tolist()
+                    ],
+                )
+            )
+        return SearchResult(total=len(matches.places), folders=folders)

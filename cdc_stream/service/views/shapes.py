@@ -1,0 +1,171 @@
+"""The shapes of what is read."""
+
+from typing import Literal
+
+from cdc_stream.messages import Assignment, Event, Message
+
+
+class Weighted(Message):
+    word: str
+    probability: float
+
+
+class Piece(Message):
+    text: str
+    marked: bool
+
+
+class DocumentSummary(Message):
+    id: str
+    time: float
+    """Seconds since 1970."""
+    cluster: str | None
+    """The cluster that it was given, or that cluster's successor."""
+    label: str | None
+    snippet: list[Piece]
+    score: float | None = None
+
+
+class Series(Message):
+    id: str
+    label: str
+    counts: list[int]
+
+
+class Timeline(Message):
+    axis: Literal["time", "documents"]
+    """Documents that came within a minute are laid out by their order instead."""
+    starts: list[float]
+    step: float
+    series: list[Series]
+
+
+class ClusterSummary(Message):
+    id: str
+    label: str
+    context_word: str
+    keywords: list[Weighted]
+    size: int
+    """Its documents in the window."""
+    trend: float | None
+    """Its share of the newest tenth of the window, over its share of the rest."""
+    parent: str | None
+    name: str | None
+    topic: bool
+    pinned: bool
+    dormant: bool
+
+
+class StorySummary(Message):
+    id: str
+    label: str
+    size: int
+    heat: float
+    """Its size, with older documents counting for less."""
+    trending: bool
+    headline: str
+    last_time: float
+
+
+class ClusterDetail(ClusterSummary):
+    succeeds: str | None
+    """The retired id that was asked for, if it was not this cluster's own."""
+    key_documents: list[DocumentSummary]
+    stories: list[StorySummary]
+    timeline: Timeline
+    history: list[Event]
+
+
+class StoryDetail(StorySummary):
+    succeeds: str | None
+    keywords: list[Weighted]
+    first_time: float
+    merged: list[str]
+    """The ids of the stories that were merged into it."""
+    documents: list[DocumentSummary]
+    timeline: Timeline
+
+
+class Reason(Message):
+    word: str
+    share: float
+    """Its part of the lead over the next best cluster."""
+
+
+class Explained(Assignment):
+    words: list[Reason]
+
+
+class DocumentDetail(DocumentSummary):
+    text: str | None
+    story: str | None
+    story_label: str | None
+    divergence: float | None
+    now: Explained
+    """What the present model says of it."""
+    neighbours: list[DocumentSummary]
+    """Their `score` is 1 − JS divergence."""
+
+
+class Folder(Message):
+    cluster: str | None
+    label: str | None
+    count: int
+    phrases: list[str]
+    documents: list[DocumentSummary]
+
+
+class SearchResult(Message):
+    total: int
+    folders: list[Folder]
+
+
+class WordContext(Message):
+    word: str
+    term: str
+    df: int
+    entropy: float
+    """H(Y|word), in bits."""
+    context: list[Weighted]
+
+
+class Law(Message):
+    exponent: float | None
+    constant: float | None
+    points: list[tuple[int, int]]
+
+
+class WordPoint(Message):
+    word: str
+    df: int
+    entropy: float
+    chosen: bool
+
+
+class CorpusHealth(Message):
+    documents: int
+    terms: int
+    tokens: int
+    zipf: Law
+    """tf = constant · rank^−exponent"""
+    heaps: Law
+    """terms = constant · tokens^exponent"""
+    sampled_documents: int
+    """How many documents `words` and `bands` are counted over."""
+    bands: list[float]
+    words: list[WordPoint]
+
+
+class Stats(Message):
+    phase: Literal["empty", "warming_up", "running"]
+    seen: int
+    window: int
+    terms: int
+    model: int | None
+    method: str
+    clusters: int
+    stories: int
+    rate: float
+    lag: int | None
+    dead_letters: int
+    problems: list[str]

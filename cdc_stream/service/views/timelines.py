@@ -1,0 +1,78 @@
+"""Counts of documents over time."""
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.service.views.scene import Scene
+from cdc_stream.service.views.shapes import Series, Timeline
+from cdc_stream.service.volumes import BUCKET_SECONDS, Volumes
+from cdc_stream.window.window import cluster_key
+
+BUCKETS = 60
+LARGEST_SERIES = 11
+_DAY = 86400
+_STEPS = (1, 2, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 7200, 21600, 43200)
+_STEPS += tuple(days * _DAY for days in (1, 2, 4, 7, 14, 30, 91, 365, 3650))  # type: ignore[assignment]
+_STRAYS = 0.002
+"""This share of the oldest times may fall off the axis: one wrong year would flatten the rest."""
+
+Name = tuple[str, str]
+
+
+def window_timeline(scene: Scene, groups: Ints, names: list[Name]) -> Timeline:
+    """`groups` gives each document's place in `names`, or −1."""
+    times = scene.window.times
+    if len(times) and np.ptp(times) >= 60:
+        return _by_time(times, groups, None, names, 1)
+    step = max(-(-len(times) // BUCKETS), 1)
+    # Counted back from the newest, so that the last bucket is a full one.
+    count = len(times) // step
+    skipped = len(times) - count * step
+    starts = scene.window.first + skipped + 1 + step * np.arange(count)
+    series = _series((np.arange(len(times)) - skipped) // step, groups, None, count, names)
+    return Timeline(axis="documents", starts=starts.tolist(), step=step, series=series)
+
+
+def cluster_timeline(scene: Scene, *, history: bool, volumes: Volumes) -> Timeline:
+    """The largest clusters and the rest: over the window, or over all the hours that are kept."""
+    if not history:
+        return window_timeline(scene, *_largest(scene, scene.owners, None))
+    cells = [(hour, *cell) for hour, bucket in volumes.read().items() for cell in bucket.items()]
+    if not cells:
+        return Timeline(axis="time", starts=[], step=BUCKET_SECONDS, series=[])
+    hours, ids, counts = zip(*cells, strict=True)
+    owners = scene.places_of(np.array(list(map(cluster_key, ids)), np.uint64))
+    groups, names = _largest(scene, owners, np.array(counts))
+    return _by_time(np.array(hours, float), groups, np.array(counts), names, BUCKET_SECONDS)
+
+
+def _largest(scene: Scene, owners: Ints, counts: Ints | None) -> tuple[Ints, list[Name]]:
+    clusters = scene.catalogue.clusters
+    sizes = np.bincount(owners + 1, counts, len(clusters) + 1)[1:]
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:LARGEST_SERIES])
+    groups = np.full(len(clusters) + 1, len(shown))
+    groups[shown] = np.arange(len(shown))
+    return groups[owners], [*((clusters[p].id, clusters[p].label) for p in shown), ("", "other")]
+
+
+def _by_time(
+    times: Floats, groups: Ints, counts: Ints | None, names: list[Name], finest: int
+) -> Timeline:
+    earliest, latest = np.quantile(times, _STRAYS, method="lower"), times.max()
+    least = max((latest - earliest) / BUCKETS, finest)
+    step = next((step for step in _STEPS if step >= least), _STEPS[-1])
+    first, count = int(earliest // step), int(latest // step - earliest // step) + 1
+    series = _series((times // step).astype(np.int64) - first, groups, counts, count, names)
+    starts = ((first + np.arange(count)) * float(step)).tolist()
+    return Timeline(axis="time", starts=starts, step=step, series=series)
+
+
+def _series(
+    buckets: Ints, groups: Ints, counts: Ints | None, count: int, names: list[Name]
+) -> list[Series]:
+    shown = (groups >= 0) & (buckets >= 0)
+    cells = groups[shown] * count + buckets[shown]
+    table = np.bincount(cells, None if counts is None else counts[shown], len(names) * count)
+    rows = table.astype(int).reshape(len(names), count).tolist()
+    pairs = zip(names, rows, strict=True)
+    return [Series(id=key, label=label, counts=row) for (key, label), row in pairs if any(row)]

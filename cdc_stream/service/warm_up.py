@@ -1,0 +1,49 @@
+"""Compiling every kernel ahead of need, so that it never happens while partitions are held."""
+
+import numpy as np
+
+from cdc_stream.clustering import paper, refined
+from cdc_stream.engine import Engine
+from cdc_stream.entry import Documents
+from cdc_stream.search.index import Index
+from cdc_stream.search.matching import match_example, match_query
+from cdc_stream.settings import Settings
+from cdc_stream.store.encoding import decode_entry, encode_entry
+from cdc_stream.stories import kernels
+from cdc_stream.text.analyzer import Analyzer
+from cdc_stream.text.scan import scan
+from cdc_stream.window.snapshot import Snapshot
+
+
+def is_compiled() -> bool:
+    """Whether numba's cache holds the slowest kernel to compile."""
+    return bool(kernels.follow._cache._cache_file._load_index())  # type: ignore[attr-defined]
+
+
+def warm_up(*, searching: bool) -> None:
+    words = [a + b + "x" for a in "bcdfghjklmnpq" for b in "aeioubcdfghjklmnpq"]
+    random = np.random.default_rng(0)
+    footer = " ".join(words[:12])
+    texts = [
+        " ".join([*random.choice(words[number % 9 :: 9], 20), *random.choice(words, 90), footer])
+        for number in range(90)
+    ]
+    settings = Settings(clusters=8)
+    arguments = (settings.text_settings(), settings.recipe(), 60, settings.window_bytes)
+    engine, follower = Engine(*arguments), Engine(*arguments)
+    for part in (texts[:45], texts[45:] + texts[-1:]):
+        entry, _ = engine.decide(Documents(part, scan(part), np.zeros(len(part))))
+        follower.apply(decode_entry(encode_entry(entry)))
+        if sample := engine.sample(None):
+            engine.model = refined.reselect(sample, engine.recipe, engine.model)
+            df = sample.counts.df(len(sample.terms))
+            paper.reselect(sample, df, Settings(method="paper").recipe(), None)
+    kernels.merge(follower.stories.state, 0, 0, 0.0, 0)
+    if searching:
+        window = Snapshot.of(
+            engine.window, np.array([text.encode() for text in texts[-60:]], object)
+        )
+        index = Index(Analyzer(engine.text), 60)
+        index.update(window)
+        match_query(f'"{words[0]} {words[1]}" "{texts[-1][:7]}"', index, window)
+        match_example(*window.rows.row(0), index, window)
