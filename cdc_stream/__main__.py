@@ -1,0 +1,3 @@
+from cdc_stream.cli.main import main
+
+main()

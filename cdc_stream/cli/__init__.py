@@ -1,0 +1,1 @@
+"""The `cdc-stream` command."""

@@ -1,0 +1,89 @@
+"""Settings from a TOML file, then `CDC_` variables, then the command line: the last wins."""
+
+import argparse
+import difflib
+import json
+import os
+import tomllib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from cdc_stream.errors import CdcError
+from cdc_stream.settings import Settings, flag
+
+_REPEATABLE = ("text_field", "keep", "kafka")
+
+
+def group_of(field: FieldInfo) -> str:
+    return str(_extra(field)["group"])
+
+
+def value_of(field: FieldInfo) -> str:
+    """How the option's value is shown; empty for a switch."""
+    if get_origin(field.annotation) is Literal:
+        return "|".join(get_args(field.annotation))
+    return str(_extra(field)["value"])
+
+
+def default_of(field: FieldInfo) -> str:
+    return str(field.default) if type(field.default) in (str, int, float) else ""
+
+
+def add_options(parser: argparse.ArgumentParser, wanted: Collection[str]) -> None:
+    """`wanted` names groups of settings, or single ones."""
+    parser.add_argument("--config", metavar="FILE", help="A TOML file with any of the settings.")
+    groups: dict[str, Any] = {}
+    for name, field in Settings.model_fields.items():
+        title = group_of(field)
+        if title not in wanted and name not in wanted:
+            continue
+        if title not in groups:
+            groups[title] = parser.add_argument_group(title)
+        default = default_of(field)
+        how: dict[str, Any] = {"action": "store_true"}
+        if value_of(field):
+            action = "append" if name in _REPEATABLE else "store"
+            how = {"action": action, "metavar": value_of(field)}
+        note = f"{field.description} [{default}]" if default else field.description
+        groups[title].add_argument(flag(name), default=argparse.SUPPRESS, help=note, **how)
+
+
+def read_settings(arguments: argparse.Namespace) -> Settings:
+    config = arguments.config or os.environ.get("CDC_CONFIG")
+    layers = [_read_config(Path(config)) if config else {}, {}, {}]
+    for name in Settings.model_fields:
+        if variable := os.environ.get(f"CDC_{name.upper()}"):
+            layers[1][name] = variable
+        if hasattr(arguments, name):
+            layers[2][name] = getattr(arguments, name)
+    values = {name: value for layer in layers for name, value in layer.items()}
+    if isinstance(values.get("topics"), str):
+        try:
+            values["topics"] = json.loads(values["topics"])
+        except ValueError as error:
+            raise CdcError(f"--topics is not valid JSON: {error}") from None
+    kafka = [Settings.of({"kafka": layer["kafka"]}).kafka for layer in layers if "kafka" in layer]
+    values["kafka"] = {name: value for layer in kafka for name, value in layer.items()}
+    return Settings.of(values)
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise CdcError(f"--config: cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise CdcError(f"--config: {path} is not valid TOML: {error}") from None
+    values = {name.replace("-", "_"): value for name, value in table.items()}
+    for name in values.keys() - Settings.model_fields.keys():
+        close = difflib.get_close_matches(name, Settings.model_fields, 1)
+        hint = f"; did you mean '{close[0]}'?" if close else ""
+        raise CdcError(f"--config: '{name}' in {path} is not a setting{hint}")
+    return values
+
+
+def _extra(field: FieldInfo) -> dict[str, Any]:
+    return field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}

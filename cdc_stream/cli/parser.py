@@ -1,0 +1,125 @@
+"""The commands and their arguments."""
+
+import argparse
+import difflib
+import re
+from typing import Any, NoReturn
+
+from cdc_stream.cli.options import add_options
+from cdc_stream.errors import CdcError
+from cdc_stream.settings import Settings, flag
+
+_EXAMPLES = """examples:
+  cdc-stream demo
+  cdc-stream run export.csv --text-field Comment --out tagged.csv
+  cdc-stream batch articles.jsonl --clusters 20 > tags.jsonl
+  cdc-stream run kafka://HOST:9092/docs --out kafka://HOST:9092/tags --state redis://HOST:6379
+
+`cdc-stream COMMAND --help` lists a command's options. Each is also a key in a TOML file
+(--config) and a variable such as CDC_TEXT_FIELD."""
+_FILE_GROUPS = ("input", "output", "clustering", "text", "logging")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        if unknown := re.match(r"unrecognized arguments:.*?(--[\w-]+)", message):
+            message = f"this command has no option {unknown[1]}"
+            close = difflib.get_close_matches(unknown[1], list(map(flag, Settings.model_fields)), 1)
+            if close and close[0] != unknown[1]:
+                message += f"; did you mean {close[0]}?"
+        raise CdcError(f"{message} (see --help)")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *details: Any, **more: Any) -> None:
+        from importlib.metadata import version
+
+        print("cdc-stream", version("cdc-stream"))
+        parser.exit()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="cdc-stream",
+        description="Tags each document of a stream with its cluster and its story.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, usage: str, about: str, *options: str) -> argparse.ArgumentParser:
+        usage = f"cdc-stream {name} {usage} [options]".replace("  ", " ")
+        added = commands.add_parser(
+            name, help=about, description=about, usage=usage, allow_abbrev=False
+        )
+        add_options(added, options)
+        return added
+
+    def reader(name: str, usage: str, about: str) -> argparse.ArgumentParser:
+        added = command(name, f"{usage} --state STATE".strip(), about, "state")
+        added.add_argument("--json", action="store_true", help="Print JSON, for programs.")
+        return added
+
+    command(
+        "demo",
+        "",
+        "Tag SciPy's docstrings, and show the dashboard.",
+        "clustering",
+        "http",
+        "logging",
+        "out",
+        "overwrite",
+        "until_idle",
+    )
+    run = command(
+        "run",
+        "SOURCE...",
+        "Answer each document as it arrives.",
+        *_FILE_GROUPS,
+        "state",
+        "stream",
+        "kafka",
+        "http",
+    )
+    run.add_argument(
+        "sources",
+        nargs="*",
+        metavar="SOURCE",
+        help="A file (CSV, TSV, JSON, JSON Lines, text, HTML, RSS; gzip too), a folder, -, "
+        "kafka://HOST:PORT/TOPIC, or a feed's URL.",
+    )
+    batch = command(
+        "batch", "FILE...", "Learn from a whole corpus, then answer.", *_FILE_GROUPS, "window"
+    )
+    batch.add_argument("sources", nargs="+", metavar="FILE", help="A file, a folder or -.")
+    reader("clusters", "", "List the clusters.")
+    search = reader("search", "QUERY", "Search the window.")
+    search.add_argument("query", nargs="+", help='Words, "phrases", AND, OR, NOT and parentheses.')
+    kind = search.add_mutually_exclusive_group()
+    kind.add_argument("--example", action="store_true", help="Find documents like this text.")
+    kind.add_argument("--context", action="store_true", help="Show this word's context.")
+    reader("stats", "", "Show figures about the feed.")
+    check = reader("check", "", "Verify the counters against the log.")
+    check.add_argument("--repair", action="store_true", help="Correct the wrong counters.")
+    edit = command("edit", "CLUSTER --state STATE", "Rename or pin a cluster.", "state")
+    edit.add_argument("cluster", help="Its id.")
+    edit.add_argument("--name", help="An empty name restores its keywords.")
+    edit.add_argument(
+        "--pin", action=argparse.BooleanOptionalAction, help="Never merge or retire it."
+    )
+    command(
+        "serve",
+        "--state STATE",
+        "Serve the dashboard and the API for a state.",
+        "state",
+        "http",
+        "log_format",
+    )
+    for name, about in (
+        ("export", "Copy a state to a new file."),
+        ("import", "Copy a state from a file."),
+    ):
+        command(name, "FILE --state STATE", about, "state").add_argument("file", metavar="FILE")
+    command("compile", "", "Compile the kernels now, rather than at first use.")
+    return parser

@@ -1,0 +1,148 @@
+"""The commands that read or change a state."""
+
+import argparse
+import sys
+from collections.abc import Callable
+
+from pydantic_core import to_json
+
+from cdc_stream.cli.logs import printable
+from cdc_stream.cli.tables import cluster_table, table
+from cdc_stream.errors import CdcError
+from cdc_stream.service.check import recount, repair
+from cdc_stream.service.replica import Replica
+from cdc_stream.service.status import Status
+from cdc_stream.service.views.clusters import edit_cluster, list_clusters
+from cdc_stream.service.views.health import corpus_health, stats
+from cdc_stream.service.views.scene import Scene
+from cdc_stream.service.views.searcher import Searcher
+from cdc_stream.service.views.shapes import SearchResult
+from cdc_stream.settings import Settings
+from cdc_stream.store.backend import Backend
+from cdc_stream.store.manifest import read_state
+from cdc_stream.store.store import MEMORY, open_backend
+from cdc_stream.store.transfer import copy_state
+
+WRONG_COUNTERS = 1
+
+
+def open_replica(settings: Settings, *, with_texts: bool) -> Replica:
+    replica = Replica(*read_state(_backend(settings)), with_texts=with_texts)
+    replica.sync()
+    return replica
+
+
+def show_clusters(arguments: argparse.Namespace, settings: Settings) -> int:
+    clusters = list_clusters(Scene.of(open_replica(settings, with_texts=False)))
+    return _print(arguments, clusters, cluster_table(clusters))
+
+
+def search(arguments: argparse.Namespace, settings: Settings) -> int:
+    searcher, query = Searcher(open_replica(settings, with_texts=True)), " ".join(arguments.query)
+    if arguments.context:
+        word = searcher.word(query)
+        rows = [(other.word, f"{other.probability:.4f}") for other in word.context]
+        title = f"{printable(word.word)}: df {word.df:,}, entropy {word.entropy:.2f} bits\n"
+        return _print(arguments, word, title + table(("word", "probability"), rows))
+    result = searcher.similar(query) if arguments.example else searcher.search(query)
+    return _print(arguments, result, _folders(result))
+
+
+def show_stats(arguments: argparse.Namespace, settings: Settings) -> int:
+    replica = open_replica(settings, with_texts=False)
+    now, health = stats(replica, Status()), corpus_health(replica, replica.store)
+    counts = now.model_dump(exclude={"rate", "lag", "dead_letters", "problems"})
+    rows = [
+        (name, f"{value:,}" if isinstance(value, int) else value) for name, value in counts.items()
+    ]
+    rows += [
+        ("tokens", f"{health.tokens:,}"),
+        ("Zipf's exponent", health.zipf.exponent),
+        ("Heaps' exponent", health.heaps.exponent),
+        ("bands of df", " ".join(f"{edge:g}" for edge in health.bands)),
+    ]
+    chosen = sorted((word for word in health.words if word.chosen), key=lambda word: word.df)
+    words = table(
+        ("context word", f"df in {health.sampled_documents:,}", "entropy, bits"),
+        [(word.word, word.df, f"{word.entropy:.2f}") for word in chosen],
+    )
+    return _print(
+        arguments, {**counts, "corpus": health}, f"{table(('figure', 'value'), rows)}\n\n{words}"
+    )
+
+
+def check(arguments: argparse.Namespace, settings: Settings) -> int:
+    store = read_state(_backend(settings))[0]
+    found = recount(store)
+    wrong = found.errors.terms
+    if wrong and arguments.repair:
+        repair(store, found)
+    text = f"{found.terms:,} terms' counters equal a recount of {found.span.documents:,} documents."
+    if wrong:
+        remedy = "They are repaired." if arguments.repair else "--repair corrects them."
+        text = f"{len(wrong):,} terms' counters are wrong, such as '{printable(wrong[0])}'. {remedy}"
+    report = {"documents": found.span.documents, "terms": found.terms, "wrong": len(wrong)}
+    _print(arguments, report, text)
+    return WRONG_COUNTERS if wrong and not arguments.repair else 0
+
+
+def edit(arguments: argparse.Namespace, settings: Settings) -> int:
+    if arguments.name is None and arguments.pin is None:
+        raise CdcError("give --name, --pin or --no-pin")
+    edit_cluster(
+        read_state(_backend(settings))[0], arguments.cluster, arguments.name, arguments.pin
+    )
+    return 0
+
+
+def transfer(arguments: argparse.Namespace, settings: Settings) -> int:
+    exporting = arguments.command == "export"
+    if arguments.file == MEMORY:
+        raise CdcError("give a file's path: memory is gone when this command ends")
+    places = [_location(settings), arguments.file][:: 1 if exporting else -1]
+    source = open_backend(places[0], settings.namespace, create=False)
+    read_state(source)
+    target = open_backend(places[1], settings.namespace, create=True)
+    copy_state(source, target)
+    target.close()
+    source.close()
+    return 0
+
+
+COMMANDS: dict[str, Callable[[argparse.Namespace, Settings], int]] = {
+    "clusters": show_clusters,
+    "search": search,
+    "stats": show_stats,
+    "check": check,
+    "edit": edit,
+    "export": transfer,
+    "import": transfer,
+}
+
+
+def _location(settings: Settings) -> str:
+    if settings.state is None or settings.state.get_secret_value() == MEMORY:
+        raise CdcError("give --state: the redis://… URL or the file that `run` was given")
+    return settings.state.get_secret_value()
+
+
+def _backend(settings: Settings) -> Backend:
+    return open_backend(_location(settings), settings.namespace, create=False)
+
+
+def _print(arguments: argparse.Namespace, value: object, text: str) -> int:
+    sys.stdout.buffer.write((to_json(value) if arguments.json else text.encode()) + b"\n")
+    return 0
+
+
+def _folders(result: SearchResult) -> str:
+    lines = [f"{result.total:,} documents"]
+    for folder in result.folders:
+        lines += [
+            "",
+            f"{folder.label or 'no cluster'} ({folder.count:,}): {'; '.join(folder.phrases)}",
+        ]
+        for document in folder.documents:
+            snippet = "".join(f"[{p.text}]" if p.marked else p.text for p in document.snippet)
+            lines.append(f"  {document.id}  {snippet}")
+    return "\n".join(map(printable, lines))

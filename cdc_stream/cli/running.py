@@ -1,0 +1,160 @@
+"""The commands that take in documents or serve them."""
+
+import contextlib
+import gc
+import json
+import logging
+import os
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cdc_stream.cli.progress import progress
+from cdc_stream.cli.reading import open_replica
+from cdc_stream.cli.tables import cluster_table
+from cdc_stream.engine import Engine
+from cdc_stream.errors import CdcError, UnavailableError
+from cdc_stream.service.runner import Runner
+from cdc_stream.service.settled import settle_files
+from cdc_stream.service.status import Status
+from cdc_stream.service.views.clusters import list_clusters
+from cdc_stream.service.views.scene import Scene
+from cdc_stream.service.warm_up import is_compiled, warm_up
+from cdc_stream.settings import Settings
+
+if TYPE_CHECKING:
+    from cdc_stream.web.server import Server
+
+SOME_UNREADABLE = 1
+SUMMARY_CLUSTERS = 30
+DEFAULT_HTTP = "127.0.0.1:8080"
+FOLLOW_SECONDS = 0.25
+
+_log = logging.getLogger(__name__)
+
+
+def run(sources: Sequence[str], settings: Settings) -> int:
+    if not sources and not settings.http:
+        raise CdcError("name a SOURCE, or give --http to take documents over HTTP (see --help)")
+    status = _start()
+    server = _listen(settings, settings.http) if settings.http else None
+    with Runner(sources, settings, status) as runner, _stopping(status):
+        if server:
+            submissions = runner.submissions if runner.ingests else None
+            server.start(runner.pipeline.replica, runner.pipeline.direct_store, status, submissions)
+            _say(settings, f"The dashboard is at {server.url}")
+        with progress(status, settings):
+            runner.run()
+        if sources:
+            _summarize(runner.pipeline.replica.engine, status, settings)
+        if server and not settings.until_idle and not status.stopping.is_set():
+            _say(settings, f"Still serving {server.url}; Ctrl-C stops." * bool(sources))
+            runner.serve()
+    if server:
+        server.stop()
+    failed_feeds = any(source.failures for source in runner.sources)
+    is_live = any(source.live for source in runner.sources) and "-" not in sources
+    return SOME_UNREADABLE if failed_feeds or (status.dead_letters and not is_live) else 0
+
+
+def batch(sources: Sequence[str], settings: Settings) -> int:
+    status = _start()
+    with progress(status, settings):
+        engine = settle_files(sources, settings, status)
+    _summarize(engine, status, settings)
+    return SOME_UNREADABLE if status.dead_letters else 0
+
+
+def demo(sources: Sequence[str], settings: Settings) -> int:
+    """It stays to serve the dashboard on a terminal, or wherever --http is given."""
+    from cdc_stream.cli.demo import scipy_documents
+
+    http = settings.http or ("127.0.0.1:0" if sys.stderr.isatty() else None)
+    out = settings.out if "out" in settings.model_fields_set else os.devnull
+    changes = {"http": http, "out": out, "state": None, "text_field": ()}
+    _say(settings, "Tagging the opening paragraphs of SciPy's docstrings, as a stream.")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "scipy.jsonl")
+        path.write_text("".join(json.dumps(document) + "\n" for document in scipy_documents()))
+        return run([str(path)], settings.model_copy(update=changes))
+
+
+def serve(sources: Sequence[str], settings: Settings) -> int:
+    status = _start()
+    server = _listen(settings, settings.http or DEFAULT_HTTP)
+    replica = open_replica(settings, with_texts=True)
+    warm_up(searching=True)
+    with _stopping(status):
+        server.start(replica, replica.store, status, None)
+        _say(settings, f"The dashboard is at {server.url}")
+        status.ready = True
+        while not status.stopping.wait(FOLLOW_SECONDS):
+            with contextlib.suppress(UnavailableError):
+                status.patiently("store", replica.sync)
+            status.turn(replica.engine.seen)
+    server.stop()
+    return 0
+
+
+def compile_kernels(sources: Sequence[str], settings: Settings) -> int:
+    warm_up(searching=True)
+    return 0
+
+
+COMMANDS: dict[str, Callable[[Sequence[str], Settings], int]] = {
+    "run": run,
+    "batch": batch,
+    "demo": demo,
+    "serve": serve,
+    "compile": compile_kernels,
+}
+
+
+def _start() -> Status:
+    if not is_compiled():
+        _log.warning("the first run compiles its kernels, which takes about 20 seconds")
+    # Batches make many small objects and no cycles; the default would scan them again and again.
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 100)
+    return Status()
+
+
+def _listen(settings: Settings, address: str) -> "Server":
+    from cdc_stream.web.server import Server
+
+    return Server(address, settings)
+
+
+@contextlib.contextmanager
+def _stopping(status: Status) -> Iterator[None]:
+    """The first signal lets the batch finish. A second ends the process at once."""
+
+    def stop(number: int, frame: object) -> None:
+        status.stopping.set()
+        signal.signal(number, signal.SIG_DFL)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    yield
+
+
+def _say(settings: Settings, text: str) -> None:
+    if text and settings.log_format == "json":
+        _log.info("%s", text)
+    elif text and not settings.quiet:
+        print(text, file=sys.stderr)
+
+
+def _summarize(engine: Engine, status: Status, settings: Settings) -> None:
+    if settings.quiet:
+        return
+    if engine.model and settings.log_format == "text":
+        _say(settings, cluster_table(list_clusters(Scene(engine)), SUMMARY_CLUSTERS))
+    counts = {**status.answers, "resent": status.repeats, "unreadable": status.dead_letters}
+    parts = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    seconds = time.monotonic() - status.started
+    _say(settings, f"{parts or 'No new documents'}, in {seconds:.1f} s.")

@@ -1,0 +1,1 @@
+"""The Python API, on the same engine as the service."""

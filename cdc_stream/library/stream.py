@@ -1,0 +1,169 @@
+"""A stream's clusterer for Python programs."""
+
+import functools
+import os
+import threading
+import weakref
+from collections import deque
+from collections.abc import Iterable
+from typing import Any, Self
+
+from pydantic import TypeAdapter
+
+from cdc_stream.answers import render
+from cdc_stream.errors import CdcError
+from cdc_stream.library.documents import Document, listed
+from cdc_stream.messages import Assignment, Event
+from cdc_stream.service import schedule
+from cdc_stream.service.intake import Intake, decode_all
+from cdc_stream.service.pipeline import Pipeline
+from cdc_stream.service.status import Status
+from cdc_stream.service.views.clusters import edit_cluster, list_clusters
+from cdc_stream.service.views.scene import Scene
+from cdc_stream.service.views.searcher import FOLDERS, PER_FOLDER, Searcher
+from cdc_stream.service.views.shapes import ClusterSummary, SearchResult, StorySummary, WordContext
+from cdc_stream.service.views.stories import list_stories
+from cdc_stream.settings import Settings
+from cdc_stream.store.backend import Backend
+from cdc_stream.store.manifest import stored_settings
+from cdc_stream.store.store import MEMORY, open_backend
+from cdc_stream.text.scan import scan
+from cdc_stream.transport.decoder import Decoder
+
+KEPT_EVENTS = 10_000
+
+
+class StreamClusterer:
+    """Learns from documents as they come, and tags each one.
+
+    `state` is a file's path, a Redis URL, or None for memory. The other keywords are the
+    settings of the command line: `clusters=20`, `language="german"`, `window=10_000` and so on.
+    Those that are left out are taken from the state, if it exists.
+    """
+
+    def __init__(self, state: str | os.PathLike[str] | None = None, **settings: Any) -> None:
+        namespace = Settings.of(settings).namespace
+        backend = open_backend(os.fspath(state or MEMORY), namespace, create=True)
+        try:
+            self.settings = Settings.of(stored_settings(backend) | settings)
+            self._pipeline = Pipeline(
+                backend, self.settings, Status(), with_texts=True, patient=False
+            )
+        except BaseException:
+            backend.close()
+            raise
+        self._closer = weakref.finalize(self, _close, self._pipeline, backend)
+        self._replica = self._pipeline.replica
+        self._decoder = Decoder(self.settings)
+        self._searcher = Searcher(self._replica)
+        self._events: deque[bytes] = deque(maxlen=KEPT_EVENTS)
+        self._lock = threading.Lock()
+
+    def learn(self, documents: Iterable[Document]) -> list[Assignment]:
+        """Tag the documents and learn from them. If one cannot be read, none is learnt.
+
+        Answers are `warming_up` until the stream has brought 20 documents.
+        """
+        lines: list[bytes] = []
+        with self._lock:
+            self._sync()
+            pipeline, window = self._pipeline, self.settings.window
+            decoded = decode_all(self._decoder, listed(documents), self._replica.engine.seen)
+            while len(lines) < len(decoded.ids):
+                pipeline.curator.turn(backlog=True, live=False)
+                seen = self._replica.engine.seen
+                part = slice(len(lines), len(lines) + schedule.batch_size(seen, window))
+                batch = Intake.of_decoded(decoded, part)
+                committed = pipeline.commit(batch, live=False, may_wait=True)
+                lines += committed.lines
+                self._events += [
+                    e.model_dump_json().encode() for e in pipeline.curator.take_events()
+                ]
+                self._events += committed.events
+        return _assignments(lines)
+
+    def tag(self, documents: Iterable[Document]) -> list[Assignment]:
+        """Tag without learning. Answers have no story, and do not depend on one another."""
+        decoded = decode_all(self._decoder, listed(documents), None)
+        words = scan(decoded.texts)
+        with self._lock:
+            self._sync()
+            with self._replica.lock:
+                engine = self._replica.engine
+                verdicts = engine.judge(engine.count(words))
+        extras = decoded.extras if any(decoded.extras) else None
+        return _assignments(render(decoded.ids, verdicts, extras=extras))
+
+    def clusters(self) -> list[ClusterSummary]:
+        """Largest first."""
+        self._refresh()
+        return list_clusters(Scene.of(self._replica))
+
+    def stories(self, limit: int = 20) -> list[StorySummary]:
+        """The largest in the window."""
+        self._refresh()
+        return list_stories(self._replica, "size", limit)
+
+    def events(self) -> list[Event]:
+        """What has happened in `learn` since the last call."""
+        with self._lock:
+            return [
+                Event.model_validate_json(self._events.popleft()) for _ in range(len(self._events))
+            ]
+
+    def search(
+        self, query: str, *, folders: int = FOLDERS, per_folder: int = PER_FOLDER
+    ) -> SearchResult:
+        self._refresh()
+        return self._searcher.search(query, folders, per_folder)
+
+    def similar(
+        self, text: str, *, folders: int = FOLDERS, per_folder: int = PER_FOLDER
+    ) -> SearchResult:
+        """Search by example."""
+        self._refresh()
+        return self._searcher.similar(text, folders, per_folder)
+
+    def context(self, word: str) -> WordContext:
+        self._refresh()
+        return self._searcher.word(word)
+
+    def edit(self, cluster: str, *, name: str | None = None, pinned: bool | None = None) -> None:
+        """Rename or pin a cluster. An empty name restores its keywords."""
+        self._refresh()
+        edit_cluster(self._replica.store, cluster, name, pinned)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
+
+    def _refresh(self) -> None:
+        with self._lock:
+            self._sync()
+
+    def _sync(self) -> None:
+        if not self._closer.alive:
+            raise CdcError("this StreamClusterer is closed")
+        self._replica.sync()
+
+
+def _close(pipeline: Pipeline, backend: Backend) -> None:
+    try:
+        pipeline.close()
+    finally:
+        backend.close()
+
+
+@functools.cache
+def _adapter() -> TypeAdapter[list[Assignment]]:
+    return TypeAdapter(list[Assignment])
+
+
+def _assignments(lines: list[bytes]) -> list[Assignment]:
+    return _adapter().validate_json(b"[" + b",".join(lines) + b"]")
