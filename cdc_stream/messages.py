@@ -17,7 +17,7 @@ EventType = Literal[
 
 
 class Message(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
 
 
 class Alternative(Message):

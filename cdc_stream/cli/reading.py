@@ -80,7 +80,9 @@ def check(arguments: argparse.Namespace, settings: Settings) -> int:
     text = f"{found.terms:,} terms' counters equal a recount of {found.span.documents:,} documents."
     if wrong:
         remedy = "They are repaired." if arguments.repair else "--repair corrects them."
-        text = f"{len(wrong):,} terms' counters are wrong, such as '{printable(wrong[0])}'. {remedy}"
+        text = (
+            f"{len(wrong):,} terms' counters are wrong, such as '{printable(wrong[0])}'. {remedy}"
+        )
     report = {"documents": found.span.documents, "terms": found.terms, "wrong": len(wrong)}
     _print(arguments, report, text)
     return WRONG_COUNTERS if wrong and not arguments.repair else 0

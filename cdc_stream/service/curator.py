@@ -23,13 +23,13 @@ LEASE_SECONDS = 15.0
 
 _log = logging.getLogger(__name__)
 
-_Fit = Callable[[], tuple[Model, bytes]]
+_Fitted = tuple[str | None, Model, bytes]
+"""The parent's key, the model, and its encoding."""
 
 
 @dataclass(frozen=True)
 class _Job:
-    result: Future[tuple[Model, bytes]]
-    parent_key: str | None
+    result: Future[_Fitted]
     due: int
 
 
@@ -50,7 +50,7 @@ class Curator:
         """Fit on the window at once. If another worker was quicker, its model is taken."""
         self._sample_seen = self._replica.engine.seen
         if fit := self._prepare(live):
-            self._publish(None, *fit())
+            self._publish(*fit())
 
     def turn(self, *, backlog: bool, live: bool) -> None:
         """Call between batches. Only in a backlog does it ever wait for a model."""
@@ -60,7 +60,7 @@ class Curator:
             self._sample_seen = engine.seen
             if fit := self._prepare(live):
                 due = engine.seen + schedule.delay(engine.seen, engine.window.max_documents)
-                self._job = _Job(self._thread.submit(fit), self._replica.model_key, due)
+                self._job = _Job(self._thread.submit(fit), due)
             else:
                 self._model_seen = engine.seen
         job = self._job
@@ -73,7 +73,7 @@ class Curator:
             while not wait([job.result], 1).done:
                 self._status.turn()
             self._job = None
-            self._publish(job.parent_key, *job.result.result())
+            self._publish(*job.result.result())
 
     def take_events(self) -> list[Event]:
         self._notice_model()
@@ -126,21 +126,22 @@ class Curator:
         self._next_try = time.monotonic() + 1
         return False
 
-    def _prepare(self, live: bool) -> _Fit | None:
+    def _prepare(self, live: bool) -> Callable[[], _Fitted] | None:
         """Take the sample now; the function returned shares nothing with the engine."""
         engine = self._replica.engine
         with self._replica.lock:
             sample = engine.sample(time.time() if live else None)
+            parent_key, parent = self._replica.model_key, engine.model
         if sample is None:
             return None
-        recipe, parent, df = engine.recipe, engine.model, None
+        recipe, df = engine.recipe, None
         if recipe.method == "paper":
             self._tally.flush()
             counted = self._replica.store.df(sample.terms.tolist())
             # The first model comes before its documents are committed, and so counted.
             df = np.array(counted) if parent else sample.counts.df(len(sample.terms))
 
-        def fit() -> tuple[Model, bytes]:
+        def fit() -> _Fitted:
             started = time.monotonic()
             if df is None:
                 model = refined.reselect(sample, recipe, parent)
@@ -148,7 +149,7 @@ class Curator:
                 model = paper.reselect(sample, df, recipe, parent)
             model.prepare()
             self._status.on_reselection(time.monotonic() - started)
-            return model, encode_model(model)
+            return parent_key, model, encode_model(model)
 
         return fit
 

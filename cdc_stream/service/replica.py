@@ -48,8 +48,8 @@ class Replica:
         if head.model_key != self.model_key:
             self.adopt_stored_model()
 
-    def adopt_stored_model(self) -> None:
-        stored = self.store.model()
+    def adopt_stored_model(self, store: Store | None = None) -> None:
+        stored = (store or self.store).model()
         self._adopt(*((stored[0], decode_model(stored[1])) if stored else (None, None)))
 
     def learnt(self, texts: Sequence[bytes | None]) -> None:

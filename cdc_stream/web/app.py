@@ -1,0 +1,81 @@
+"""The one application behind `run --http`, `serve` and `demo`."""
+
+import time
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from cdc_stream.errors import CdcError, UnavailableError
+from cdc_stream.search.query import QueryError
+from cdc_stream.service.replica import Replica
+from cdc_stream.service.status import Status
+from cdc_stream.service.views.scene import NotFoundError
+from cdc_stream.service.views.searcher import Searcher
+from cdc_stream.settings import Settings
+from cdc_stream.store.store import Store
+from cdc_stream.transport.submissions import Submissions
+from cdc_stream.web.metrics import make_registry
+from cdc_stream.web.reads import read_routes
+from cdc_stream.web.writes import write_routes
+
+STALLED_SECONDS = 60
+
+
+def make_app(
+    replica: Replica,
+    store: Store,
+    status: Status,
+    settings: Settings,
+    submissions: Submissions | None,
+) -> FastAPI:
+    """`store` fails in an outage, where the replica's own would wait."""
+    # FastAPI's own pages of docs load from the internet; the dashboard shows the schema instead.
+    app = FastAPI(title="cdc-stream", version=version("cdc-stream"), docs_url=None, redoc_url=None)
+    searcher, registry = Searcher(replica), make_registry(replica, status)
+    app.include_router(read_routes(replica, store, status, searcher), prefix="/api")
+    app.include_router(write_routes(replica, store, settings, searcher, submissions), prefix="/api")
+
+    @app.get("/healthz")
+    async def alive() -> JSONResponse:
+        """200 while the loop turns, even in an outage."""
+        turning = time.monotonic() - status.turned < STALLED_SECONDS
+        return JSONResponse({"alive": turning}, 200 if turning else 503)
+
+    @app.get("/readyz")
+    async def ready() -> JSONResponse:
+        """200 while it can take documents. It needs no token, so it names no server."""
+        waiting = sorted(status.problems)
+        is_ready = status.ready and not waiting and not status.stopping.is_set()
+        return JSONResponse({"ready": is_ready, "waiting_for": waiting}, 200 if is_ready else 503)
+
+    @app.get("/metrics", response_class=Response)
+    def metrics() -> Response:
+        """For Prometheus."""
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> RedirectResponse:
+        return RedirectResponse("./#/api")
+
+    app.add_exception_handler(CdcError, _explain)
+    app.add_exception_handler(RequestValidationError, _explain_invalid)
+    app.mount("/", StaticFiles(packages=[("cdc_stream.web", "static")], html=True))
+    return app
+
+
+def _explain(request: Request, error: Exception) -> JSONResponse:
+    code = {NotFoundError: 404, UnavailableError: 503}.get(type(error), 400)  # type: ignore[arg-type]
+    place = {"position": error.position} if isinstance(error, QueryError) else {}
+    return JSONResponse({"detail": str(error), **place}, code)
+
+
+def _explain_invalid(request: Request, error: Exception) -> JSONResponse:
+    first = error.errors()[0] if isinstance(error, RequestValidationError) else {}
+    detail = f"{'.'.join(map(str, first['loc'][:2]))}: {first['msg']}"
+    if first["loc"][0] == "body" and "json" not in request.headers.get("content-type", ""):
+        detail = "send the body as JSON, with `Content-Type: application/json`"
+    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, 422)

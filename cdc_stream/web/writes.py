@@ -1,0 +1,102 @@
+"""The routes that take a body: tagging, ingesting, search by example, and renaming."""
+
+import asyncio
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, HTTPException, Response
+from pydantic import BaseModel, ConfigDict
+from pydantic_core import to_json
+
+from cdc_stream.errors import CdcError
+from cdc_stream.messages import Assignment
+from cdc_stream.service.intake import decode_all
+from cdc_stream.service.replica import Replica
+from cdc_stream.service.views import clusters, shapes
+from cdc_stream.service.views.searcher import Searcher
+from cdc_stream.service.views.tagging import explain
+from cdc_stream.settings import Settings
+from cdc_stream.store.store import Store
+from cdc_stream.text.scan import scan
+from cdc_stream.transport.decoder import Decoder
+from cdc_stream.transport.submissions import Submissions
+
+MAX_DOCUMENTS = 5000
+
+One = dict[str, Any] | str
+Documents = Annotated[list[Any] | One, Body(examples=[{"id": "a1", "text": "…"}])]
+
+
+class Example(BaseModel):
+    text: str
+
+
+class Edit(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str | None = None
+    pinned: bool | None = None
+
+
+class Refusal(BaseModel):
+    error: str
+
+
+def write_routes(
+    replica: Replica,
+    store: Store,
+    settings: Settings,
+    searcher: Searcher,
+    submissions: Submissions | None,
+) -> APIRouter:
+    router, decoder = APIRouter(), Decoder(settings)
+
+    @router.post("/assign")
+    def assign(body: Documents) -> shapes.Explained | list[shapes.Explained]:
+        """Tag one document or a list without learning, with the words that decided each."""
+        decoded = decode_all(decoder, _listed(body), None)
+        words = scan(decoded.texts)
+        with replica.lock:
+            counts = replica.engine.count(words)
+        answers = explain(replica, decoded.ids, counts)
+        return answers if isinstance(body, list) else answers[0]
+
+    @router.post("/documents", response_model=Assignment | list[Assignment | Refusal])
+    async def ingest(body: Documents) -> Response:
+        """Learn from one document or a list. It answers once they are committed."""
+        if submissions is None:
+            raise HTTPException(
+                409,
+                "ingesting needs `run --http` with --state, and no --exactly-once or --until-idle",
+            )
+        values = _listed(body)
+        results = await asyncio.wrap_future(submissions.submit(values)) if values else []
+        if not isinstance(body, list) and isinstance(results[0], str):
+            raise CdcError(results[0])
+        lines = b",".join(r if isinstance(r, bytes) else to_json({"error": r}) for r in results)
+        content = b"[%b]" % lines if isinstance(body, list) else lines
+        return Response(content, media_type="application/json")
+
+    @router.post("/search")
+    def search_by_example(example: Example) -> shapes.SearchResult:
+        """The 100 documents nearest a text by JS divergence, in folders."""
+        return searcher.similar(example.text)
+
+    @router.patch("/clusters/{id}")
+    def edit_cluster(id: str, edit: Edit) -> shapes.ClusterDetail:
+        """Rename or pin a cluster. An empty name restores its keywords."""
+        current = clusters.edit_cluster(store, id, edit.name, edit.pinned)
+        replica.adopt_stored_model(store)
+        return clusters.cluster_detail(replica, current)
+
+    return router
+
+
+def _listed(body: list[Any] | One) -> list[Any]:
+    values = body if isinstance(body, list) else [body]
+    if len(values) > MAX_DOCUMENTS:
+        raise HTTPException(413, f"a request has at most {MAX_DOCUMENTS:,} documents")
+    try:
+        to_json(values)
+    except ValueError as error:  # Python's parser lets through what no answer could carry
+        raise CdcError(f"the body has broken Unicode, or is nested too deep: {error}") from None
+    return values
