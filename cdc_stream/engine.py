@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cdc_stream.arrays.jit import Flags, Floats, Ints
+from cdc_stream.arrays.numbering import hashes_of
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering import bursts
 from cdc_stream.clustering.catalogue import Keyword, event
@@ -113,7 +114,7 @@ class Engine:
         rows, _ = self._learn_terms(entry.counts)
         slots = self.stories.apply(rows, entry.stories, entry.story_merges, first, entry.tick)
         words = [news.subject for news in entry.events if news.type == "word_emerging"]
-        window.lexicon.announced[window.lexicon.numbering.find(words)] = first
+        window.lexicon.announced[window.lexicon.numbering.find(hashes_of(words))] = first
         self._finish(entry, slots)
 
     def count(self, words: Words) -> TermCounts:
@@ -129,7 +130,7 @@ class Engine:
         if model is None:
             statuses = np.where(empty, EMPTY, WARMING_UP).astype(np.uint8)
             return Verdicts(None, statuses, Tags.none(len(empty)), [], [])
-        tags = model.assign(counts.rows, model.columns(counts.vocabulary.terms))
+        tags = model.assign(counts.rows, model.columns(counts.vocabulary.hashes))
         unplaced = np.where(empty, EMPTY, UNRECOGNIZED)
         statuses = np.where(tags.clusters[:, 0] >= 0, ASSIGNED, unplaced).astype(np.uint8)
         # An entry names only the clusters that it uses. The last place stands for −1.
@@ -163,9 +164,9 @@ class Engine:
         clusters = self.model.catalogue.clusters
         recent_df = self.window.rows(bursts.RECENT).df(len(lexicon))
         often = np.flatnonzero(recent_df >= bursts.MIN_DOCUMENTS)
-        rate = (lexicon.df[often] - recent_df[often] + 1) / earlier
+        lately, before = recent_df[often], lexicon.df[often] - recent_df[often]
         limit = None if self.recipe.clusters == "auto" else self.recipe.clusters
-        words = often[bursts.bursting(recent_df[often], bursts.RECENT, rate, limit)]
+        words = often[bursts.bursting(lately, bursts.RECENT, before, earlier, limit)]
         if not len(words):
             return False
         known = {

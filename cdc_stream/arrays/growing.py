@@ -1,14 +1,10 @@
-"""Arrays and numberings that grow with the stream."""
+"""Arrays that grow with the stream."""
 
-import itertools
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-
-from cdc_stream.arrays.jit import Ints
 
 
 def grown(array: NDArray[Any], size: int, fill: Any = 0) -> NDArray[Any]:
@@ -45,36 +41,3 @@ class Column:
 
     def drop(self, count: int) -> None:
         self._first += count
-
-
-class Numbering:
-    """Numbers strings from zero, in order of first appearance."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[str, int] = defaultdict(itertools.count().__next__)
-        self._names: NDArray[np.object_] = np.empty(0, object)
-
-    def __len__(self) -> int:
-        return len(self._numbers)
-
-    @property
-    def names(self) -> NDArray[np.object_]:
-        return self._names[: len(self)]
-
-    def add(self, names: Sequence[str]) -> Ints:
-        known = len(self)
-        numbers = np.fromiter(map(self._numbers.__getitem__, names), np.int32, len(names))
-        if len(self) > known:
-            fresh = np.flatnonzero(numbers >= known)
-            self._names = grown(self._names, len(self))
-            self._names[numbers[fresh]] = list(map(names.__getitem__, fresh.tolist()))
-        return numbers
-
-    def find(self, names: Sequence[str]) -> Ints:
-        """−1 stands for a string that has no number."""
-        return look_up(self._numbers, names)
-
-
-def look_up(numbers: dict[Any, int], keys: Sequence[Any]) -> Ints:
-    """−1 stands for a missing key."""
-    return np.fromiter(map(numbers.get, keys, itertools.repeat(-1)), np.int32, len(keys))

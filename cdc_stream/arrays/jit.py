@@ -1,11 +1,14 @@
 """How kernels are compiled, and the array types that they take."""
 
+import pkgutil
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
+from xxhash import xxh3_64_hexdigest
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -23,9 +26,31 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+# Kernels in other files compile these in, and numba would not notice a change to them.
+_SHARED = "arrays/jit arrays/lanes clustering/divergence text/characters text/extents".split()
+_SHARED_STAMP = xxh3_64_hexdigest(
+    b"".join(pkgutil.get_data("cdc_stream", f"{name}.py") or b"" for name in _SHARED)
+)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import its whole compiler, which takes longer than a small run.
+        return self._load_overload(signature, context)
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return super()._index_key(signature, codegen), _SHARED_STAMP
+
+
 def kernel(function: _Function) -> _Function:
     """Compile a loop that Python calls. It releases the GIL and is cached on disk."""
-    return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    compiled._cache = _Cache(function)
+    return cast(_Function, compiled)
+
+
+def is_cached(compiled: Any) -> bool:
+    return any(stamp == _SHARED_STAMP for _, stamp in compiled._cache._cache_file._load_index())
 
 
 def helper(function: _Function) -> _Function:

@@ -1,4 +1,4 @@
-"""Sixteen float32 values as one numba type, so that a kernel handles sixteen clusters a step.
+"""Several values a step: sixteen float32 as one numba type, and eight bytes as one number.
 
 LLVM maps the type to whatever vector registers the machine has. Left to itself it would keep
 `np.log` scalar, and would spend more on loop set-up than on the work for a few dozen clusters.
@@ -104,6 +104,27 @@ def log(_: Any, lanes: Any) -> Any:
         return times_plus(series, fraction, whole)
 
     return _LANES(_LANES), emit
+
+
+@_intrinsic
+def eight_bytes(_: Any, data: Any, at: Any) -> Any:
+    """data[at : at + 8] as one number, the first byte lowest."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.gep(
+            context.make_array(data)(context, builder, arguments[0]).data, arguments[1:]
+        )
+        return builder.load(builder.bitcast(first, ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(data, types.intp), emit
+
+
+@_intrinsic
+def trailing_zeros(_: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.uint64(types.uint64), emit
 
 
 def _define(symbol: Any, instruction: str) -> None:

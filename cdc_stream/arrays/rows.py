@@ -70,7 +70,9 @@ class Rows(NamedTuple):
         return totals
 
     def df(self, vocabulary_size: int) -> Ints:
-        return np.bincount(self.terms, minlength=vocabulary_size)
+        counts = np.zeros(vocabulary_size, np.int64)
+        _count_terms(self.terms, counts)
+        return counts
 
     def scaled(self, factors: Floats) -> "Rows":
         return self.with_values(self.values * np.repeat(factors.astype(np.float32), self.lengths))
@@ -123,10 +125,21 @@ def _blank(starts: Ints, cells: int) -> Rows:
 @kernel
 def _sum_rows(starts: Ints, values: Floats, totals: Floats) -> None:
     for row in range(len(totals)):
-        total = 0.0
-        for cell in range(starts[row], starts[row + 1]):
-            total += values[cell]
-        totals[row] = total
+        # Four sums, as each addition must wait for the one before it.
+        a = b = c = d = 0.0
+        cells = values[starts[row] : starts[row + 1]]
+        whole = len(cells) & ~3
+        for at in range(0, whole, 4):
+            a, b, c, d = a + cells[at], b + cells[at + 1], c + cells[at + 2], d + cells[at + 3]
+        for at in range(whole, len(cells)):
+            a += cells[at]
+        totals[row] = a + b + c + d
+
+
+@kernel
+def _count_terms(terms: Ints, counts: Ints) -> None:
+    for cell in range(len(terms)):
+        counts[np.uint32(terms[cell])] += 1
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import logging
 import os
 import signal
@@ -24,6 +25,7 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A kernel that ends must win the GIL back from another thread; by default that takes 5 ms.
     sys.setswitchinterval(0.0002)
+    gc.disable()  # imports make no garbage; a command that runs for long turns it on again
     set_up_logs(Settings.model_fields["log_format"].default, logging.WARNING)
     try:
         parser = build_parser()

@@ -1,10 +1,12 @@
 """The commands that take in documents or serve them."""
 
 import contextlib
+import ctypes
 import gc
 import json
 import logging
 import os
+import platform
 import signal
 import sys
 import tempfile
@@ -33,6 +35,7 @@ SOME_UNREADABLE = 1
 SUMMARY_CLUSTERS = 30
 DEFAULT_HTTP = "127.0.0.1:8080"
 FOLLOW_SECONDS = 0.25
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 _log = logging.getLogger(__name__)
 
@@ -120,7 +123,17 @@ def _start() -> Status:
     # Batches make many small objects and no cycles; the default would scan them again and again.
     gc.freeze()
     gc.set_threshold(200_000, 20, 100)
+    gc.enable()
+    _keep_freed_memory()
     return Status()
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each large array back to the kernel, and the next batch faults it in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
 
 
 def _listen(settings: Settings, address: str) -> "Server":

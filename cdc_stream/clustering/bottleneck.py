@@ -15,6 +15,7 @@ from cdc_stream.clustering.divergence import (
     xlogx,
 )
 
+GAMMA = 0.1
 SETTLED = 0.005
 """Sweeps stop once a smaller share of the documents moves."""
 SIZE_WEIGHT = 0.93
@@ -75,7 +76,7 @@ class Partition:
         """Merge the cheapest pair until `count` are left; the spared clusters take no part."""
         if self.count <= count:
             return self
-        costs = self.pair_costs()
+        costs = self.pair_costs() * (1 / self.sizes + 1 / self.sizes[:, None]) ** GAMMA
         costs[: self.held, : self.held] = costs[spared, :] = costs[:, spared] = np.inf
         return self.relabelled(merge_targets(costs, self.sizes, count)[self.labels])
 

@@ -2,26 +2,30 @@
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.jit import Ints
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bottleneck import Partition
 
 RECENT = 1000
 SHARE = 0.02
 """A bursting word is in this share of the recent documents…"""
-JUMP = 5
+JUMP = 10
 """…at this many times its earlier rate. Lower values make clusters of single conversations."""
+DOUBT = 3
+"""Added to its earlier count. Among thousands of words, some were rare so far by chance alone."""
 MIN_DOCUMENTS = 10
 MAX_GRAFTS = 3
 OWN_SHARE = 0.3
 """A word has a cluster of its own when it is in this share of that cluster's documents."""
 
 
-def bursting(recent_df: Ints, recent: int, earlier_rate: Floats, limit: int | None) -> Ints:
+def bursting(
+    recent_df: Ints, recent: int, earlier_df: Ints, earlier: int, limit: int | None
+) -> Ints:
     """The bursting words, strongest first. With few clusters allowed, it takes more to burst."""
     share = max(SHARE, 0.4 / limit) if limit else SHARE
     often = recent_df >= max(MIN_DOCUMENTS, share * recent)
-    words = np.flatnonzero(often & (recent_df >= JUMP * recent * earlier_rate))
+    words = np.flatnonzero(often & (recent_df >= JUMP * recent * (earlier_df + DOUBT) / earlier))
     return words[np.argsort(-recent_df[words], kind="stable")]
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.numbering import Strings
 from cdc_stream.arrays.rows import Rows, starts_of
 from cdc_stream.clustering.bottleneck import Partition, merge_targets
 from cdc_stream.clustering.catalogue import Keyword
 from cdc_stream.clustering.contexts import contexts
 from cdc_stream.clustering.divergence import jensen_shannon, sum_by_cluster
-from cdc_stream.clustering.sample import Strings
 
 KEYWORDS = 20
 LABEL_WORDS = 3

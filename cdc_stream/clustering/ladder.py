@@ -12,10 +12,12 @@ from cdc_stream.clustering.divergence import nearest, sum_by_cluster, xlogx
 FIRST_RUNG = 128
 """More attractors find rarer subjects; time grows in proportion."""
 STEP = 2.5
-AUTO_STEP = 1.4
+AUTO_STEP, FINE_STEP = 1.4, 1.12
 AUTO_FLOOR = 5
 """Stops templated text from collapsing into three clusters; fewer subjects are over-split."""
 SWEEPS = 2
+CHANCE = 1.0
+FA, FB = 1.2, 20
 
 
 def narrow_labels(rows: Rows, postings: Rows, entropies: Floats, clusters: int) -> Ints:
@@ -46,15 +48,18 @@ def descend(partition: Partition, clusters: int, random: np.random.Generator) ->
 
 
 def best_rung(partition: Partition, granularity: float, random: np.random.Generator) -> Partition:
-    """Merge and sweep in small steps, and keep the rung with the highest cohesion."""
-    partition.sweep(SWEEPS, random)
-    best, highest = partition, cohesion(partition, granularity)
-    floor = max(AUTO_FLOOR, partition.held + 2)
-    while partition.count > floor:
-        partition = partition.merged(max(floor, int(partition.count / AUTO_STEP)))
-        score = cohesion(partition.sweep(SWEEPS, random), granularity)
-        if score > highest:
-            best, highest = partition, score
+    """The rung with the highest cohesion: first in long steps, then in short ones around it."""
+    floor = max(AUTO_FLOOR, partition.held + 2, round(FA * np.log(partition.rows.size / FB)))
+    best = above = partition.sweep(SWEEPS, random)
+    highest = cohesion(best, granularity)
+    for step in (AUTO_STEP, FINE_STEP):
+        partition = above
+        while partition.count > floor:
+            finer, partition = partition, partition.merged(max(floor, int(partition.count / step)))
+            score = cohesion(partition.sweep(SWEEPS, random), granularity)
+            if score > highest:
+                best, highest, above = partition, score, finer
+        floor = max(floor, int(best.count / AUTO_STEP) + 1)
     return best
 
 
@@ -75,4 +80,5 @@ def cohesion(partition: Partition, granularity: float) -> float:
     e = starting / starting.sum()
     p = np.clip(staying / starting, e, 1)
     kl = xlogx(p) + xlogx(1 - p) - p * np.log(e) - (1 - p) * np.log(np.maximum(1 - e, 1e-30))
-    return float(e @ kl / max(-xlogx(e).sum(), 1e-9) ** (0.5 / granularity))
+    trust = 1 + CHANCE * partition.count / rows.size
+    return float(e @ kl / trust / max(-xlogx(e).sum(), 1e-9) ** (0.5 / granularity))

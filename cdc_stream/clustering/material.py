@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cdc_stream.arrays.growing import look_up
 from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.numbering import Numbering, Strings, hashes_of
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.catalogue import Keyword
-from cdc_stream.clustering.sample import Sample, Strings
+from cdc_stream.clustering.sample import Sample
 from cdc_stream.clustering.weights import context_weights, damped
 
 
@@ -17,9 +17,8 @@ class Material:
     """The terms of df ≥ 2 and the documents that have any, with their first weights."""
 
     sample: Sample
-    terms: Strings
+    terms: Numbering
     forms: Strings
-    columns: dict[str, int]
     counts: Rows
     rows: Rows
     postings: Rows
@@ -42,21 +41,18 @@ class Material:
         filled = np.flatnonzero(counts.lengths)
         if len(filled) < counts.size:
             counts = counts.take(filled)
-        terms, forms = sample.terms[kept].tolist(), sample.forms[kept].tolist()
-        columns = dict(zip(terms, range(len(terms)), strict=True))
-        for keyword in remembered:
-            if columns.setdefault(keyword.term, len(terms)) == len(terms):
-                terms.append(keyword.term)
-                forms.append(keyword.word)
+        terms, forms = Numbering.of(sample.hashes[kept], sample.terms[kept]), sample.forms[kept]
+        words = {keyword.term: keyword.word for keyword in remembered}
+        terms.add(hashes_of(list(words)), np.array(list(words), object).take)
+        forms = np.append(forms, np.array([words[t] for t in terms.names[len(forms) :]], object))
         rows = damped(counts)
         postings = counts.transposed(len(terms))
         weights, entropies = context_weights(counts, rows, postings)
         recent = np.count_nonzero(filled >= sample.counts.size - sample.recent)
         return cls(
             sample=sample,
-            terms=np.array(terms, object),
-            forms=np.array(forms, object),
-            columns=columns,
+            terms=terms,
+            forms=forms,
             counts=counts,
             rows=rows,
             postings=postings,
@@ -72,7 +68,7 @@ class Material:
         return len(self.terms)
 
     def find(self, keywords: list[Keyword]) -> Ints:
-        return look_up(self.columns, [keyword.term for keyword in keywords])
+        return self.terms.find(hashes_of([keyword.term for keyword in keywords]))
 
     def in_window(self, count: Floats | Ints, of_which_recent: Floats | Ints) -> Floats:
         """Scale a count of the sample's documents to the window, where the older are many more."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.growing import look_up
-from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.jit import Floats, Hashes, Ints
+from cdc_stream.arrays.numbering import Numbering
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bottleneck import size_costs
 from cdc_stream.clustering.catalogue import Catalogue
@@ -47,7 +47,7 @@ class Model:
     recipe: Recipe
     seen: int
     """How many documents the feed had brought when its sample was taken."""
-    terms: list[str]
+    terms: Numbering
     weights: Floats
     attractors: Rows
     """One row for each cluster of the catalogue. Refined rows sum to the cluster's mass."""
@@ -65,10 +65,6 @@ class Model:
         return self.attractors.sums()
 
     @cached_property
-    def _columns(self) -> dict[str, int]:
-        return dict(zip(self.terms, range(len(self.terms)), strict=True))
-
-    @cached_property
     def size_costs(self) -> Floats:
         """With equal masses, as in the paper, the least cost is the least plain JS."""
         return (
@@ -77,10 +73,10 @@ class Model:
 
     def prepare(self) -> None:
         """Build now what the first assignment would, so that no document waits for it."""
-        _ = self.table, self.size_costs, self._columns
+        _ = self.table, self.size_costs
 
-    def columns(self, terms: list[str]) -> Ints:
-        return look_up(self._columns, terms)
+    def columns(self, hashes: Hashes) -> Ints:
+        return self.terms.find(hashes)
 
     def distributions(self, counts: Rows, columns: Ints) -> Rows:
         """p(y|x) over the model's terms; `columns` numbers the terms of `counts` for it."""

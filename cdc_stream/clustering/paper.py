@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.numbering import Numbering
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bands import Bands, narrowest
 from cdc_stream.clustering.catalogue import Catalogue, Cluster, Keyword, cluster_id
@@ -61,7 +62,7 @@ def reselect(sample: Sample, df: Ints, recipe: Recipe, parent: Model | None) -> 
         version=parent.version + 1 if parent else 1,
         recipe=recipe,
         seen=sample.seen,
-        terms=sample.terms[used].tolist(),
+        terms=Numbering.of(sample.hashes[used], sample.terms[used]),
         weights=np.ones(np.count_nonzero(used), np.float32),
         attractors=attractors.renumbered(columns),
         sharpness=1e9,
@@ -93,7 +94,7 @@ def reselect(sample: Sample, df: Ints, recipe: Recipe, parent: Model | None) -> 
         )
     old_labels = np.full(counted.size, -1)
     if parent:
-        old_labels = parent.assign(counted, parent.columns(sample.terms.tolist())).clusters[:, 0]
+        old_labels = parent.assign(counted, parent.columns(sample.hashes)).clusters[:, 0]
     shared = shared_documents(old_labels, labels, len(earlier), len(clusters))
     probes = tagged[evenly(len(tagged), PROBES)]
     sharpness = fit_sharpness(

@@ -52,7 +52,7 @@ class _Reselection:
         material, held = self.material, len(self.holds)
         answered = np.full((material.counts.size, 1), -1)
         if self.parent:
-            columns = self.parent.columns(material.terms.tolist())
+            columns = self.parent.columns(material.terms.hashes)
             answered = self.parent.assign(material.counts, columns).clusters
         partition, returned = self._incumbent(answered)
         if partition is None:
@@ -144,8 +144,8 @@ class _Reselection:
         older = (material.counts.size - material.recent) // 2
         if self.parent and material.recent and older and not len(returned):
             earlier = material.counts.terms[: material.counts.starts[older]]
-            rate = (np.bincount(earlier, minlength=material.size) + 1) / older
-            words = bursts.bursting(material.recent_df, material.recent, rate, self.limit)
+            df = np.bincount(earlier, minlength=material.size)
+            words = bursts.bursting(material.recent_df, material.recent, df, older, self.limit)
             partition, spared = bursts.graft(partition, material.postings, words)
         if self.limit is None:
             return partition

@@ -3,13 +3,11 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays.jit import Hashes, Ints
+from cdc_stream.arrays.numbering import Strings
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.catalogue import Keyword
-
-Strings = NDArray[np.object_]
 
 
 @dataclass(frozen=True)
@@ -25,6 +23,7 @@ class Sample:
     counts: Rows
     """tf of documents that have terms, oldest first."""
     terms: Strings
+    hashes: Hashes
     forms: Strings
     population: int
     """How many documents the rows stand for."""

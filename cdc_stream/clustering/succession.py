@@ -38,7 +38,7 @@ class Succession:
         self.attractors = partition.attractors()
         self.background = partition.rows.term_sums(material.size) / partition.sizes.sum()
         self.top = describe.top_terms(self.attractors, self.background)
-        self.keywords = describe.as_keywords(self.top, material.terms, material.forms)
+        self.keywords = describe.as_keywords(self.top, material.terms.names, material.forms)
 
     def model(
         self, recipe: Recipe, weights: Floats, answered: Ints, random: np.random.Generator
@@ -59,7 +59,7 @@ class Succession:
             version=self.parent.version + 1 if self.parent else 1,
             recipe=recipe,
             seen=material.sample.seen,
-            terms=material.terms.tolist(),
+            terms=material.terms,
             weights=weights,
             attractors=Rows.stack(attractors),
             sharpness=self._sharpness(random),
@@ -108,7 +108,7 @@ class Succession:
             partition, material.rows, material.postings, self.top
         )
         parents = describe.parent_labels(
-            partition, self.attractors, self.background, material.terms, material.forms
+            partition, self.attractors, self.background, material.terms.names, material.forms
         )
         clusters = []
         for number, keywords in enumerate(self.keywords):

@@ -84,14 +84,14 @@ class ContextClusterer:
         """Each cluster's confidence. A text with no cluster is equally likely in all."""
         counts = self._count(X)
         model = self._model
-        shares = model.responsibilities(counts.rows, model.columns(counts.vocabulary.terms))
+        shares = model.responsibilities(counts.rows, model.columns(counts.vocabulary.hashes))
         shares[self._predict(counts) < 0] = 1 / shares.shape[1]
         return shares.astype(np.float64)
 
     def transform(self, X: Iterable[Document]) -> NDArray[np.float64]:
         """The Jensen-Shannon divergence, in bits, of each text from each attractor."""
         counts = self._count(X)
-        columns = self._model.columns(counts.vocabulary.terms)
+        columns = self._model.columns(counts.vocabulary.hashes)
         return self._model.divergences(counts.rows, columns).astype(np.float64)
 
     def fit_predict(self, X: Iterable[Document], y: object = None) -> NDArray[np.int64]:
@@ -161,5 +161,5 @@ class ContextClusterer:
         return self._engine.count(scan(self._decode(X).texts))
 
     def _predict(self, counts: TermCounts) -> NDArray[np.int64]:
-        columns = self._model.columns(counts.vocabulary.terms)
+        columns = self._model.columns(counts.vocabulary.hashes)
         return self._model.assign(counts.rows, columns).clusters[:, 0].astype(np.int64)

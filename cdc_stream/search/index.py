@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cdc_stream.arrays.growing import Numbering
 from cdc_stream.arrays.jit import Flags, Hashes, Ints, kernel
+from cdc_stream.arrays.numbering import Numbering
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.text.analyzer import Analyzer, Sequences
 from cdc_stream.text.scan import scan
@@ -69,7 +69,7 @@ class Index:
                 continue
             if segment.phrases is None:
                 sequences = self.analyze([window.text(place) for place in range(start, stop)])
-                in_order = sequences.term_hashes.astype(np.uint32)[sequences.tokens]
+                in_order = sequences.vocabulary.hashes.astype(np.uint32)[sequences.tokens]
                 segment.phrases = window.first + start, sequences.starts, in_order
             first, starts, hashes = segment.phrases
             skipped = window.first + start - first

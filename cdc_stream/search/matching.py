@@ -29,7 +29,7 @@ def match_query(query: str, index: Index, window: Snapshot) -> Matches:
     parsed = parse(query)
     listed = list(leaves(parsed))
     sequences = index.analyze([as_typed(leaf.text) for leaf, _ in listed])
-    numbers = window.find(sequences.vocabulary.terms)
+    numbers = window.find(sequences.vocabulary.hashes)
     found: dict[Text, Flags] = {}
     wanted_terms: list[Ints] = [np.empty(0, np.int32)]
     for place, (leaf, wanted) in enumerate(listed):
@@ -40,7 +40,7 @@ def match_query(query: str, index: Index, window: Snapshot) -> Matches:
         if leaf.is_phrase and len(tokens) > 1:
             if any(text is None for text in window.texts[having]):
                 raise CdcError("a phrase needs the documents' text, and --store-text is none")
-            having = index.having_phrase(sequences.term_hashes[tokens], having)
+            having = index.having_phrase(sequences.vocabulary.hashes[tokens], having)
         found[leaf] = having
         wanted_terms += [numbers[tokens]] * wanted
     matching = _evaluate(parsed, found)

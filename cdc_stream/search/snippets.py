@@ -36,7 +36,7 @@ def key_phrases(places: Ints, left_out: Ints, index: Index, window: Snapshot) ->
     places = places[:PHRASE_DOCUMENTS]
     idf, phrases, used = ranking.idf(window), [], set(left_out.tolist())
     sequences = index.analyze([window.text(place, PHRASE_BYTES) for place in places])
-    tokens = window.find(sequences.vocabulary.terms)[sequences.tokens].astype(np.int64)
+    tokens = window.find(sequences.vocabulary.hashes)[sequences.tokens].astype(np.int64)
     owners = np.repeat(np.arange(len(places)), np.diff(sequences.starts))
     a, b = tokens[:-1], tokens[1:]
     paired = (owners[:-1] == owners[1:]) & (a >= 0) & (b >= 0) & (a != b)
@@ -61,7 +61,7 @@ def _joined(one: str, other: str) -> str:
 
 def _marker(texts: list[str], terms: Collection[str], index: Index) -> re.Pattern[str] | None:
     """A pattern for the written forms, in these texts, of these terms."""
-    forms = list({form.removesuffix(SHOUTED) for form in scan(texts).forms})
+    forms = list({form.removesuffix(SHOUTED) for form in scan(texts).forms()})
     sequences = index.analyze(list(map(as_typed, forms)))
     wanted = np.array([term in terms for term in sequences.vocabulary.terms], bool)
     owners = np.repeat(np.arange(len(forms)), np.diff(sequences.starts))

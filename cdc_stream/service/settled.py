@@ -35,7 +35,7 @@ def fit_window(engine: Engine, *, settled: bool) -> None:
     if sample is None:
         return
     if recipe.method == "paper":
-        df = window.lexicon.df[window.lexicon.numbering.find(sample.terms.tolist())]
+        df = window.lexicon.df[window.lexicon.numbering.find(sample.hashes)]
         engine.model = paper.reselect(sample, df, recipe, engine.model)
     else:
         engine.model = refined.reselect(sample, recipe, engine.model)

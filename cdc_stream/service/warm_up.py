@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cdc_stream.arrays.jit import is_cached
 from cdc_stream.clustering import paper, refined
 from cdc_stream.engine import Engine
 from cdc_stream.entry import Documents
@@ -17,7 +18,7 @@ from cdc_stream.window.snapshot import Snapshot
 
 def is_compiled() -> bool:
     """Whether numba's cache holds the slowest kernel to compile."""
-    return bool(kernels.follow._cache._cache_file._load_index())  # type: ignore[attr-defined]
+    return is_cached(kernels.follow)
 
 
 def warm_up(*, searching: bool) -> None:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic_core import from_json, to_json
 
-from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.jit import Floats, Hashes, Ints
+from cdc_stream.arrays.numbering import Numbering, Strings
 from cdc_stream.arrays.rows import Rows, starts_of
 from cdc_stream.clustering.catalogue import Catalogue
 from cdc_stream.clustering.model import Model, Tags
@@ -25,7 +26,8 @@ MAX_TEXT_BYTES = 50_000
 class Totals(NamedTuple):
     """What the counters need of an entry."""
 
-    terms: list[str]
+    term_lines: Ints
+    hashes: Hashes
     df: Ints
     tf: Ints
     times: Floats
@@ -71,6 +73,7 @@ def encode_entry(entry: Entry) -> bytes:
         "times": entry.times,
         "text_bytes": entry.text_bytes,
         "vocabulary": _joined(vocabulary.terms),
+        "hashes": vocabulary.hashes,
         "forms": _joined(vocabulary.forms),
         "form_counts": _narrow(vocabulary.form_counts),
         "lengths": _narrow(rows.lengths),
@@ -95,6 +98,7 @@ def decode_entry(packed: bytes) -> Entry:
     size = len(arrays["times"])
     vocabulary = Vocabulary(
         _split(arrays["vocabulary"]),
+        arrays["hashes"].copy(),
         _split(arrays["forms"]),
         arrays["form_counts"].astype(np.int32),
     )
@@ -126,10 +130,12 @@ def decode_entry(packed: bytes) -> Entry:
 
 def decode_totals(packed: bytes) -> Totals:
     values, arrays = unpack(packed)
-    terms, rows = _split(arrays["vocabulary"]), _rows(arrays, "tf")
-    tf = rows.term_sums(len(terms)).astype(np.int64)
+    hashes, rows = arrays["hashes"].copy(), _rows(arrays, "tf")
+    df, tf = rows.df(len(hashes)), rows.term_sums(len(hashes)).astype(np.int64)
     clusters = arrays["clusters"].reshape(rows.size, -1)[:, 0]
-    return Totals(terms, rows.df(len(terms)), tf, arrays["times"], clusters, values["cluster_ids"])
+    return Totals(
+        arrays["vocabulary"], hashes, df, tf, arrays["times"], clusters, values["cluster_ids"]
+    )
 
 
 def kept_texts(texts: list[bytes]) -> list[bytes]:
@@ -157,7 +163,8 @@ def encode_model(model: Model) -> bytes:
     }
     arrays: dict[str, np.ndarray | bytes] = {
         "catalogue": model.catalogue.model_dump_json().encode(),
-        "vocabulary": _joined(model.terms),
+        "vocabulary": _joined(model.terms.names),
+        "hashes": model.terms.hashes,
         "weights": model.weights,
         "lengths": _narrow(model.attractors.lengths),
         "terms": _narrow(model.attractors.terms),
@@ -172,7 +179,7 @@ def decode_model(packed: bytes) -> Model:
         version=values["version"],
         recipe=Recipe(**values["recipe"]),
         seen=values["seen"],
-        terms=_split(arrays["vocabulary"]),
+        terms=Numbering.of(arrays["hashes"].copy(), _split(arrays["vocabulary"])),
         weights=arrays["weights"].copy(),
         attractors=_rows(arrays, "masses"),
         sharpness=values["sharpness"],
@@ -193,9 +200,9 @@ def _narrow(counts: np.ndarray) -> Ints:
     return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))
 
 
-def _joined(strings: list[str]) -> bytes:
-    return "\n".join(strings).encode()
+def _joined(strings: Strings) -> bytes:
+    return "\n".join([*strings.tolist(), ""]).encode()
 
 
-def _split(joined: np.ndarray) -> list[str]:
-    return str(joined.data, "utf-8").split("\n") if len(joined) else []
+def _split(joined: np.ndarray) -> Strings:
+    return np.array(str(joined.data, "utf-8").split("\n")[:-1], object)

@@ -1,10 +1,11 @@
 """The live stories: small attractors that are born and updated as documents arrive."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.growing import grown, look_up
+from cdc_stream.arrays.growing import grown
 from cdc_stream.arrays.jit import Floats, Hashes, Ints
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.stories import kernels
@@ -183,9 +184,8 @@ class Stories:
         return batch
 
     def _find(self, references: np.ndarray) -> Ints:
-        return np.where(
-            references["born"] > 0, look_up(self._slots, references["id"].tolist()), NONE
-        )
+        slots = map(self._slots.get, references["id"].tolist(), itertools.repeat(NONE))
+        return np.where(references["born"] > 0, np.fromiter(slots, np.int32, len(references)), NONE)
 
     def _name(self, references: np.ndarray) -> None:
         """Give the next free slots to these new stories."""

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
-from cdc_stream.arrays.growing import Numbering, grown
+from cdc_stream.arrays.growing import grown
 from cdc_stream.arrays.jit import Hashes, Ints, kernel, mix
+from cdc_stream.arrays.numbering import Numbering, Strings, hashes_of
 from cdc_stream.settings import TextSettings
 from cdc_stream.text import languages
 from cdc_stream.text.scan import Words
@@ -23,8 +23,9 @@ _UNRESOLVED = -1
 class Vocabulary:
     """The terms of one batch, each with its commonest written form there and that form's count."""
 
-    terms: list[str]
-    forms: list[str]
+    terms: Strings
+    hashes: Hashes
+    forms: Strings
     form_counts: Ints
 
 
@@ -33,7 +34,6 @@ class Sequences:
     """Document d is the terms numbered `tokens[starts[d]:starts[d + 1]]`, in order."""
 
     vocabulary: Vocabulary
-    term_hashes: Hashes
     tokens: Ints
     starts: Ints
     fingerprints: Hashes
@@ -53,7 +53,7 @@ class Analyzer:
         """`language_tally` counts the feed's documents so far by evident language."""
         if len(self._forms) > CACHED_FORMS:
             self._forget()
-        forms = self._number_forms(words.forms)
+        forms = self._number_forms(words)
         votes = languages.count_votes(words, self._language_bits[forms])
         evident = languages.evident_languages(votes)
         if self._language is not None:
@@ -82,12 +82,12 @@ class Analyzer:
         _translate(words.tokens, words.starts, row_of_document, self._local[terms], tokens, starts)
         self._local[distinct] = 0
         vocabulary = Vocabulary(
-            terms=self._terms.names[distinct].tolist(),
-            forms=self._written[forms[commonest % max(len(forms), 1)]].tolist(),
+            terms=self._terms.names.take(distinct),
+            hashes=self._terms.hashes.take(distinct),
+            forms=self._written.take(forms[commonest % max(len(forms), 1)]),
             form_counts=uses.ravel()[commonest],
         )
-        hashes = self._term_hashes[distinct]
-        return Sequences(vocabulary, hashes, tokens[: starts[-1]], starts, fingerprints, evident)
+        return Sequences(vocabulary, tokens[: starts[-1]], starts, fingerprints, evident)
 
     def _forget(self) -> None:
         self._forms = Numbering()
@@ -96,14 +96,12 @@ class Analyzer:
         self._key_hashes = np.empty(0, np.uint64)
         self._language_bits = np.empty(0, np.uint64)
         self._term_of_form: dict[int, Ints] = {}
-        self._terms = Numbering()
-        self._terms.add([NO_TERM])
-        self._term_hashes = np.zeros(1, np.uint64)
+        self._terms = Numbering.of(hashes_of([NO_TERM]), np.array([NO_TERM], object))
         self._local = np.zeros(1, np.int32)
 
-    def _number_forms(self, forms: list[str]) -> Ints:
+    def _number_forms(self, words: Words) -> Ints:
         known = len(self._forms)
-        numbers = self._forms.add(forms)
+        numbers = self._forms.add(words.form_hashes, words.forms)
         size = len(self._forms)
         if size > known:
             shown = list(map(written, self._forms.names[known:].tolist()))
@@ -111,7 +109,7 @@ class Analyzer:
             bits = [languages.LANGUAGE_BITS.get(key, 0) for key in keys]
             self._written = _extended(self._written, known, shown)
             self._keys = _extended(self._keys, known, keys)
-            self._key_hashes = _extended(self._key_hashes, known, _hashes(keys))
+            self._key_hashes = _extended(self._key_hashes, known, hashes_of(keys))
             self._language_bits = _extended(self._language_bits, known, bits)
         return numbers
 
@@ -125,16 +123,9 @@ class Analyzer:
             terms = self._spellers[language].terms(
                 self._forms.names[fresh].tolist(), self._keys[fresh].tolist()
             )
-            known = len(self._terms)
-            table[fresh] = self._terms.add(terms)
-            hashes = _hashes(self._terms.names[known:].tolist())
-            self._term_hashes = _extended(self._term_hashes, known, hashes)
+            table[fresh] = self._terms.add(hashes_of(terms), np.array(terms, object).take)
             self._local = grown(self._local, len(self._terms))
         return table[forms]
-
-
-def _hashes(strings: list[str]) -> Hashes:
-    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, strings)), np.uint64, len(strings))
 
 
 def _extended(array: np.ndarray, filled: int, values: Sequence[object] | Hashes) -> np.ndarray:

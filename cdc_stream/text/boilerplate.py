@@ -70,7 +70,7 @@ class Boilerplate:
 
 
 def _arrays(sequences: Sequences) -> tuple[Ints, Ints, Hashes]:
-    return sequences.tokens, sequences.starts, sequences.term_hashes
+    return sequences.tokens, sequences.starts, sequences.vocabulary.hashes
 
 
 @helper

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cdc_stream.arrays.jit import Ints, kernel
+from cdc_stream.arrays.numbering import hashes_of
 from cdc_stream.arrays.rows import Rows, starts_of
 from cdc_stream.text.analyzer import Sequences, Vocabulary
 
@@ -37,10 +38,12 @@ def _with_bigrams(sequences: Sequences) -> Sequences:
     firsts = np.flatnonzero(document[:-1] == document[1:])
     codes = tokens[firsts].astype(np.int64) * size + tokens[firsts + 1]
     distinct, numbers, counts = np.unique(codes, return_inverse=True, return_counts=True)
-    pairs = [divmod(code, size) for code in distinct.tolist()]
+    lefts, rights = np.divmod(distinct, max(size, 1))
+    pairs = single.terms[lefts] + " " + single.terms[rights]
     vocabulary = Vocabulary(
-        single.terms + [f"{single.terms[a]} {single.terms[b]}" for a, b in pairs],
-        single.forms + [f"{single.forms[a]} {single.forms[b]}" for a, b in pairs],
+        np.concatenate([single.terms, pairs]),
+        np.concatenate([single.hashes, hashes_of(pairs)]),
+        np.concatenate([single.forms, single.forms[lefts] + " " + single.forms[rights]]),
         np.concatenate([single.form_counts, counts.astype(np.int32)]),
     )
     return replace(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cdc_stream.arrays.growing import Numbering, grown
+from cdc_stream.arrays.growing import grown
 from cdc_stream.arrays.jit import Floats, Ints, kernel
-from cdc_stream.clustering.sample import Strings
+from cdc_stream.arrays.numbering import Numbering, Strings
 from cdc_stream.text.analyzer import Vocabulary
 
 NEVER = -(2**62)
@@ -27,14 +27,14 @@ class Lexicon:
         return self.numbering.names
 
     def add(self, vocabulary: Vocabulary) -> Ints:
-        numbers = self.numbering.add(vocabulary.terms)
+        numbers = self.numbering.add(vocabulary.hashes, vocabulary.terms.take)
         self.df = grown(self.df, len(self))
         self.forms = grown(self.forms, len(self))
         self.announced = grown(self.announced, len(self), NEVER)
         self._form_lead = grown(self._form_lead, len(self))
         # A majority vote finds each term's commonest form with one counter a term.
-        forms = np.array(vocabulary.forms, object)
-        signs = np.where(self.forms[numbers] == forms, 1, -1)
+        forms = vocabulary.forms
+        signs = np.where(self.forms.take(numbers) == forms, 1, -1)
         lead = self._form_lead[numbers] + signs * vocabulary.form_counts
         self.forms[numbers[lead < 0]] = forms[lead < 0]
         self._form_lead[numbers] = np.abs(lead)
@@ -48,9 +48,7 @@ class Lexicon:
 
     def keep(self, kept: Ints) -> None:
         """Term `kept[t]` becomes t, and the others are forgotten."""
-        terms = self.terms[kept].tolist()
-        self.numbering = Numbering()
-        self.numbering.add(terms)
+        self.numbering = Numbering.of(self.numbering.hashes[kept], self.terms[kept])
         self.df, self.forms = self.df[kept], self.forms[kept]
         self.announced, self._form_lead = self.announced[kept], self._form_lead[kept]
 

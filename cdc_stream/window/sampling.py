@@ -33,6 +33,7 @@ def take_sample(rows: Rows, lexicon: Lexicon, size: int, *, stream: bool) -> Sam
     return Sample(
         counts=rows.renumbered(np.cumsum(used) - 1),
         terms=lexicon.terms[used],
+        hashes=lexicon.numbering.hashes[used],
         forms=lexicon.forms[: len(used)][used],
         population=len(filled),
         recent=recent,

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cdc_stream.arrays.growing import Numbering
 from cdc_stream.arrays.jit import Floats, Hashes, Ints
+from cdc_stream.arrays.numbering import Numbering, Strings
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.clustering.sample import Strings
 from cdc_stream.text.analyzer import Vocabulary
 from cdc_stream.text.counts import TermCounts
 from cdc_stream.window.window import Window
@@ -55,9 +54,9 @@ class Snapshot:
     def size(self) -> int:
         return self.rows.size
 
-    def find(self, terms: list[str]) -> Ints:
+    def find(self, hashes: Hashes) -> Ints:
         """−1 for a term that the window had not seen."""
-        numbers = self.numbering.find(terms)
+        numbers = self.numbering.find(hashes)
         return np.where(numbers < len(self.df), numbers, -1)
 
     def text(self, place: int, limit: int | None = None) -> str:
@@ -68,5 +67,5 @@ class Snapshot:
         used = np.flatnonzero(rows.df(len(self.df)))
         numbers = np.zeros(len(self.df), np.int32)
         numbers[used] = np.arange(len(used))
-        names = self.terms[used].tolist(), self.forms[used].tolist()
+        names = self.terms[used], self.numbering.hashes[used], self.forms[used]
         return TermCounts(Vocabulary(*names, self.df[used]), rows.renumbered(numbers))

@@ -97,7 +97,7 @@ def _key_documents(scene: Scene, place: int) -> list[DocumentSummary]:
     if scene.model is None or not len(members):
         return []
     counts = scene.window.counts(members)
-    tags = scene.model.assign(counts.rows, scene.model.columns(counts.vocabulary.terms))
+    tags = scene.model.assign(counts.rows, scene.model.columns(counts.vocabulary.hashes))
     staying = np.flatnonzero(tags.clusters[:, 0] == place)
     nearest = staying[np.argsort(tags.divergences[staying], kind="stable")[:KEY_DOCUMENTS]]
     return [scene.summary(members[at], 1 - tags.divergences[at]) for at in nearest]

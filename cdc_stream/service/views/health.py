@@ -3,6 +3,7 @@
 import numpy as np
 
 from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays.numbering import hashes_of
 from cdc_stream.clustering.bands import Bands
 from cdc_stream.clustering.contexts import context_entropies
 from cdc_stream.clustering.sample import evenly
@@ -84,14 +85,9 @@ def _entropies(scene: Scene) -> tuple[int, list[WordPoint]]:
     rows = window.rows.take(evenly(window.size, size))
     postings = rows.transposed(len(window.df))
     df = postings.lengths
-    chosen = window.find(
-        [
-            k.term
-            for c in scene.catalogue.clusters
-            for k in c.words + c.keywords
-            if k.word == c.context_word
-        ]
-    )
+    clusters = scene.catalogue.clusters
+    terms = [k.term for c in clusters for k in c.words + c.keywords if k.word == c.context_word]
+    chosen = window.find(hashes_of(terms))
     chosen = np.unique(chosen[chosen >= 0])
     by_df = np.argsort(-df, kind="stable")[: np.count_nonzero(df >= 2)]
     # Evenly over log rank, so that the few common words are not lost among the rare.

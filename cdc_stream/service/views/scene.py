@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays.numbering import Strings
 from cdc_stream.clustering.catalogue import Catalogue, Cluster
-from cdc_stream.clustering.sample import Strings
 from cdc_stream.engine import Engine
 from cdc_stream.errors import CdcError
 from cdc_stream.search.snippets import Piece as RawPiece

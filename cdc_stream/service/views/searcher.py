@@ -55,7 +55,7 @@ class Searcher:
     ) -> SearchResult:
         with self._scene() as scene:
             counts = count_terms(self._index.analyze([visible_text(text)]), bigrams=False)
-            terms = scene.window.find(counts.vocabulary.terms)[counts.rows.terms]
+            terms = scene.window.find(counts.vocabulary.hashes)[counts.rows.terms]
             matches = match_example(terms, counts.rows.values, self._index, scene.window)
             return self._folders(scene, matches, folders, per_folder, None)
 
@@ -91,7 +91,7 @@ class Searcher:
     def word(self, word: str) -> WordContext:
         with self._scene() as scene:
             window = scene.window
-            terms = window.find(self._index.analyze([as_typed(word)]).vocabulary.terms)[:1]
+            terms = window.find(self._index.analyze([as_typed(word)]).vocabulary.hashes)[:1]
             places = np.flatnonzero(self._index.having(terms))
         if not len(places):
             raise NotFoundError(f"no document in the window has the term '{word}'")

@@ -1,0 +1,105 @@
+"""The peers, each as a function from texts to one cluster number a text."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+BATCH = 200
+MINILM = "Xenova/all-MiniLM-L6-v2"
+
+
+def hashing_vectorizer(features: int = 2**14) -> Any:
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    return HashingVectorizer(
+        n_features=features, stop_words="english", alternate_sign=False, dtype=np.float32
+    )
+
+
+def minibatch_kmeans(batches: Iterable[Any], k: int, seed: int) -> Iterator[np.ndarray]:
+    """Answer each batch before learning from it. The first has no model, so it is fitted first."""
+    from sklearn.cluster import MiniBatchKMeans
+
+    model = MiniBatchKMeans(k, random_state=seed, n_init=3, compute_labels=False)
+    for number, rows in enumerate(batches):
+        if number == 0:
+            model.partial_fit(rows)
+        yield model.predict(rows)
+        if number > 0:
+            model.partial_fit(rows)
+
+
+def _stream(rows: Any, k: int, seed: int) -> np.ndarray:
+    size = max(BATCH, k)
+    batches = (rows[start : start + size] for start in range(0, rows.shape[0], size))
+    return np.concatenate(list(minibatch_kmeans(batches, k, seed)))
+
+
+def hashing_stream(texts: list[str], k: int, seed: int) -> np.ndarray:
+    return _stream(hashing_vectorizer().transform(texts), k, seed)
+
+
+def tfidf_batch(texts: list[str], k: int, seed: int) -> np.ndarray:
+    from sklearn.cluster import KMeans
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    rows = TfidfVectorizer(stop_words="english", min_df=2, sublinear_tf=True).fit_transform(texts)
+    return KMeans(k, n_init=3, random_state=seed).fit_predict(rows)
+
+
+def sib_batch(texts: list[str], k: int, seed: int) -> np.ndarray:
+    from sib import SIB
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    vectorizer = CountVectorizer(stop_words="english", min_df=2, max_df=0.5, max_features=10_000)
+    rows = vectorizer.fit_transform(texts)
+    return SIB(n_clusters=k, n_init=10, n_jobs=-1, random_state=seed).fit_predict(rows)
+
+
+def textclust(texts: Iterable[str]) -> Iterator[int]:
+    """River's TextClust finds its own number of clusters and draws no random numbers."""
+    from river import cluster, feature_extraction
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    words = feature_extraction.BagOfWords(stop_words=set(ENGLISH_STOP_WORDS))
+    model = cluster.TextClust(
+        real_time_fading=False, fading_factor=0.01, tgap=200, auto_r=True, auto_merge=True
+    )
+    for text in texts:
+        counts = words.transform_one(text)
+        model.learn_one(counts)
+        yield model.predict_one(counts)
+
+
+def minilm_embedder(threads: int) -> Callable[[list[str]], np.ndarray]:
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(hf_hub_download(MINILM, "tokenizer.json"))
+    tokenizer.enable_truncation(256)
+    tokenizer.no_padding()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    session = onnxruntime.InferenceSession(hf_hub_download(MINILM, "onnx/model.onnx"), options)
+
+    def embed(texts: list[str]) -> np.ndarray:
+        vectors = np.empty((len(texts), 384), np.float32)
+        for row, text in enumerate(texts):
+            ids = np.array([tokenizer.encode(text).ids], np.int64)
+            inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+            vectors[row] = session.run(None, inputs)[0][0].mean(axis=0)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    return embed
+
+
+def minilm_stream(vectors: np.ndarray, k: int, seed: int) -> np.ndarray:
+    return _stream(vectors, k, seed)
+
+
+def minilm_batch(vectors: np.ndarray, k: int, seed: int) -> np.ndarray:
+    from sklearn.cluster import KMeans
+
+    return KMeans(k, n_init=3, random_state=seed).fit_predict(vectors)

@@ -1,0 +1,42 @@
+"""The product, run through its command line."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+COMMAND = [sys.executable, "-m", "cdc_stream"]
+Row = dict[str, Any]
+
+
+def write_rows(path: Path, rows: Iterable[Row]) -> Path:
+    with path.open("w", encoding="utf-8") as out:
+        out.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    return path
+
+
+def read_rows(path: Path) -> list[Row]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def tag(command: str, source: Path | list[Row], *options: object) -> tuple[list[Row], list[Row]]:
+    """The answers and the events."""
+    with tempfile.TemporaryDirectory() as folder:
+        out, events = Path(folder, "out"), Path(folder, "events")
+        if isinstance(source, list):
+            source = write_rows(Path(folder, "in.jsonl"), source)
+        events.touch()
+        options += ("--out", out, *("--events", events) * (command == "run"))
+        subprocess.run([*COMMAND, command, source, "--quiet", *map(str, options)], check=True)
+        return read_rows(out), read_rows(events)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Markdown, a row at a time as each is measured."""
+    print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    print()

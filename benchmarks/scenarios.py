@@ -1,0 +1,198 @@
+"""What feeds do, on real corpora: python -m benchmarks.scenarios CORPORA_FOLDER [NAME...]"""
+
+import csv
+import json
+import random
+import string
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import mean
+
+from sklearn.metrics import normalized_mutual_info_score
+
+from benchmarks.corpora import load
+from benchmarks.product import Row, print_table, tag
+from cdc_stream.text.stop_words import STOP_WORDS
+
+Results = Iterator[tuple[str, str]]
+
+FOOTER = (
+    "This message and any attachments are confidential and intended solely for the addressee. If"
+    " you received it in error, please notify the sender immediately, delete all copies, thank you."
+)
+BBC_TOPICS = {
+    "business": "company, market, shares",
+    "entertainment": "film, music, star",
+    "politics": "election, minister, party",
+    "sport": "match, player, win",
+    "tech": "software, computer, mobile",
+}
+
+
+def nmi(rows: list[Row], answers: list[Row], field: str = "cluster") -> float:
+    pairs = [(r["label"], str(a[field])) for r, a in zip(rows, answers, strict=True) if "label" in r]
+    return float(normalized_mutual_info_score(*zip(*pairs, strict=True)))
+
+
+def best_f(label: str, rows: list[Row], answers: list[Row]) -> tuple[float, str]:
+    """The cluster that fits a label best, from the label's first document on."""
+    first = next(number for number, row in enumerate(rows) if row["label"] == label)
+    pairs = list(zip(rows[first:], answers[first:], strict=True))
+    own = Counter(answer["cluster"] for row, answer in pairs if row["label"] == label)
+    sizes = Counter(answer["cluster"] for _, answer in pairs)
+    return max((2 * n / (own.total() + sizes[c]), c) for c, n in own.items() if c)
+
+
+def new_subject(folder: Path) -> Results:
+    corpus = load(folder, "stackoverflow")
+    labels = sorted(set(corpus.labels))[::4]
+    for count in (corpus.k, "auto"):
+        scores, delays = [], []
+        for label in labels:
+            rows = [r for n, r in enumerate(corpus.rows) if n >= 10_000 or r["label"] != label]
+            answers, events = tag("run", rows, "--clusters", count)
+            scores.append(best_f(label, rows, answers)[0])
+            own = [number for number, row in enumerate(rows, 1) if row["label"] == label]
+            words = [e["documents"] for e in events if e["type"] == "word_emerging"]
+            delays.append(min((own.index(at) + 1 for at in words if at in own), default=len(own)))
+        result = f"F {mean(scores):.2f}; announced by its document {max(delays)}"
+        yield f"A `stackoverflow` label held back until half-way, K = {count}", result
+
+
+def rare_subject(folder: Path) -> Results:
+    corpus, scores = load(folder, "stackoverflow"), []
+    for label in sorted(set(corpus.labels))[::4]:
+        rows = [r for n, r in enumerate(corpus.rows) if n % 5 == 0 or r["label"] != label]
+        scores.append(best_f(label, rows, tag("run", rows)[0])[0])
+    yield "One `stackoverflow` label at 1% of the feed", f"F {mean(scores):.2f}"
+
+
+def stopped_subject(folder: Path) -> Results:
+    corpus, retired = load(folder, "stackoverflow"), []
+    for label in sorted(set(corpus.labels))[::4]:
+        rows = [r for n, r in enumerate(corpus.rows) if n < 6000 or r["label"] != label]
+        answers, _ = tag("run", rows, "--window", 4000)
+        cluster = best_f(label, rows[4000:6000], answers[4000:6000])[1]
+        retired.append(all(answer["cluster"] != cluster for answer in answers[13_000:]))
+    yield "A label that stops, window 4,000", f"id retired in {sum(retired)} of {len(retired)}"
+
+
+def unchanging(folder: Path) -> Results:
+    answers, events = tag("run", load(folder, "stackoverflow").path)
+    half, end = ({a["cluster"] for a in answers[at - 1000 : at]} - {None} for at in (10_000, 20_000))
+    alarms = sum(event["type"] in ("story_trending", "word_emerging") for event in events)
+    result = f"{len(half & end) / len(half):.0%} of ids last; {alarms / 20:.2f} alarms per 1,000"
+    yield "An unchanging feed (`stackoverflow`)", result
+
+
+def named_topics(folder: Path) -> Results:
+    corpus = load(folder, "bbc")
+    topics = json.dumps([{"name": name, "words": words} for name, words in BBC_TOPICS.items()])
+    answers, _ = tag("run", corpus.path, "--clusters", 5, "--topics", topics)
+    right = mean(a["label"] == label for a, label in zip(answers, corpus.labels, strict=True))
+    yield "`bbc` with five named topics of three words", f"{right:.1%} name the right one"
+
+
+def two_languages(folder: Path) -> Results:
+    rows = load(folder, "bbc").rows + load(folder, "de_10kgnad").rows
+    random.Random(0).shuffle(rows)
+    words = {w.lower() for a in tag("run", rows)[0] if a["label"] for w in a["label"].split(", ")}
+    found = ", ".join(words & (STOP_WORDS["english"] | STOP_WORDS["german"])) or "none"
+    yield "`bbc` and `de_10kgnad` mixed", f"function words in labels: {found}"
+
+
+def noise(folder: Path) -> Results:
+    for name, field in (("stackoverflow", "cluster"), ("bbc", "cluster"), ("news_t", "story")):
+        rows, draw = load(folder, name).rows, random.Random(0)
+        signed = [{**r, "text": r["text"] + f"\n{FOOTER}" * (draw.random() < 0.3)} for r in rows]
+        copied, lettered = list(rows), list(rows)
+        for number in range(500):
+            text = f"Win a free cruise today, just click https://example.com/{number}"
+            copied.insert(draw.randrange(len(copied)), {"text": text})
+        for _ in range(len(rows) // 9):
+            words = (draw.choices(string.ascii_lowercase, k=draw.randint(3, 9)) for _ in range(10))
+            lettered.insert(draw.randrange(len(lettered)), {"text": " ".join(map("".join, words))})
+        clean, about = nmi(rows, tag("run", rows)[0], field), f"(`{name}`, {field})"
+        change = nmi(signed, tag("run", signed)[0], field) - clean
+        yield f"A 30-word footer on 30% {about}", f"NMI {change:+.3f}"
+        answers, _ = tag("run", copied)
+        marked = sum(bool(a["duplicate_of"]) for a, r in zip(answers, copied, strict=True) if len(r) == 1)
+        change = nmi(copied, answers, field) - clean
+        yield f"500 copies with their own URLs {about}", f"{marked} marked; NMI {change:+.3f}"
+        pairs = list(zip(lettered, tag("run", lettered)[0], strict=True))
+        junk, real = (
+            mean(not a["cluster"] for r, a in pairs if ("label" in r) == is_real)
+            for is_real in (False, True)
+        )
+        yield f"10% random letters (`{name}`)", f"no cluster: {junk:.1%} of them, {real:.1%} of the rest"
+
+
+def confidence(folder: Path) -> Results:
+    for name in ("20ng", "agnews", "stackoverflow", "bbc"):
+        corpus, draw = load(folder, name), random.Random(0)
+        pairs = [draw.sample(corpus.rows[-3000:], 2) for _ in range(400)]
+        pairs = [(a, b) for a, b in pairs if a["label"] != b["label"]]
+        mixed = []
+        for pair in pairs:
+            words = [row["text"].split() for row in pair]
+            mixed.append({"text": " ".join(w for part in words for w in part[: min(map(len, words))])})
+        answers, _ = tag("run", corpus.rows + mixed, "--clusters", corpus.k)
+        tagged = list(zip(answers, corpus.labels, strict=False))
+        votes = Counter((answer["cluster"], label) for answer, label in tagged)
+        meaning = dict(pair for pair, _ in reversed(votes.most_common()))
+        tagged.sort(key=lambda pair: -(pair[0]["confidence"] or 0))
+        wrong = [meaning[answer["cluster"]] != label for answer, label in tagged]
+        result = f"errors: {mean(wrong[: len(wrong) // 2]):.1%}, against {mean(wrong):.1%} of all"
+        yield f"The more confident half of `{name}`", result
+        both = []
+        for pair, answer in zip(pairs, answers[len(tagged) :], strict=True):
+            shown = {answer["cluster"], *(other["cluster"] for other in answer["alternatives"])}
+            both.append({answers[int(row["id"])]["cluster"] for row in pair} <= shown)
+        yield f"Two `{name}` texts as one", f"both their clusters are shown for {mean(both):.0%}"
+
+
+def stories(folder: Path) -> Results:
+    for name, count in (("agnews", 7600), ("arxiv", 6000)):
+        answers, _ = tag("run", load(folder, name).rows[:count])
+        largest = max(Counter(answer["story"] for answer in answers).values())
+        yield f"The largest story in the first {count:,} of `{name}`", f"{largest / count:.1%}"
+    rows = []
+    for words in map(str.split, load(folder, "bbc").texts):
+        parts = words[: 2 * len(words) // 3], words[len(words) // 3 :]
+        rows += [{"text": " ".join(part)} for part in parts]
+    answers, _ = tag("run", rows)
+    shared = mean(a["story"] == b["story"] for a, b in zip(answers[::2], answers[1::2], strict=True))
+    yield "The first and last two thirds of a `bbc` article", f"{shared:.0%} share a story"
+
+
+def sorted_rows(folder: Path) -> Results:
+    """Each row joins two titles that have one label, so that 200,000 rows are distinct."""
+    corpus, draw = load(folder, "stackoverflow"), random.Random(0)
+    texts: dict[str, list[str]] = {}
+    for text, label in zip(corpus.texts, corpus.labels, strict=True):
+        texts.setdefault(label, []).append(text)
+    labels = sorted(corpus.labels * 10)
+    rows = [{"text": " ".join(draw.sample(texts[label], 2)), "label": label} for label in labels]
+    scores = []
+    for ordered in (rows, draw.sample(rows, len(rows))):
+        with tempfile.NamedTemporaryFile("w", suffix=".csv", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([rows[0].keys(), *map(dict.values, ordered)])
+            file.flush()
+            scores.append(nmi(ordered, tag("batch", Path(file.name))[0]))
+    yield "`batch` on 200,000 CSV rows", "NMI {:.3f} sorted by subject, {:.3f} shuffled".format(*scores)
+
+
+SCENARIOS = [
+    *(new_subject, rare_subject, stopped_subject, unchanging, named_topics, two_languages),
+    *(noise, confidence, stories, sorted_rows),
+]
+
+if __name__ == "__main__":
+    chosen = [one for one in SCENARIOS if one.__name__ in sys.argv[2:]] or SCENARIOS
+    with ThreadPoolExecutor(2) as pool:
+        found = pool.map(lambda scenario: list(scenario(Path(sys.argv[1]))), chosen)
+        print_table(["Input", "Result"], (row for results in found for row in results))

@@ -1,0 +1,103 @@
+"""Numbering strings by their 64-bit hashes. A dict would spend its time fetching the strings."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from cdc_stream.arrays.growing import grown
+from cdc_stream.arrays.jit import Hashes, Ints, helper, int64, kernel
+from cdc_stream.arrays.rows import starts_of
+
+Strings = NDArray[np.object_]
+
+
+def hashes_of(names: Sequence[str] | Strings) -> Hashes:
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, names)), np.uint64, len(names))
+
+
+def pick_lines(joined: Ints, places: Ints) -> list[str]:
+    """Some lines of UTF-8, each of which ends in a line feed. The others are not decoded."""
+    ends = np.flatnonzero(joined == ord("\n")) + 1
+    lengths = np.diff(ends, prepend=0)[places]
+    starts = starts_of(lengths)
+    cells = np.arange(starts[-1]) + np.repeat(ends[places] - starts[1:], lengths)
+    return str(joined[cells].data, "utf-8").split("\n")[:-1]
+
+
+class Numbering:
+    """Numbers from zero, in order of first appearance. Other threads may `find` while one adds."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._table: Hashes = np.zeros((16, 2), np.uint64)
+        """Open addressing: a hash, and its number plus one."""
+        self._hashes: Hashes = np.empty(0, np.uint64)
+        self._names: Strings = np.empty(0, object)
+
+    @classmethod
+    def of(cls, hashes: Hashes, names: Strings) -> "Numbering":
+        numbering = cls()
+        numbering.add(hashes, names.take)
+        return numbering
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def names(self) -> Strings:
+        return self._names[: self._count]
+
+    @property
+    def hashes(self) -> Hashes:
+        return self._hashes[: self._count]
+
+    def add(self, hashes: Hashes, names_at: Callable[[Ints], Sequence[str] | Strings]) -> Ints:
+        """`names_at` is asked only for the places of the hashes that are new."""
+        known, numbers = self._count, np.empty(len(hashes), np.int32)
+        if 3 * (known + len(hashes)) > 2 * len(self._table):
+            table = np.zeros((2 << (known + len(hashes)).bit_length(), 2), np.uint64)
+            _add(table, self.hashes, 0, np.empty(known, np.int32))
+            self._table = table
+        count = _add(self._table, hashes, known, numbers)
+        if count > known:
+            fresh = np.flatnonzero(numbers >= known)
+            self._names, self._hashes = grown(self._names, count), grown(self._hashes, count)
+            self._names[numbers[fresh]] = names_at(fresh)
+            self._hashes[numbers[fresh]] = hashes[fresh]
+            self._count = count
+        return numbers
+
+    def find(self, hashes: Hashes) -> Ints:
+        """−1 stands for a hash that has no number."""
+        numbers = np.empty(len(hashes), np.int32)
+        _find(self._table, hashes, numbers)
+        return numbers
+
+
+@helper
+def _slot(table: Hashes, key: np.uint64) -> int:
+    mask = len(table) - 1
+    slot = int64(key >> np.uint64(32)) & mask
+    while table[slot, 1] and table[slot, 0] != key:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@kernel
+def _add(table: Hashes, hashes: Hashes, count: int, numbers: Ints) -> int:
+    for place in range(len(hashes)):
+        slot = _slot(table, hashes[place])
+        if not table[slot, 1]:
+            count += 1
+            table[slot, 0], table[slot, 1] = hashes[place], count
+        numbers[place] = int64(table[slot, 1]) - 1
+    return count
+
+
+@kernel
+def _find(table: Hashes, hashes: Hashes, numbers: Ints) -> None:
+    for place in range(len(hashes)):
+        slot = _slot(table, hashes[place])
+        numbers[place] = int64(table[slot, 1]) - 1 if table[slot, 0] == hashes[place] else -1

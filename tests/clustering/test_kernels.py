@@ -1,0 +1,75 @@
+"""The kernels against their formulas."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import entropy
+
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.clustering.bottleneck import SIZE_WEIGHT, Partition
+from cdc_stream.clustering.divergence import mass_costs, merge_costs, sum_by_cluster
+from tests.support.reference import dense
+
+WIDTH = 30
+SEEDS = st.integers(0, 10**6)
+
+
+def random_rows(random, count):
+    matrix = random.random((count, WIDTH)) * (random.random((count, WIDTH)) < 0.3)
+    matrix[np.arange(count), random.integers(0, WIDTH, count)] = 1
+    return Rows.of((matrix > 0).sum(axis=1), matrix.nonzero()[1], matrix[matrix > 0])
+
+
+def lost_information(u, v):
+    return (u + v).sum() * entropy(u + v) - u.sum() * entropy(u) - v.sum() * entropy(v)
+
+
+@given(SEEDS, st.integers(1, 40), st.sampled_from([1, 30, 10_000]))
+def test_the_merge_cost_is_the_information_that_is_lost(seed, count, mass):
+    random = np.random.default_rng(seed)
+    rows = random_rows(random, 3).normalized()
+    clusters = random_rows(random, count).normalized().scaled(np.full(count, mass))
+    table = sum_by_cluster(clusters, np.arange(count), WIDTH, count)
+    costs = merge_costs(rows, table, mass_costs(np.ones(1), clusters.sums()))
+    expected = [
+        [lost_information(u, v) for v in dense(clusters, WIDTH)] for u in dense(rows, WIDTH)
+    ]
+    assert costs == pytest.approx(np.array(expected), abs=1e-4 + 1e-6 * mass)
+
+
+@given(SEEDS)
+def test_sweeps_end_with_each_document_in_its_cheapest_cluster(seed):
+    random = np.random.default_rng(seed)
+    rows = random_rows(random, 25).normalized()
+    partition = Partition(rows, np.arange(25) % 4, WIDTH, 0).sweep(100, random)
+    matrix, labels = dense(rows, WIDTH), partition.labels
+    sums = np.array([matrix[labels == cluster].sum(axis=0) for cluster in range(4)])
+    assert partition.table[:, :4].T == pytest.approx(sums, abs=1e-5)
+    for u, home in zip(matrix, labels, strict=True):
+        if np.count_nonzero(labels == home) > 1:
+            others = np.maximum(sums - np.outer(np.arange(4) == home, u), 0)
+            costs = np.array([lost_information(u, v) for v in others])
+            costs -= (1 - SIZE_WEIGHT) * mass_costs(np.ones(1), others.sum(axis=1))
+            assert costs[home] <= costs.min() + 1e-4
+
+
+@given(SEEDS)
+def test_the_cheapest_pair_merges_first(seed):
+    rows = random_rows(np.random.default_rng(seed), 8)
+    matrix = dense(rows, WIDTH)
+    pairs = [(a, b) for a in range(8) for b in range(a)]
+    a, b = min(pairs, key=lambda pair: lost_information(*matrix[list(pair)]))
+    merged = Partition(rows, np.arange(8), WIDTH, 0).merged(7)
+    assert (merged.count, merged.labels[a]) == (7, merged.labels[b])
+
+
+@given(SEEDS, st.integers(1, 12))
+def test_a_row_keeps_its_heaviest_terms_and_the_earlier_wins_a_tie(seed, limit):
+    rows = random_rows(np.random.default_rng(seed), 10)
+    rows = rows.with_values(np.ceil(rows.values * 4))
+    kept = rows.heaviest(limit)
+    for number in range(rows.size):
+        terms, values = rows.row(number)
+        heaviest = np.sort(np.argsort(-values, kind="stable")[:limit])
+        assert kept.row(number)[0].tolist() == terms[heaviest].tolist()

@@ -1,0 +1,64 @@
+"""The real command, with a trap before each step of the commit.
+
+    python -m tests.faults.worker TRAP_FILE ARGUMENTS...
+
+The file holds a step's name and a signal's. At that step, the worker sends itself the signal.
+"""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from cdc_stream.cli.main import main
+from cdc_stream.service.ledger import Ledger
+from cdc_stream.store.store import Store
+from cdc_stream.transport.file_sinks import LineSink
+from cdc_stream.transport.kafka.producer import Producer
+from cdc_stream.transport.kafka.source import KafkaSource
+
+STEPS = {
+    "append": (Store, "append"),
+    "produce": (Producer, "_hand_over"),
+    "check_deliveries": (Producer, "_check"),
+    "commit_offsets": (KafkaSource, "acknowledge"),
+    "clear_outbox": (Ledger, "acknowledge"),
+    "count": (Store, "count"),
+    "publish": (Store, "publish"),
+    "write_file": (LineSink, "send"),
+}
+
+
+def command(trap):
+    return [sys.executable, "-m", "tests.faults.worker", str(trap)]
+
+
+def arm(trap, step, signal_name, passes=0):
+    """The step is let through `passes` times first."""
+    draft = trap.with_suffix(".draft")
+    draft.write_text(f"{step} {signal_name} {passes}")
+    draft.rename(trap)
+
+
+def _set_trap(trap, step, owner, name):
+    original = getattr(owner, name)
+
+    def trapped(*arguments):
+        wanted, signal_name, passes = trap.read_text().split() if trap.exists() else ["", "", ""]
+        if wanted == step and int(passes):
+            arm(trap, step, signal_name, int(passes) - 1)
+        elif wanted == step:
+            trap.unlink()
+            signal.raise_signal(signal.Signals[signal_name])
+        return original(*arguments)
+
+    setattr(owner, name, trapped)
+
+
+if __name__ == "__main__":
+    trap_file = Path(sys.argv.pop(1))
+    for step_name, place in STEPS.items():
+        _set_trap(trap_file, step_name, *place)
+    if os.environ.get("BREAK_FENCING"):
+        Ledger.owners = lambda self, chunks: {}
+    main()

@@ -1,0 +1,73 @@
+"""The worker on a file, inside the test's own process."""
+
+import json
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from sklearn.metrics import normalized_mutual_info_score
+
+from cdc_stream.engine import Engine
+from cdc_stream.service.runner import Runner
+from cdc_stream.service.settled import settle_files
+from cdc_stream.service.status import Status
+from cdc_stream.settings import Settings
+from cdc_stream.text.scan import scan
+from tests.support.texts import write
+
+
+@dataclass
+class Run:
+    answers: list
+    events: list
+    dead_letters: list
+    engine: Engine
+
+    def column(self, field):
+        return [answer[field] for answer in self.answers]
+
+    def events_of(self, *types):
+        return [event for event in self.events if event["type"] in types]
+
+    @property
+    def clusters(self):
+        return self.engine.model.catalogue.clusters
+
+
+def run(source, *, batch=False, **options):
+    """`source` is a path, or a list of documents."""
+    with tempfile.TemporaryDirectory() as folder:
+        if isinstance(source, list):
+            source = write(Path(folder, "in.jsonl"), source)
+        targets = {name: f"{folder}/{name}" for name in ("out", "events", "dead_letters")}
+        settings = Settings.of(targets | options)
+        if batch:
+            engine = settle_files([str(source)], settings, Status())
+        else:
+            with Runner([str(source)], settings, Status()) as runner:
+                runner.run()
+            engine = runner.pipeline.replica.engine
+        lines = [Path(target).read_bytes().splitlines() for target in targets.values()]
+        return Run(*([json.loads(line) for line in part] for part in lines), engine)
+
+
+def nmi(documents, answers, field="cluster"):
+    """Over the documents that have a label."""
+    pairs = [
+        (str(document["label"]), str(answer[field]))
+        for document, answer in zip(documents, answers, strict=True)
+        if "label" in document
+    ]
+    return normalized_mutual_info_score(*zip(*pairs, strict=True))
+
+
+def new_engine(**options):
+    settings = Settings.of(options)
+    return Engine(
+        settings.text_settings(), settings.recipe(), settings.window, settings.window_bytes
+    )
+
+
+def terms(text, **options):
+    counts = new_engine(**options).count(scan([text]))
+    return [counts.vocabulary.terms[term] for term in counts.rows.terms]

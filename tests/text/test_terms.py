@@ -1,0 +1,99 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cdc_stream.text.markup import visible_text
+from cdc_stream.text.scan import scan
+from tests.support.runs import new_engine, terms
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The rockets were launching", "rocket launch"),
+        ("It cost 1,200.50 in 2024, on the 3rd", "cost"),
+        ("see https://example.com/a_b?c=d or www.example.org/x, then write", "see write"),
+        ("mail first.last@example.com today", "mail today"),
+        ("the B-52, COVID-19, C++ and #Hashtags", "b-52 covid-19 c++ #hashtags"),
+        ("the US told the WHO about IT, and us who it was", "us told who it"),
+        ("TELL US WHO IT WAS", "tell"),
+        ("the U.S. and the US", "us"),
+        ("a computer system for research on fire", "comput system research fire"),
+        ("NASA’s probe doesn't", "nasa probe"),
+        ("news", "news"),
+        ("hy\u00adphen ﬁsh", "hyphen fish"),
+        ("东京大学", "东京 京大 大学"),
+        ("word " + "x" * 129, "word"),
+    ],
+)
+def test_terms(text, expected):
+    assert terms(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"stemmer": "porter"}, ["new", "mice", "run"]),
+        ({"stemmer": "lemma"}, ["news", "mouse", "run"]),
+        ({"stemmer": "none"}, ["news", "mice", "running"]),
+        ({"stop_words": "none"}, ["news", "of", "mice", "run"]),
+        ({"stop_words": ("MICE",)}, ["news", "of", "run"]),
+        ({"bigrams": True}, ["news", "news mice", "mice", "mice run", "run"]),
+    ],
+)
+def test_options(options, expected):
+    assert terms("news of mice running", **options) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "forms"),
+    [
+        ("Die Häuser und die Straßen sind in der Stadt", ["Häuser", "Straßen", "Stadt"]),
+        ("Les élèves de l'école sont dans la forêt", ["élèves", "école", "forêt"]),
+        ("Это книги и журналы, но не газеты", ["книги", "журналы", "газеты"]),
+        ("भारत में क्रिकेट का खेल है", ["भारत", "क्रिकेट", "खेल"]),
+        ("ฟุตบอล", ["ฟุต", "ตบ", "บอ", "อล"]),
+        ("대통령", ["대통", "통령"]),
+        ("サッカー、します", ["サッ", "ッカ", "カー"]),
+        ("Running runs running. Runs runs", ["runs"]),
+    ],
+)
+def test_each_language_keeps_its_content_words_in_their_commonest_form(text, forms):
+    for spelling in ("NFC", "NFD"):
+        words = scan([unicodedata.normalize(spelling, text)])
+        assert new_engine().count(words).vocabulary.forms.tolist() == forms
+
+
+@pytest.mark.parametrize(
+    ("text", "visible"),
+    [
+        ("<p>one</p><p>two<br>th<b>ree</b></p>", "one\ntwo\nthree"),
+        ("<div>a<script>x()</script><style>p{}</style><p hidden>b</p></div>", "a"),
+        ("fish &amp; chips &eacute; &#8217;", "fish & chips é ’"),
+        ("&lt;p&gt;escaped&lt;/p&gt;", "escaped"),
+        ("if a < b and c > d", None),
+        ("a List<int> or Map<String, B>", None),
+        ("?a=1&param=2", None),
+    ],
+)
+def test_markup(text, visible):
+    assert visible_text(text) == (visible or text)
+
+
+_TRICKY = st.sampled_from([*"@.:/#+-'’&\n\0 \u0301\u200d东ก😀İß9aZ", "www", "://", "com", "<p>"])
+TEXTS = st.text() | st.lists(_TRICKY | st.characters()).map("".join)
+
+
+@given(st.lists(TEXTS, max_size=4))
+def test_any_unicode_gives_the_same_words_alone_and_in_a_batch(texts):
+    def words_of(words, number):
+        tokens = words.tokens[words.starts[number] : words.starts[number + 1]]
+        return words.forms(tokens)
+
+    together = scan(texts)
+    for number, text in enumerate(texts):
+        assert words_of(together, number) == words_of(scan([text]), 0)
+    vocabulary = new_engine().count(together).vocabulary
+    assert all(term and "\n" not in term for term in [*vocabulary.terms, *vocabulary.forms])

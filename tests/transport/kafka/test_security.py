@@ -1,0 +1,86 @@
+"""TLS with client certificates, SASL and permissions, on a real broker."""
+
+import pytest
+from confluent_kafka import admin
+
+from tests.servers.kafka import Kafka
+from tests.support.command import cdc
+from tests.support.texts import encoded, feed
+
+PASSWORD = "s3cret-of-the-worker"
+_MODULE = "org.apache.kafka.common.security"
+
+
+@pytest.fixture(scope="module")
+def secured(tmp_path_factory, certificates):
+    settings = {
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": certificates / "server.pem",
+        "ssl.truststore.type": "PEM",
+        "ssl.truststore.location": certificates / "ca.crt",
+        "ssl.client.auth": "required",
+        "sasl.enabled.mechanisms": "SCRAM-SHA-512,PLAIN",
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": (
+            f"{_MODULE}.scram.ScramLoginModule required;"
+        ),
+        "listener.name.sasl_ssl.plain.sasl.jaas.config": (
+            f'{_MODULE}.plain.PlainLoginModule required user_worker="{PASSWORD}";'
+        ),
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "allow.everyone.if.no.acl.found": "true",
+        "super.users": "User:ANONYMOUS",
+    }
+    user = ["--add-scram", f"SCRAM-SHA-512=[name=worker,password={PASSWORD}]"]
+    with Kafka(tmp_path_factory.mktemp("secured"), ["SSL", "SASL_SSL"], settings, user) as server:
+        yield server
+
+
+@pytest.fixture
+def run(secured, certificates, group):
+    def run(mechanism, source, out, password=PASSWORD, code=0, **changes):
+        options = {"security_protocol": "SSL", "ssl_cafile": certificates / "ca.crt"}
+        if mechanism:
+            options |= {"security_protocol": "SASL_SSL", "sasl_mechanism": mechanism}
+            options["sasl_plain_username"] = "worker"
+        else:
+            options["ssl_certfile"] = certificates / "client.pem"
+        url = f"kafka://127.0.0.1:{secured.ports[options['security_protocol']]}"
+        pairs = [f"--kafka={n}={value}" for n, value in (options | changes).items() if value]
+        common = ["--state", "memory", "--until-idle", "--group", group, *pairs]
+        env = {"CDC_KAFKA_PASSWORD": password}
+        result = cdc("run", f"{url}/{source}", "--out", f"{url}/{out}", *common, env=env, code=code)
+        assert password not in result.err
+        return result
+
+    return run
+
+
+@pytest.mark.parametrize("mechanism", [None, "SCRAM-SHA-512", "PLAIN"])
+def test_a_secured_cluster_is_read_and_written(secured, run, mechanism):
+    source, out = secured.topic(), secured.topic()
+    secured.produce(source, encoded(feed(30)))
+    run(mechanism, source, out)
+    assert len(secured.consume(out)) == 30
+
+
+@pytest.mark.parametrize("mechanism", ["SCRAM-SHA-512", "PLAIN"])
+def test_a_wrong_password_is_named(run, mechanism):
+    result = run(mechanism, "a", "b", password="not-the-password", code=2)
+    assert "user name or password" in result.refusal()
+
+
+@pytest.mark.parametrize("left_out", ["ssl_certfile", "ssl_cafile"])
+def test_an_untrusted_end_is_refused(run, left_out):
+    result = run(None, "a", "b", code=2, bootstrap_timeout_ms=1500, **{left_out: None})
+    assert "certificate" in result.refusal().lower()
+
+
+@pytest.mark.parametrize("operation", ["READ", "WRITE"])
+def test_a_missing_permission_is_named(secured, run, operation):
+    guarded, other = secured.topic(), secured.topic()
+    only_describe = admin.AclBinding(
+        "TOPIC", guarded, "LITERAL", "User:worker", "*", "DESCRIBE", "ALLOW"
+    )
+    secured.admin().create_acls([only_describe])[only_describe].result()
+    topics = (guarded, other) if operation == "READ" else (other, guarded)
+    assert f"no permission to {operation} topic '{guarded}'" in run("PLAIN", *topics, code=2).err

@@ -1,0 +1,129 @@
+"""Feeds, from files and from a local server that misbehaves."""
+
+import json
+import threading
+from collections import defaultdict
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from cdc_stream.service.runner import Runner
+from cdc_stream.service.status import Status
+from cdc_stream.settings import Settings
+from cdc_stream.transport import polling
+from tests.faults import worker
+from tests.servers.process import wait_for
+from tests.support.command import Service, cdc
+from tests.support.runs import run
+
+RSS = """<?xml version="1.0" encoding="ISO-8859-1"?><rss version="2.0"><channel><title>Sky</title>
+<item><guid>e1</guid><title>Comète</title><link>https://example.com/1</link>
+<pubDate>Fri, 15 Mar 2024 10:30:00 GMT</pubDate><description>&lt;p&gt;ice&lt;/p&gt;</description>
+</item></channel></rss>""".encode("latin-1")
+ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><title>Sky</title><entry><id>e1</id>
+<title>Comète</title><link href="https://example.com/1"/><updated>2024-03-15T10:30:00Z</updated>
+<content type="html">&lt;p&gt;ice&lt;/p&gt;</content></entry></feed>""".encode()
+
+
+def json_feed(*ids):
+    entry = {"title": "Comète", "url": "https://example.com/1", "content_html": "<p>ice</p>"}
+    items = [{"id": name, **entry, "date_published": "2024-03-15T10:30:00Z"} for name in ids]
+    version = "https://jsonfeed.org/version/1.1"
+    return json.dumps({"version": version, "title": "Sky", "items": items}).encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.rss", RSS), ("a.xml", ATOM), ("a.json", json_feed("e1")), ("a", ATOM)]
+)
+def test_an_entry_carries_its_title_link_source_and_time(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    (answer,) = run(tmp_path / name).answers
+    assert sorted(answer["label"].split(", ")) == ["Comète", "ice"]
+    assert [answer[field] for field in ("id", "title", "link", "source", "timestamp")] == [
+        *("e1", "Comète", "https://example.com/1", "Sky", "2024-03-15T10:30:00Z")
+    ]
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        path, server = self.path.partition("?")[0], self.server
+        server.requests[path].append(self.headers["If-None-Match"])
+        body, tag = json_feed(*server.ids), f'"{len(server.ids)}"'
+        if path == "/moved":
+            self.answer(301, Location="/feed")
+        elif path == "/busy":
+            self.answer(429, **{"Retry-After": "3600"})
+        elif path == "/broken":
+            self.answer(200, body[:40], length=len(body))
+        elif path == "/huge":
+            self.answer(200, b" " * (polling.MAX_FEED_BYTES + 100))
+        elif path == "/slow":
+            self.answer(200, length=10**6)
+            while not server.closing.wait(0.05):
+                self.wfile.write(b" ")
+        elif self.headers["If-None-Match"] == tag:
+            self.answer(304)
+        else:
+            self.answer(200, body, ETag=tag)
+
+    def answer(self, code, body=b"", length=None, **headers):
+        self.send_response(code)
+        for name, value in {"Content-Length": length or len(body), **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *details):
+        """The tests look at `requests` instead."""
+
+
+@pytest.fixture
+def site():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.ids, server.requests = ["e2", "e1"], defaultdict(list)
+        server.url, server.closing = f"http://127.0.0.1:{server.server_port}", threading.Event()
+        server.handle_error = lambda *details: None  # clients hang up on it
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield server
+        server.closing.set()
+        server.shutdown()
+
+
+def test_each_entry_comes_once_across_polls_and_restarts_beside_dead_feeds(site, tmp_path):
+    urls = [f"{site.url}/{path}?key=hunter2" for path in ("slow", "busy", "broken", "moved")]
+    options = ["--state", tmp_path / "state.db", "--poll-seconds", 0.05]
+    with Service("run", *urls, *options) as service:
+        wait_for(lambda: len(service.lines) == 2, "the first entries")
+        site.ids = ["e3", "e2", "e1"]
+        wait_for(lambda: len(service.lines) == 3, "the new entry")
+        wait_for(lambda: site.requests["/feed"].count('"3"') > 20, "conditional requests")
+        assert service.stop() == 0
+        assert [answer["id"] for answer in service.lines] == ["e1", "e2", "e3"]
+        assert "answered 429" in service.log
+        assert "hunter2" not in service.log
+    assert len(site.requests["/busy"]) == 1
+    assert 1 < len(site.requests["/broken"]) < len(site.requests["/feed"]) / 2
+    site.ids = ["e4", "e3", "e2", "e1"]
+    assert [a["id"] for a in cdc("run", urls[-1], *options, "--until-idle").lines] == ["e4"]
+
+
+@pytest.mark.parametrize("step", ["append", "write_file"])
+def test_an_entry_counts_as_seen_only_once_answered(site, tmp_path, step):
+    command = ["run", f"{site.url}/feed", "--state", tmp_path / "state.db", "--until-idle"]
+    worker.arm(tmp_path / "trap", step, "SIGKILL")
+    with Service(*command, command=worker.command(tmp_path / "trap")) as service:
+        assert service.process.wait(60) == -9
+    assert [answer["id"] for answer in cdc(*command).lines] == ["e1", "e2"]
+    assert cdc("check", "--state", tmp_path / "state.db", "--json").lines[0]["documents"] == 2
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"), [("slow", "took more than"), ("huge", "larger than"), ("broken", "closed")]
+)
+def test_a_fetch_that_fails_says_why(site, monkeypatch, path, cause):
+    monkeypatch.setattr(polling, "TIMEOUT_SECONDS", 0.5 if path == "slow" else 60)
+    settings = Settings.of({"state": "memory", "until_idle": True})
+    with Runner([f"{site.url}/{path}"], settings, Status()) as runner:
+        runner.run()
+    (failure,) = runner.sources[0].failures
+    assert cause in failure
