@@ -103,3 +103,33 @@ def minilm_batch(vectors: np.ndarray, k: int, seed: int) -> np.ndarray:
     from sklearn.cluster import KMeans
 
     return KMeans(k, n_init=3, random_state=seed).fit_predict(vectors)
+
+
+def sparse_paper(texts: list[str], k: int) -> np.ndarray:
+    """The published method on SciPy's sparse matrices, with its default bands."""
+    from scipy.special import xlogy
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.preprocessing import normalize
+
+    tf = CountVectorizer(stop_words="english", dtype=np.float32).fit_transform(texts)
+    having = tf.T.tocsr().sign()
+    df = np.diff(having.indptr)
+    words = np.flatnonzero((df >= 5) & (df < 5 * 2**7))
+    entropies = []
+    for part in np.array_split(words, len(words) // 2000 + 1):
+        contexts = normalize(having[part] @ tf, "l1")
+        contexts.data = -xlogy(contexts.data, contexts.data)
+        entropies.append(np.asarray(contexts.sum(axis=1)).ravel())
+    ranked = words[np.argsort(np.concatenate(entropies))]
+    bands = np.log2(df[ranked] / 5).astype(int)
+    chosen = [ranked[bands == band][: round(k * np.mean(bands == band))] for band in range(7)]
+    documents = normalize(tf, "l1").tocsc()
+    best, nearest = np.zeros(len(texts)), np.zeros(len(texts), int)
+    for number, attractor in enumerate(normalize(having[np.concatenate(chosen)] @ tf, "l1")):
+        shared = documents[:, attractor.indices]
+        u, v = shared.data, np.repeat(attractor.data, np.diff(shared.indptr))
+        shared.data = (u + v) * np.log(u + v) - u * np.log(u) - v * np.log(v)
+        overlap = shared @ np.ones(shared.shape[1], np.float32)
+        nearest[overlap > best] = number
+        best = np.maximum(best, overlap)
+    return nearest

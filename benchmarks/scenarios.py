@@ -34,7 +34,9 @@ BBC_TOPICS = {
 
 
 def nmi(rows: list[Row], answers: list[Row], field: str = "cluster") -> float:
-    pairs = [(r["label"], str(a[field])) for r, a in zip(rows, answers, strict=True) if "label" in r]
+    pairs = [
+        (r["label"], str(a[field])) for r, a in zip(rows, answers, strict=True) if "label" in r
+    ]
     return float(normalized_mutual_info_score(*zip(*pairs, strict=True)))
 
 
@@ -83,7 +85,9 @@ def stopped_subject(folder: Path) -> Results:
 
 def unchanging(folder: Path) -> Results:
     answers, events = tag("run", load(folder, "stackoverflow").path)
-    half, end = ({a["cluster"] for a in answers[at - 1000 : at]} - {None} for at in (10_000, 20_000))
+    half, end = (
+        {a["cluster"] for a in answers[at - 1000 : at]} - {None} for at in (10_000, 20_000)
+    )
     alarms = sum(event["type"] in ("story_trending", "word_emerging") for event in events)
     result = f"{len(half & end) / len(half):.0%} of ids last; {alarms / 20:.2f} alarms per 1,000"
     yield "An unchanging feed (`stackoverflow`)", result
@@ -120,7 +124,9 @@ def noise(folder: Path) -> Results:
         change = nmi(signed, tag("run", signed)[0], field) - clean
         yield f"A 30-word footer on 30% {about}", f"NMI {change:+.3f}"
         answers, _ = tag("run", copied)
-        marked = sum(bool(a["duplicate_of"]) for a, r in zip(answers, copied, strict=True) if len(r) == 1)
+        marked = sum(
+            bool(a["duplicate_of"]) for a, r in zip(answers, copied, strict=True) if len(r) == 1
+        )
         change = nmi(copied, answers, field) - clean
         yield f"500 copies with their own URLs {about}", f"{marked} marked; NMI {change:+.3f}"
         pairs = list(zip(lettered, tag("run", lettered)[0], strict=True))
@@ -128,7 +134,10 @@ def noise(folder: Path) -> Results:
             mean(not a["cluster"] for r, a in pairs if ("label" in r) == is_real)
             for is_real in (False, True)
         )
-        yield f"10% random letters (`{name}`)", f"no cluster: {junk:.1%} of them, {real:.1%} of the rest"
+        yield (
+            f"10% random letters (`{name}`)",
+            f"no cluster: {junk:.1%} of them, {real:.1%} of the rest",
+        )
 
 
 def confidence(folder: Path) -> Results:
@@ -139,7 +148,9 @@ def confidence(folder: Path) -> Results:
         mixed = []
         for pair in pairs:
             words = [row["text"].split() for row in pair]
-            mixed.append({"text": " ".join(w for part in words for w in part[: min(map(len, words))])})
+            mixed.append(
+                {"text": " ".join(w for part in words for w in part[: min(map(len, words))])}
+            )
         answers, _ = tag("run", corpus.rows + mixed, "--clusters", corpus.k)
         tagged = list(zip(answers, corpus.labels, strict=False))
         votes = Counter((answer["cluster"], label) for answer, label in tagged)
@@ -165,7 +176,9 @@ def stories(folder: Path) -> Results:
         parts = words[: 2 * len(words) // 3], words[len(words) // 3 :]
         rows += [{"text": " ".join(part)} for part in parts]
     answers, _ = tag("run", rows)
-    shared = mean(a["story"] == b["story"] for a, b in zip(answers[::2], answers[1::2], strict=True))
+    shared = mean(
+        a["story"] == b["story"] for a, b in zip(answers[::2], answers[1::2], strict=True)
+    )
     yield "The first and last two thirds of a `bbc` article", f"{shared:.0%} share a story"
 
 
@@ -183,7 +196,10 @@ def sorted_rows(folder: Path) -> Results:
             csv.writer(file).writerows([rows[0].keys(), *map(dict.values, ordered)])
             file.flush()
             scores.append(nmi(ordered, tag("batch", Path(file.name))[0]))
-    yield "`batch` on 200,000 CSV rows", "NMI {:.3f} sorted by subject, {:.3f} shuffled".format(*scores)
+    yield (
+        "`batch` on 200,000 CSV rows",
+        "NMI {:.3f} sorted by subject, {:.3f} shuffled".format(*scores),
+    )
 
 
 SCENARIOS = [

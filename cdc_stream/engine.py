@@ -151,31 +151,31 @@ class Engine:
         rows = self.window.rows()
         size = sample_size(rows, 0 if self.recipe.clusters == "auto" else self.recipe.clusters)
         sample = take_sample(rows, self.window.lexicon, size, stream=True)
-        return sample and replace(sample, seen=self.seen, now=now, seeds=self.seeds())
+        words = self.window.lexicon.terms[self._bursting()].tolist()
+        seeds = self.seeds()
+        return sample and replace(sample, seen=self.seen, now=now, seeds=seeds, bursting=words)
 
     def seeds(self) -> list[Seed]:
         return [self._seed(topic) for topic in self.recipe.topics]
 
     def has_burst(self) -> bool:
         """Whether a word that no cluster is known for has burst in the recent documents."""
-        lexicon, earlier = self.window.lexicon, len(self.window) - bursts.RECENT
-        if self.model is None or not self._refined or earlier < bursts.RECENT:
+        words = self._bursting()
+        if self.model is None or not len(words):
             return False
         clusters = self.model.catalogue.clusters
-        recent_df = self.window.rows(bursts.RECENT).df(len(lexicon))
-        often = np.flatnonzero(recent_df >= bursts.MIN_DOCUMENTS)
-        lately, before = recent_df[often], lexicon.df[often] - recent_df[often]
-        limit = None if self.recipe.clusters == "auto" else self.recipe.clusters
-        words = often[bursts.bursting(lately, bursts.RECENT, before, earlier, limit)]
-        if not len(words):
-            return False
-        known = {
-            word.term for cluster in clusters if not cluster.dormant for word in cluster.keywords
-        }
-        return not known.issuperset(lexicon.terms[words])
+        known = {word.term for c in clusters if not c.dormant for word in c.keywords[:5]}
+        return not known.issuperset(self.window.lexicon.terms[words])
 
     def story_label(self, slot: int) -> str:
         return ", ".join(self.window.lexicon.forms[self.stories.top_terms(slot, 4)[0]])
+
+    def _bursting(self) -> Ints:
+        window, limit = (
+            self.window,
+            None if self.recipe.clusters == "auto" else self.recipe.clusters,
+        )
+        return bursts.bursting(window.rows, window.lexicon.df, len(window) * self._refined, limit)
 
     def _seed(self, topic: Topic) -> Seed:
         counts = self.count(scan([*map(as_typed, topic.words), *topic.examples]))

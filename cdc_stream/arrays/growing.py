@@ -33,7 +33,9 @@ class Column:
     def append(self, values: NDArray[Any] | Sequence[Any]) -> None:
         if self._end + len(values) > len(self._cells):
             live = self.values
-            self._cells = np.empty(2 * (len(live) + len(values)), live.dtype)
+            # Room that is not yet written costs nothing, so a column that only grows takes more.
+            spare = 2 if self._first or live.dtype == object else 6
+            self._cells = np.empty(spare * (len(live) + len(values)), live.dtype)
             self._cells[: len(live)] = live
             self._first, self._end = 0, len(live)
         self._cells[self._end : self._end + len(values)] = values

@@ -50,7 +50,7 @@ def kernel(function: _Function) -> _Function:
 
 
 def is_cached(compiled: Any) -> bool:
-    return any(stamp == _SHARED_STAMP for _, stamp in compiled._cache._cache_file._load_index())
+    return any(key[-1] == _SHARED_STAMP for key in compiled._cache._cache_file._load_index())
 
 
 def helper(function: _Function) -> _Function:

@@ -15,17 +15,21 @@ from cdc_stream.clustering.divergence import (
     xlogx,
 )
 
-GAMMA = 0.1
 SETTLED = 0.005
 """Sweeps stop once a smaller share of the documents moves."""
-SIZE_WEIGHT = 0.93
+SIZE_WEIGHT = 0.92
 """Scales the size term of a document's cost. At 1, the bottleneck forces sizes to be equal;
 much below, the largest cluster takes every doubtful document."""
+SIZE_PRIOR = 0.1
+"""This part of the mean size is added to each. Else a tiny cluster is the cheapest place for any
+document whose words are rare, and a new subject fills with strangers."""
+SMALL_SPARED = 0.2
+"""Merging small clusters is cheap however unlike they are. At 1, size would not count at all."""
 
 
 def size_costs(sizes: Floats) -> Floats:
     """The part of a document's merge cost that depends on the cluster's size alone."""
-    return SIZE_WEIGHT * mass_costs(np.ones(1), sizes)
+    return SIZE_WEIGHT * mass_costs(np.ones(1), sizes + SIZE_PRIOR * sizes.mean())
 
 
 class Partition:
@@ -63,7 +67,7 @@ class Partition:
                 self.table,
                 self.sizes,
                 costs,
-                SIZE_WEIGHT,
+                (SIZE_WEIGHT, SIZE_PRIOR * self.sizes.mean()),
             )
             if moved < SETTLED * len(order):
                 break
@@ -76,14 +80,14 @@ class Partition:
         """Merge the cheapest pair until `count` are left; the spared clusters take no part."""
         if self.count <= count:
             return self
-        costs = self.pair_costs() * (1 / self.sizes + 1 / self.sizes[:, None]) ** GAMMA
+        costs = self.pair_costs() * (1 / self.sizes + 1 / self.sizes[:, None]) ** SMALL_SPARED
         costs[: self.held, : self.held] = costs[spared, :] = costs[:, spared] = np.inf
         return self.relabelled(merge_targets(costs, self.sizes, count)[self.labels])
 
     def pair_costs(self) -> Floats:
         apart = mass_costs(self.sizes[:, None], self.sizes)
         costs = merge_costs(self.attractors(), self.table, apart)
-        return (costs + costs.T) / 2
+        return np.add(costs, costs.T, dtype=float) / 2
 
     def information(self) -> float:
         """I(cluster; word), in nats."""
@@ -113,10 +117,11 @@ def _sweep(
     table: Floats,
     sizes: Floats,
     costs: Floats,
-    weight: float,
+    size_term: tuple[float, float],
 ) -> int:
+    weight, prior = size_term
     for cluster in range(len(sizes)):
-        costs[1, cluster] = weight * mass_cost(1.0, sizes[cluster])
+        costs[1, cluster] = weight * mass_cost(1.0, prior + sizes[cluster])
     moved = 0
     for row in order:
         home = labels[row]
@@ -127,7 +132,7 @@ def _sweep(
             term = np.uint32(rows.terms[cell])
             table[term, home] = max(table[term, home] - rows.values[cell], np.float32(0))
         home_cost = costs[1, home]
-        costs[1, home] = weight * mass_cost(1.0, sizes[home] - masses[row])
+        costs[1, home] = weight * mass_cost(1.0, prior + sizes[home] - masses[row])
         overlaps(rows, row, 1 / masses[row], table, costs, 0)
         best, least = home, costs[1, home] - costs[0, home]
         for cluster in range(len(sizes)):
@@ -141,7 +146,7 @@ def _sweep(
             labels[row] = best
             sizes[home] -= masses[row]
             sizes[best] += masses[row]
-            costs[1, best] = weight * mass_cost(1.0, sizes[best])
+            costs[1, best] = weight * mass_cost(1.0, prior + sizes[best])
             moved += 1
     return moved
 

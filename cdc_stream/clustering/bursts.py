@@ -1,5 +1,7 @@
 """A new subject is outweighed by the window, so its bursting word is given a cluster outright."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from cdc_stream.arrays.jit import Ints
@@ -7,25 +9,32 @@ from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bottleneck import Partition
 
 RECENT = 1000
-SHARE = 0.02
-"""A bursting word is in this share of the recent documents…"""
-JUMP = 10
-"""…at this many times its earlier rate. Lower values make clusters of single conversations."""
-DOUBT = 3
+SHARE, JUMP = 0.025, 5
+"""A bursting word is in this share of the recent documents, on top of this many times its
+earlier rate. Lower values make clusters of single conversations."""
+ONSET = 2000
+"""The documents just before the recent ones count as neither: the burst may have begun there."""
+DOUBT = 2
 """Added to its earlier count. Among thousands of words, some were rare so far by chance alone."""
-MIN_DOCUMENTS = 10
 MAX_GRAFTS = 3
 OWN_SHARE = 0.3
 """A word has a cluster of its own when it is in this share of that cluster's documents."""
 
 
-def bursting(
-    recent_df: Ints, recent: int, earlier_df: Ints, earlier: int, limit: int | None
-) -> Ints:
-    """The bursting words, strongest first. With few clusters allowed, it takes more to burst."""
-    share = max(SHARE, 0.4 / limit) if limit else SHARE
-    often = recent_df >= max(MIN_DOCUMENTS, share * recent)
-    words = np.flatnonzero(often & (recent_df >= JUMP * recent * (earlier_df + DOUBT) / earlier))
+def bursting(last: Callable[[int], Rows], df: Ints, documents: int, limit: int | None) -> Ints:
+    """Of a window with this df, the bursting words, strongest first. `last` gives its last rows.
+
+    With few clusters allowed, it takes more to burst.
+    """
+    later = RECENT + min(ONSET, (documents - RECENT) // 3)
+    if documents - later < RECENT // 2:
+        return np.empty(0, np.int64)
+    least = RECENT * (max(SHARE, 0.5 / limit) if limit else SHARE)
+    recent_df = last(RECENT).df(len(df))
+    words = np.flatnonzero(recent_df >= least)
+    earlier_df = df[words] - last(later).df(len(df))[words]
+    expected = RECENT * (earlier_df + DOUBT) / (documents - later)
+    words = words[recent_df[words] >= least + JUMP * expected]
     return words[np.argsort(-recent_df[words], kind="stable")]
 
 

@@ -12,26 +12,12 @@ Attractors are the columns of a term-major table, so one step handles sixteen of
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints, helper, kernel
 from cdc_stream.arrays.lanes import WIDTH, load, log, splat, store, zero_table
 from cdc_stream.arrays.rows import Rows
-
-CHOICES = 3
-"""A cluster and two alternatives."""
-
-_NEGLIGIBLE = 10.0  # a responsibility below exp(−10) is not worth its exponential
-
-
-class Choices(NamedTuple):
-    clusters: Ints
-    """For each row its nearest clusters, best first; −1 where there are too few."""
-    confidences: Floats
-    masses: Floats
-    """For each cell of the rows, that term's mass in the row's best cluster."""
 
 
 def xlogx(values: Floats) -> Floats:
@@ -74,23 +60,14 @@ def merge_costs(rows: Rows, table: Floats, base_costs: Floats) -> Floats:
     shared = np.empty((rows.size, table.shape[1]), np.float32)
     _all_overlaps(rows, table, shared)
     own = rows.sums(xlogx(rows.values))
-    return base_costs + own[:, None] - shared[:, : base_costs.shape[-1]]
+    costs = shared[:, : base_costs.shape[-1]]
+    np.subtract(base_costs, costs, out=costs, casting="same_kind")
+    costs += own[:, None]
+    return costs
 
 
 def mass_costs(a: Floats, b: Floats) -> Floats:
     return xlogx(a + b) - xlogx(a) - xlogx(b)
-
-
-def nearest(rows: Rows, table: Floats, size_costs: Floats, sharpness: Floats) -> Choices:
-    """The least costly attractors of each row, with confidences ∝ exp(−sharpness·cost)."""
-    choices = Choices(
-        np.full((rows.size, CHOICES), -1, np.int32),
-        np.zeros((rows.size, CHOICES), np.float32),
-        np.empty(len(rows.terms), np.float32),
-    )
-    scratch = np.empty((1, table.shape[1]), np.float32)
-    _nearest(rows, table, size_costs.astype(np.float32), sharpness, scratch, choices)
-    return choices
 
 
 def jensen_shannon(rows: Rows, attractor_values: Floats) -> Floats:
@@ -113,31 +90,3 @@ def _sum_by_cluster(rows: Rows, labels: Ints, table: Floats) -> None:
 def _all_overlaps(rows: Rows, table: Floats, out: Floats) -> None:
     for row in range(len(out)):
         overlaps(rows, row, 1.0, table, out, row)
-
-
-@kernel
-def _nearest(
-    rows: Rows, table: Floats, size_costs: Floats, sharpness: Floats, scratch: Floats, out: Choices
-) -> None:
-    costs = scratch[0]
-    for row in range(len(sharpness)):
-        overlaps(rows, row, 1.0, table, scratch, 0)
-        best = out.clusters[row]
-        for cluster in range(len(size_costs)):
-            costs[cluster] = size_costs[cluster] - costs[cluster]
-            rank = CHOICES
-            while rank > 0 and (best[rank - 1] < 0 or costs[cluster] < costs[best[rank - 1]]):
-                rank -= 1
-                if rank + 1 < CHOICES:
-                    best[rank + 1] = best[rank]
-                best[rank] = cluster
-        total = 0.0
-        for cluster in range(len(size_costs)):
-            gap = np.float32(sharpness[row] * (costs[cluster] - costs[best[0]]))
-            if gap < _NEGLIGIBLE:
-                total += math.exp(-gap)
-        for rank in range(min(CHOICES, len(size_costs))):
-            gap = np.float32(sharpness[row] * (costs[best[rank]] - costs[best[0]]))
-            out.confidences[row, rank] = math.exp(-gap) / total
-        for cell in range(rows.starts[row], rows.starts[row + 1]):
-            out.masses[cell] = table[rows.terms[cell], best[0]]

@@ -16,13 +16,16 @@ def shared_documents(old: Ints, new: Ints, old_count: int, new_count: int) -> In
     return cells.reshape(old_count, new_count)
 
 
-def heirs(shared: Ints, allowed: Flags) -> dict[int, int]:
+def heirs(shared: Ints, allowed: Flags, alike: Flags | None = None) -> dict[int, int]:
     """For each new cluster that inherits an id, the old cluster that it comes from.
 
+    `alike` pairs lead with the same keyword, which is reason enough.
     A cluster can share over a third with at most two others, so taking the largest overlaps
     first does as well as a full assignment, and spares importing one.
     """
     enough = shared > SHARED * np.maximum(shared.sum(axis=1)[:, None], shared.sum(axis=0))
+    if alike is not None:
+        enough |= alike & (shared > 0)
     olds, news = np.nonzero(enough & allowed)
     inherited: dict[int, int] = {}
     passed = set()

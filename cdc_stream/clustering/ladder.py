@@ -7,24 +7,28 @@ from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bands import Bands, narrowest
 from cdc_stream.clustering.bottleneck import Partition
 from cdc_stream.clustering.contexts import contexts
-from cdc_stream.clustering.divergence import nearest, sum_by_cluster, xlogx
+from cdc_stream.clustering.divergence import merge_costs, sum_by_cluster, xlogx
+from cdc_stream.clustering.identity import shared_documents
 
-FIRST_RUNG = 128
-"""More attractors find rarer subjects; time grows in proportion."""
+FIRST_RUNG, LATER_RUNG = 128, 64
+"""More attractors find rarer subjects; time grows in proportion. A first model gets more."""
 STEP = 2.5
 AUTO_STEP, FINE_STEP = 1.4, 1.12
 AUTO_FLOOR = 5
 """Stops templated text from collapsing into three clusters; fewer subjects are over-split."""
 SWEEPS = 2
+OWN_PART = 0.3
+"""In a cross, this part of a rival cluster is enough to split an incumbent one."""
 CHANCE = 1.0
-FA, FB = 1.2, 20
+"""Small clusters cohere by chance, so a rung's score falls with its clusters per document."""
+TOO_FEW = 0.6
+"""How hard a large feed is pushed toward ∛documents / 4 clusters, if it shows fewer."""
 
 
-def narrow_labels(rows: Rows, postings: Rows, entropies: Floats, clusters: int) -> Ints:
+def narrow_labels(rows: Rows, postings: Rows, entropies: Floats, clusters: int, known: int) -> Ints:
     """Give each document to the nearest, by plain JS, of the narrowest contexts."""
-    wanted = max(
-        1, min(max(FIRST_RUNG, 3 * clusters), max(rows.size // 5, min(clusters, rows.size)))
-    )
+    rung = max(LATER_RUNG if known else FIRST_RUNG, 3 * clusters, min(3 * known, FIRST_RUNG))
+    wanted = max(1, min(rung, max(rows.size // 5, min(clusters, rows.size))))
     df = postings.lengths
     band = Bands(df_min=max(3, rows.size / (4 * wanted))).of(df)
     if np.count_nonzero(band >= 0) < wanted:  # a small vocabulary: every word may compete
@@ -33,9 +37,25 @@ def narrow_labels(rows: Rows, postings: Rows, entropies: Floats, clusters: int) 
     words = candidates[narrowest(band[candidates], entropies[candidates], wanted)]
     count = len(words)
     table = sum_by_cluster(contexts(rows, postings, words), np.arange(count), len(df), count)
-    return nearest(rows.normalized(), table, np.zeros(count), np.full(rows.size, 1e9)).clusters[
-        :, 0
-    ]
+    nearest: Ints = merge_costs(rows.normalized(), table, np.zeros(count, np.float32)).argmin(
+        axis=1
+    )
+    return nearest
+
+
+def crossed(incumbent: Partition, rival: Partition) -> Partition:
+    """The incumbent's clusters, split where the rival has much of a cluster of its own in one.
+
+    A ladder from here can reach what is best in both, and changes fewer ids on the way.
+    """
+    shared = shared_documents(incumbent.labels, rival.labels, incumbent.count, rival.count)
+    largest = shared.argmax(axis=1)
+    largest[: incumbent.held] = np.arange(incumbent.held)
+    numbers = np.arange(incumbent.count)
+    cells = incumbent.count + np.arange(shared.size).reshape(shared.shape)
+    cells = np.where(shared > OWN_PART * shared.sum(axis=0), cells, numbers[:, None])
+    cells[numbers, largest] = numbers
+    return incumbent.relabelled(cells[incumbent.labels, rival.labels])
 
 
 def descend(partition: Partition, clusters: int, random: np.random.Generator) -> Partition:
@@ -47,23 +67,25 @@ def descend(partition: Partition, clusters: int, random: np.random.Generator) ->
     return partition
 
 
-def best_rung(partition: Partition, granularity: float, random: np.random.Generator) -> Partition:
+def best_rung(
+    partition: Partition, granularity: float, population: int, random: np.random.Generator
+) -> Partition:
     """The rung with the highest cohesion: first in long steps, then in short ones around it."""
-    floor = max(AUTO_FLOOR, partition.held + 2, round(FA * np.log(partition.rows.size / FB)))
+    floor = max(AUTO_FLOOR, partition.held + 2)
     best = above = partition.sweep(SWEEPS, random)
-    highest = cohesion(best, granularity)
+    highest = cohesion(best, granularity, population)
     for step in (AUTO_STEP, FINE_STEP):
         partition = above
         while partition.count > floor:
             finer, partition = partition, partition.merged(max(floor, int(partition.count / step)))
-            score = cohesion(partition.sweep(SWEEPS, random), granularity)
+            score = cohesion(partition.sweep(SWEEPS, random), granularity, population)
             if score > highest:
                 best, highest, above = partition, score, finer
         floor = max(floor, int(best.count / AUTO_STEP) + 1)
     return best
 
 
-def cohesion(partition: Partition, granularity: float) -> float:
+def cohesion(partition: Partition, granularity: float, population: int) -> float:
     """S / H(e)^(1 / 2·granularity): how much a walk stays in its cluster, for the clusters spent.
 
     The walk goes from a document through one of its words to another document. It starts in
@@ -80,5 +102,8 @@ def cohesion(partition: Partition, granularity: float) -> float:
     e = starting / starting.sum()
     p = np.clip(staying / starting, e, 1)
     kl = xlogx(p) + xlogx(1 - p) - p * np.log(e) - (1 - p) * np.log(np.maximum(1 - e, 1e-30))
-    trust = 1 + CHANCE * partition.count / rows.size
-    return float(e @ kl / trust / max(-xlogx(e).sum(), 1e-9) ** (0.5 / granularity))
+    wanted = np.cbrt(population) / 4
+    appeal = min(partition.count / wanted, 1) ** TOO_FEW / (
+        1 + CHANCE * partition.count / rows.size
+    )
+    return float(appeal * (e @ kl) / max(-xlogx(e).sum(), 1e-9) ** (0.5 / granularity))

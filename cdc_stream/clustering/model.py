@@ -11,13 +11,8 @@ from cdc_stream.arrays.numbering import Numbering
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bottleneck import size_costs
 from cdc_stream.clustering.catalogue import Catalogue
-from cdc_stream.clustering.divergence import (
-    CHOICES,
-    jensen_shannon,
-    merge_costs,
-    nearest,
-    sum_by_cluster,
-)
+from cdc_stream.clustering.choices import CHOICES, Attractors, choose, confidences
+from cdc_stream.clustering.divergence import jensen_shannon, merge_costs, sum_by_cluster
 from cdc_stream.clustering.weights import damped, weighted
 from cdc_stream.settings import Recipe
 
@@ -51,7 +46,7 @@ class Model:
     weights: Floats
     attractors: Rows
     """One row for each cluster of the catalogue. Refined rows sum to the cluster's mass."""
-    sharpness: float
+    doubt: float
     usual_known_share: float
     catalogue: Catalogue
 
@@ -71,9 +66,16 @@ class Model:
             np.zeros(len(self.sizes)) if self.recipe.method == "paper" else size_costs(self.sizes)
         )
 
+    @cached_property
+    def _choosable(self) -> Attractors:
+        masses = self.attractors.term_sums(len(self.terms)) / self.sizes.sum()
+        background = masses[: 0 if self.recipe.method == "paper" else None].astype(np.float32)
+        size_costs = self.size_costs.astype(np.float32)
+        return Attractors(self.table, size_costs, self.sizes, background, self.doubt)
+
     def prepare(self) -> None:
         """Build now what the first assignment would, so that no document waits for it."""
-        _ = self.table, self.size_costs
+        _ = self._choosable
 
     def columns(self, hashes: Hashes) -> Ints:
         return self.terms.find(hashes)
@@ -86,8 +88,7 @@ class Model:
 
     def assign(self, counts: Rows, columns: Ints) -> Tags:
         rows = self.distributions(counts, columns)
-        sharpness = self.sharpness * evidence(rows)
-        choices = nearest(rows, self.table, self.size_costs, sharpness)
+        choices = choose(rows, self._choosable)
         chosen = rows.with_values(choices.masses).scaled(1 / self.sizes[choices.clusters[:, 0]])
         divergences = jensen_shannon(rows, chosen.values).astype(np.float32)
         known = counts.sums((columns >= 0).astype(np.float32)[counts.terms])
@@ -99,7 +100,7 @@ class Model:
         """Every cluster's confidence for each document."""
         rows = self.distributions(counts, columns)
         costs = merge_costs(rows, self.table, self.size_costs)
-        return softmin(costs, self.sharpness * evidence(rows))
+        return confidences(costs, self.doubt)
 
     def divergences(self, counts: Rows, columns: Ints) -> Floats:
         """Each document's plain JS divergence from every attractor, in bits."""
@@ -109,16 +110,3 @@ class Model:
         )
         costs = merge_costs(self.distributions(counts, columns), table, np.full(count, apart))
         return np.asarray(np.clip(costs / apart, 0, 1))
-
-
-def evidence(rows: Rows) -> Floats:
-    """A gap in cost means more when many terms stand behind it: √(effective number of terms)."""
-    sums = rows.sums()
-    result: Floats = sums / np.sqrt(np.maximum(rows.sums(rows.values**2), 1e-30))
-    return result
-
-
-def softmin(costs: Floats, sharpness: Floats) -> Floats:
-    odds = np.exp((costs.min(axis=1, keepdims=True) - costs) * sharpness[:, None])
-    shares: Floats = odds / odds.sum(axis=1, keepdims=True)
-    return shares

@@ -13,7 +13,7 @@ from cdc_stream.arrays.numbering import Numbering
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bands import Bands, narrowest
 from cdc_stream.clustering.catalogue import Catalogue, Cluster, Keyword, cluster_id
-from cdc_stream.clustering.confidence import PROBES, fit_sharpness
+from cdc_stream.clustering.choices import usual_doubt
 from cdc_stream.clustering.contexts import context_entropies, contexts
 from cdc_stream.clustering.identity import next_catalogue, shared_documents
 from cdc_stream.clustering.keywords import as_keywords, top_terms
@@ -65,7 +65,7 @@ def reselect(sample: Sample, df: Ints, recipe: Recipe, parent: Model | None) -> 
         terms=Numbering.of(sample.hashes[used], sample.terms[used]),
         weights=np.ones(np.count_nonzero(used), np.float32),
         attractors=attractors.renumbered(columns),
-        sharpness=1e9,
+        doubt=1.0,
         usual_known_share=0,
         catalogue=Catalogue(),
     )
@@ -96,14 +96,7 @@ def reselect(sample: Sample, df: Ints, recipe: Recipe, parent: Model | None) -> 
     if parent:
         old_labels = parent.assign(counted, parent.columns(sample.hashes)).clusters[:, 0]
     shared = shared_documents(old_labels, labels, len(earlier), len(clusters))
-    probes = tagged[evenly(len(tagged), PROBES)]
-    sharpness = fit_sharpness(
-        model.distributions(counted.take(probes), columns),
-        labels[probes],
-        model.table,
-        model.size_costs,
-        np.random.default_rng(recipe.seed),
-    )
+    doubt = usual_doubt(model.distributions(counted, columns), model.table, model.size_costs)
     gone = np.zeros(len(earlier), bool)
     catalogue = next_catalogue(before, clusters, shared, gone, sample.seen)
-    return replace(model, sharpness=sharpness, catalogue=catalogue)
+    return replace(model, doubt=doubt, catalogue=catalogue)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.numbering import hashes_of
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering import bursts, ladder
 from cdc_stream.clustering.bottleneck import Partition
@@ -16,13 +17,15 @@ from cdc_stream.clustering.succession import Succession
 from cdc_stream.clustering.weights import documents, sharpened
 from cdc_stream.settings import Recipe
 
-MARGIN = 0.01
+MARGIN = 0.005
 """How much better a challenger must be…"""
-ID_MARGIN = 0.1
+ID_MARGIN = 0.05
 """…and how much more, times the share of documents whose cluster would lose its id."""
-ALWAYS_CHALLENGED = 3000
-CHALLENGE_EVERY = 3
+ALWAYS_CHALLENGED = 700
+CHALLENGE_EVERY = 2
 """A challenger costs three times an update, so larger samples get one only now and then."""
+RIVAL_FINENESS = 3
+"""A challenger is crossed with the incumbent when it has this many times the clusters."""
 INCUMBENT_SWEEPS = 1
 FINAL_SWEEPS = 2
 SETTLING_SWEEPS = 5
@@ -56,16 +59,16 @@ class _Reselection:
             answered = self.parent.assign(material.counts, columns).clusters
         partition, returned = self._incumbent(answered)
         if partition is None:
-            partition, sweeps = self._challenger(), SETTLING_SWEEPS
+            partition, sweeps = self._challenger(None), SETTLING_SWEEPS
         else:
             sweeps = FINAL_SWEEPS
             if not len(returned) and self._is_challenged(partition):
-                partition = self._better(partition, self._challenger())
+                partition = self._better(partition, self._challenger(partition))
         partition = self._with_new_subjects(partition, returned)
         weights = sharpened(material.weights, material.rows, partition.labels[held:])
         partition = partition.with_rows(self._rows(weights)[0]).sweep(sweeps, self.random)
         succession = Succession(material, partition, self.holds, self.parent, self.presence)
-        return succession.model(self.recipe, weights, answered[:, 0], self.random)
+        return succession.model(self.recipe, weights, answered[:, 0])
 
     def _rows(self, weights: Floats) -> tuple[Rows, Ints]:
         rows = documents(self.material.rows, weights)
@@ -111,22 +114,30 @@ class _Reselection:
             or incumbent.count < (self.limit or 2)
         )
 
-    def _challenger(self) -> Partition:
+    def _challenger(self, incumbent: Partition | None) -> Partition:
         material, held = self.material, len(self.holds)
         rows = self.rows.take(np.arange(held, self.rows.size)) if held else self.rows
-        labels = ladder.narrow_labels(rows, material.postings, material.entropies, self.limit or 0)
+        labels = ladder.narrow_labels(
+            rows, material.postings, material.entropies, self.limit or 0, len(self.old)
+        )
         if material.postings.lengths.max() < 2:
             labels[:] = 0
         partition = self._partition(held + labels)
+        if incumbent:
+            rival = ladder.descend(
+                partition, RIVAL_FINENESS * (self.limit or incumbent.count), self.random
+            )
+            partition = ladder.crossed(incumbent, rival)
         if self.limit is None:
-            return ladder.best_rung(partition, self.recipe.granularity, self.random)
+            return ladder.best_rung(
+                partition, self.recipe.granularity, material.sample.population, self.random
+            )
         return ladder.descend(partition, self.limit, self.random)
 
     def _better(self, incumbent: Partition, challenger: Partition) -> Partition:
         if self.limit is None:
-            old, new = (
-                ladder.cohesion(p, self.recipe.granularity) for p in (incumbent, challenger)
-            )
+            scale = self.recipe.granularity, self.material.sample.population
+            old, new = (ladder.cohesion(rival, *scale) for rival in (incumbent, challenger))
         elif incumbent.count < challenger.count:
             return challenger
         else:
@@ -141,11 +152,9 @@ class _Reselection:
     def _with_new_subjects(self, partition: Partition, returned: Ints) -> Partition:
         material = self.material
         spared = returned
-        older = (material.counts.size - material.recent) // 2
-        if self.parent and material.recent and older and not len(returned):
-            earlier = material.counts.terms[: material.counts.starts[older]]
-            df = np.bincount(earlier, minlength=material.size)
-            words = bursts.bursting(material.recent_df, material.recent, df, older, self.limit)
+        if self.parent and not len(returned):
+            words = material.terms.find(hashes_of(material.sample.bursting))
+            words = words[(words >= 0) & (material.postings.lengths[words] > 0)]
             partition, spared = bursts.graft(partition, material.postings, words)
         if self.limit is None:
             return partition

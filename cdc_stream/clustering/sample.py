@@ -34,6 +34,7 @@ class Sample:
     now: float | None = None
     """Seconds on a live feed's clock. A file has none."""
     seeds: list[Seed] = field(default_factory=list)
+    bursting: list[str] = field(default_factory=list)
 
 
 def evenly(total: int, count: int) -> Ints:

@@ -8,13 +8,11 @@ from cdc_stream.clustering import keywords as describe
 from cdc_stream.clustering import presence
 from cdc_stream.clustering.bottleneck import Partition, size_costs
 from cdc_stream.clustering.catalogue import Catalogue, Cluster, Signature, cluster_id
-from cdc_stream.clustering.confidence import PROBES, fit_sharpness
-from cdc_stream.clustering.divergence import sum_by_cluster
+from cdc_stream.clustering.choices import usual_doubt
 from cdc_stream.clustering.held import Hold
 from cdc_stream.clustering.identity import heirs, next_catalogue, shared_documents
 from cdc_stream.clustering.material import Material
 from cdc_stream.clustering.model import Model
-from cdc_stream.clustering.sample import evenly
 from cdc_stream.settings import Recipe
 
 DEFINING_SHARE = 0.1
@@ -40,9 +38,7 @@ class Succession:
         self.top = describe.top_terms(self.attractors, self.background)
         self.keywords = describe.as_keywords(self.top, material.terms.names, material.forms)
 
-    def model(
-        self, recipe: Recipe, weights: Floats, answered: Ints, random: np.random.Generator
-    ) -> Model:
+    def model(self, recipe: Recipe, weights: Floats, answered: Ints) -> Model:
         """`answered` holds the parent's cluster for each document."""
         material, old = self.material, self.before.clusters
         shared = shared_documents(answered, self.labels, len(old), self.partition.count)
@@ -55,6 +51,7 @@ class Succession:
             attractor = presence.remembered_attractor(signature, self.background, material)
             attractors.append(Rows.of_columns(attractor.astype(np.float32)[:, None].copy(), 1))
         gone = np.array([seen.gone for seen in self.presences], bool)
+        rows = self.partition.rows.normalized()
         return Model(
             version=self.parent.version + 1 if self.parent else 1,
             recipe=recipe,
@@ -62,7 +59,7 @@ class Succession:
             terms=material.terms,
             weights=weights,
             attractors=Rows.stack(attractors),
-            sharpness=self._sharpness(random),
+            doubt=usual_doubt(rows, self.partition.table, size_costs(self.partition.sizes)),
             usual_known_share=material.known_share,
             catalogue=next_catalogue(self.before, clusters, shared, gone, material.sample.seen),
         )
@@ -91,7 +88,9 @@ class Succession:
                 allowed[place, clusters_with.get(keyword.term, [])] = True
         allowed[:, : len(self.holds)] = False
         kept = {hold_of[c.id]: place for place, c in enumerate(old) if c.id in hold_of}
-        return heirs(shared, allowed) | kept
+        leading = np.array([keywords[0].term for keywords in self.keywords], object)
+        alike = np.array([cluster.keywords[0].term for cluster in old], object)[:, None] == leading
+        return heirs(shared, allowed, alike) | kept
 
     def _describe(self, inherited: dict[int, int], weights: Floats) -> list[Cluster]:
         material, partition = self.material, self.partition
@@ -163,17 +162,6 @@ class Succession:
         ]
         sleeping.sort(key=lambda pair: -pair[1].share)
         return sleeping[: presence.MAX_DORMANT]
-
-    def _sharpness(self, random: np.random.Generator) -> float:
-        partition = self.partition
-        places = partition.held + evenly(len(self.labels), min(PROBES, len(self.labels) // 5 + 1))
-        probes, labels = partition.rows.take(places), partition.labels[places]
-        # The probes are taken out of the attractors, as a new document would be.
-        terms, numbers = np.unique(probes.terms, return_inverse=True)
-        probes = probes._replace(terms=numbers.astype(np.int32))
-        own = sum_by_cluster(probes, labels, len(terms), partition.count)
-        table = np.maximum(partition.table[terms] - own, 0)
-        return fit_sharpness(probes, labels, table, size_costs(partition.sizes), random)
 
 
 def _strength(signature: Signature) -> float:

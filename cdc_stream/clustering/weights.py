@@ -9,19 +9,21 @@ from cdc_stream.clustering.divergence import sum_by_cluster, xlogx
 
 TERMS_PER_DOCUMENT = 64
 """A document keeps its heaviest terms. More cost time and add noise."""
-CONTEXT_WORK = 8_000_000
+CONTEXT_WORK = 4_000_000
 CONTEXT_TERMS = 24
 """Contexts cost documents × length². Documents are cut to fit that work, but not below this."""
 
 NARROWNESS = 2.0
 BURSTINESS = 0.3
-SPECIFICITY = 0.6
+SPECIFICITY = 0.5
 KEPT_NARROWNESS = 0.75
 """Exponents of the three signs of a telling word, and of the first two once the third is known."""
 PRIOR_DOCUMENTS = 3
 """Shrinks a rare word's spread over clusters toward their sizes, so that chance does not count."""
 MASS_EXPONENT = 0.5
 """A document's mass grows with the weight of its words: a vague one shapes its cluster less."""
+OUTLIER = 4
+"""Bounds repeats and masses, so that a few dumps of encoded data cannot name a cluster."""
 
 
 def damped(counts: Rows) -> Rows:
@@ -36,7 +38,7 @@ def documents(rows: Rows, weights: Floats) -> Rows:
     """q(y|x) ∝ (1 + ln tf)·weight(y), scaled to masses that average 1."""
     rows = weighted(rows, weights)
     sums = rows.sums()
-    masses = sums**MASS_EXPONENT
+    masses = np.minimum(sums, OUTLIER * sums.mean()) ** MASS_EXPONENT
     return rows.scaled(masses / masses.mean() / sums)
 
 
@@ -58,7 +60,7 @@ def context_weights(counts: Rows, rows: Rows, postings: Rows) -> tuple[Floats, F
     residuals = _residuals(np.log(np.maximum(kl, 0) + 0.001), df[used])
     repeats = counts.term_sums(len(df))[used] / df[used]
     weights = np.ones(len(df), np.float32)
-    weights[used] = np.exp(NARROWNESS * residuals) * repeats**BURSTINESS
+    weights[used] = np.exp(NARROWNESS * residuals) * np.minimum(repeats, OUTLIER) ** BURSTINESS
     return weights, entropies
 
 

@@ -42,7 +42,7 @@ class Curator:
         self._events: list[Event] = []
         self._known_key: str | None = None
         self._known_version = 0
-        self._model_seen = self._burst_checked = 0
+        self._model_seen = self._next_burst_check = 0
         self._sample_seen: int | None = None
         self._next_try = 0.0
 
@@ -56,11 +56,16 @@ class Curator:
         """Call between batches. Only in a backlog does it ever wait for a model."""
         engine = self._replica.engine
         self._notice_model()
-        if self._job is None and self._is_due(backlog, live) and self._has_lease(live):
+        is_urgent = self._has_burst()
+        if is_urgent and backlog and self._job:
+            self.finish()
+            is_urgent = engine.has_burst()
+        is_wanted = self._job is None and (is_urgent or self._is_due(backlog, live))
+        if is_wanted and self._has_lease(live):
             self._sample_seen = engine.seen
             if fit := self._prepare(live):
-                due = engine.seen + schedule.delay(engine.seen, engine.window.max_documents)
-                self._job = _Job(self._thread.submit(fit), due)
+                delay = 0 if is_urgent else schedule.delay(engine.seen, engine.window.max_documents)
+                self._job = _Job(self._thread.submit(fit), engine.seen + delay)
             else:
                 self._model_seen = engine.seen
         job = self._job
@@ -108,13 +113,16 @@ class Curator:
         if new >= schedule.gap(self._model_seen, window):
             return True
         age = time.monotonic() - (self._status.model_time or 0)
-        if live and not backlog and new > 0 and age >= schedule.SLOW_FEED_SECONDS:
-            return True
-        unchecked = engine.seen - self._burst_checked
-        if new < schedule.burst_gap(self._model_seen, window) or unchecked < schedule.BURST_CHECK:
+        return live and not backlog and new > 0 and age >= schedule.SLOW_FEED_SECONDS
+
+    def _has_burst(self) -> bool:
+        engine = self._replica.engine
+        if engine.seen < self._next_burst_check:
             return False
-        self._burst_checked = engine.seen
-        return engine.has_burst()
+        found = engine.has_burst()
+        rest = schedule.burst_gap(engine.seen, engine.window.max_documents)
+        self._next_burst_check = engine.seen + (rest if found else schedule.BURST_CHECK)
+        return found
 
     def _has_lease(self, live: bool) -> bool:
         if not live:

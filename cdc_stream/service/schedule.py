@@ -12,6 +12,8 @@ MIN_BATCH, MAX_BATCH = 50, 4096
 GROWTH = 0.25
 """A reselection follows this much growth. Less keeps the model fresher, and costs more."""
 BURST_CHECK = 250
+LATE = 0
+DELAY = 3
 UNHURRIED = 2000
 """Up to here a model is worth waiting for: it is quick to fit, and its parent knew little."""
 
@@ -24,14 +26,14 @@ def batch_size(seen: int, window: int) -> int:
 
 def gap(seen: int, window: int) -> int:
     """How many documents come between two reselections."""
-    return max(1, min(max(int(GROWTH * seen), MIN_BATCH), window // 2))
+    return max(1, min(max(int(GROWTH * seen + LATE * max(seen - 4000, 0)), MIN_BATCH), window // 2))
 
 
 def burst_gap(seen: int, window: int) -> int:
-    """The least gap, when a new subject has burst."""
-    return max(BURST_CHECK, gap(seen, window) // 4)
+    """A burst is answered at once, so the next must wait: a feed may burst all the time."""
+    return max(BURST_CHECK, gap(seen, window) // 2)
 
 
 def delay(seen: int, window: int) -> int:
     """In a backlog, how many documents are answered while a model is being fitted."""
-    return 0 if seen < UNHURRIED else gap(seen, window) // 3
+    return 0 if seen < UNHURRIED else gap(seen, window) // DELAY

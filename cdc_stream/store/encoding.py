@@ -158,7 +158,7 @@ def encode_model(model: Model) -> bytes:
         "version": model.version,
         "recipe": model.recipe.model_dump(),
         "seen": model.seen,
-        "sharpness": model.sharpness,
+        "doubt": model.doubt,
         "usual_known_share": model.usual_known_share,
     }
     arrays: dict[str, np.ndarray | bytes] = {
@@ -182,7 +182,7 @@ def decode_model(packed: bytes) -> Model:
         terms=Numbering.of(arrays["hashes"].copy(), _split(arrays["vocabulary"])),
         weights=arrays["weights"].copy(),
         attractors=_rows(arrays, "masses"),
-        sharpness=values["sharpness"],
+        doubt=values["doubt"],
         usual_known_share=values["usual_known_share"],
         catalogue=Catalogue.model_validate_json(arrays["catalogue"].tobytes()),
     )

@@ -49,6 +49,10 @@ class Analyzer:
         self._spellers = {self._language or 0: Speller(settings, self._language or 0)}
         self._forget()
 
+    def __reduce__(self) -> tuple[type, tuple[TextSettings]]:
+        """A fitted estimator can be pickled, though a stemmer cannot: all but this is a cache."""
+        return Analyzer, (self._settings,)
+
     def analyze(self, words: Words, language_tally: Ints, *, learning: bool) -> Sequences:
         """`language_tally` counts the feed's documents so far by evident language."""
         if len(self._forms) > CACHED_FORMS:

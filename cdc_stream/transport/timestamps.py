@@ -12,20 +12,25 @@ _HAS_YEAR = re.compile(r"\d{4}|\d\d?[./-]\d\d?[./-]\d\d")
 
 def seconds(value: object, arrival: float) -> float:
     """Seconds since 1970. A time that is missing, unreadable or in the future is the arrival."""
-    if isinstance(value, str):
-        value = _parse(value) if len(value) < 100 else None
-    if not isinstance(value, int | float) or isinstance(value, bool) or not abs(value) < 1e20:
-        return arrival
-    while value > 1e11:  # milliseconds, microseconds or nanoseconds
-        value /= 1000
-    return value if _EARLIEST < value <= arrival else arrival
+    moment = None
+    if isinstance(value, str) and len(value) < 100:
+        moment = _parse(value)
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        moment = _since_1970(value)
+    return moment if moment is not None and _EARLIEST < moment <= arrival else arrival
+
+
+def _since_1970(count: float) -> float:
+    while 1e11 < count < 1e20:  # milliseconds, microseconds or nanoseconds
+        count /= 1000
+    return count
 
 
 @functools.lru_cache(maxsize=4096)
 def _parse(text: str) -> float | None:
     text = text.strip()
     if text.replace(".", "", 1).isdecimal() and len(text) > 8:
-        return float(text)
+        return _since_1970(float(text))
     try:
         moment: datetime | None = datetime.fromisoformat(text)
     except ValueError:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import entropy
 
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.clustering.bottleneck import SIZE_WEIGHT, Partition
+from cdc_stream.clustering.bottleneck import SIZE_PRIOR, SIZE_WEIGHT, Partition
 from cdc_stream.clustering.divergence import mass_costs, merge_costs, sum_by_cluster
 from tests.support.reference import dense
 
@@ -50,13 +50,15 @@ def test_sweeps_end_with_each_document_in_its_cheapest_cluster(seed):
         if np.count_nonzero(labels == home) > 1:
             others = np.maximum(sums - np.outer(np.arange(4) == home, u), 0)
             costs = np.array([lost_information(u, v) for v in others])
-            costs -= (1 - SIZE_WEIGHT) * mass_costs(np.ones(1), others.sum(axis=1))
+            sizes = others.sum(axis=1)
+            costs -= mass_costs(np.ones(1), sizes)
+            costs += SIZE_WEIGHT * mass_costs(np.ones(1), sizes + SIZE_PRIOR * 25 / 4)
             assert costs[home] <= costs.min() + 1e-4
 
 
 @given(SEEDS)
 def test_the_cheapest_pair_merges_first(seed):
-    rows = random_rows(np.random.default_rng(seed), 8)
+    rows = random_rows(np.random.default_rng(seed), 8).normalized()
     matrix = dense(rows, WIDTH)
     pairs = [(a, b) for a in range(8) for b in range(a)]
     a, b = min(pairs, key=lambda pair: lost_information(*matrix[list(pair)]))

@@ -116,5 +116,6 @@ class Service:
         self.process.stdin.close()
         log = self.log
         self._folder.cleanup()
-        print(log[-3000:])
+        if details[0]:
+            print(log[-3000:])
         assert "Traceback" not in log, log

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.command import Service
+from tests.support.runs import run
 from tests.support.texts import real_documents
 
 
@@ -11,10 +12,8 @@ def service():
 
 
 @pytest.fixture(scope="module")
-def filled():
-    with Service("run", "--state", "memory", "--http", "127.0.0.1:0") as started:
-        with started.client() as client:
-            for first in range(0, len(real_documents()), 200):
-                part = real_documents()[first : first + 200]
-                client.post("/api/documents", json=part).raise_for_status()
+def filled(tmp_path_factory):
+    state = tmp_path_factory.mktemp("filled") / "state.db"
+    run(real_documents(), state=str(state))
+    with Service("serve", "--state", state, "--http", "127.0.0.1:0") as started:
         yield started

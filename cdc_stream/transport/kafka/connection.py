@@ -1,5 +1,6 @@
 """Where a Kafka cluster is, how to reach it, and whether its topics can be used."""
 
+import logging
 import re
 import ssl
 from collections.abc import Iterator, Sequence
@@ -42,6 +43,22 @@ class Address:
         return cls(parts[1], tuple(parts[2].split(",")))
 
 
+class _BootstrapFailure(logging.Filter):
+    """The client raises only a time-out. Why it could not connect is in its log alone."""
+
+    cause: Exception | None = None
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        causes = [value for value in record.args or () if isinstance(value, Exception)]
+        self.cause = causes[-1] if causes else self.cause
+        return False
+
+
+_BOOTSTRAP = _BootstrapFailure()
+logging.getLogger("kafka.net.manager").setLevel(logging.WARNING)
+logging.getLogger("kafka.net.manager").addFilter(_BOOTSTRAP)
+
+
 class Connection:
     def __init__(self, brokers: str, settings: Settings) -> None:
         self.name = f"Kafka at {brokers}"
@@ -54,9 +71,17 @@ class Connection:
         """The user's settings override `defaults`, and not `fixed`."""
         wanted = {**_SHARED, **defaults, **self.options, **fixed}
         known = {name: value for name, value in wanted.items() if name in kind.DEFAULT_CONFIG}
+        _BOOTSTRAP.cause = None
         with self.errors():
             try:
                 return kind(bootstrap_servers=self.brokers.split(","), **known)
+            except errors.KafkaTimeoutError as error:
+                if isinstance(cause := _BOOTSTRAP.cause, errors.SaslAuthenticationFailedError):
+                    raise cause from None
+                raise UnavailableError(
+                    f"cannot reach {self.name}: {cause or error}. Check the address, and any "
+                    "security_protocol and certificates in --kafka"
+                ) from None
             except (errors.KafkaConfigurationError, ValueError, TypeError, AssertionError) as error:
                 raise CdcError(f"--kafka: {error}") from None
             except (ssl.SSLError, FileNotFoundError, PermissionError) as error:

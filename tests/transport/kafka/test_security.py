@@ -65,7 +65,7 @@ def test_a_secured_cluster_is_read_and_written(secured, run, mechanism):
 
 @pytest.mark.parametrize("mechanism", ["SCRAM-SHA-512", "PLAIN"])
 def test_a_wrong_password_is_named(run, mechanism):
-    result = run(mechanism, "a", "b", password="not-the-password", code=2)
+    result = run(mechanism, "a", "b", password="not-it", code=2, bootstrap_timeout_ms=2500)
     assert "user name or password" in result.refusal()
 
 

@@ -1,0 +1,192 @@
+"""Everything else that a user calls: python -m benchmarks.interfaces CORPORA_FOLDER [NAME...]"""
+
+import csv
+import gzip
+import html
+import json
+import random
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from benchmarks.corpora import load
+from benchmarks.inputs import input_file, numbered
+from benchmarks.product import COMMAND, print_table, read_rows, write_rows
+from benchmarks.timing import Timing
+from cdc_stream import ContextClusterer, StreamClusterer
+from cdc_stream.entry import Documents
+from cdc_stream.store.encoding import decode_entry, encode_entry
+from cdc_stream.text.scan import scan
+from tests.servers.browser import chromium
+from tests.servers.redis import Redis
+from tests.support.command import Service
+from tests.support.runs import new_engine
+
+Results = Iterator[tuple[str, object]]
+
+
+def timed(*arguments: object) -> Timing:
+    quiet = ["--quiet"] * (arguments[0] in ("run", "batch"))
+    return Timing().add([*COMMAND, *arguments, *quiet])
+
+
+def seconds(call: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    call(*arguments)
+    return time.perf_counter() - started
+
+
+def spread(call: Callable[[Any], object], inputs: Iterable[Any]) -> str:
+    times = np.percentile([seconds(call, one) for one in inputs], [50, 95]) * 1000
+    return "p50 {:.1f} ms, p95 {:.1f} ms".format(*times)
+
+
+def formats(corpora: Path, scratch: Path) -> Results:
+    source = input_file(corpora, "arxiv", 20_000)
+    rows = read_rows(source)
+    (scratch / "a.jsonl.gz").write_bytes(gzip.compress(source.read_bytes(), 6))
+    (scratch / "a.json").write_text(json.dumps(rows))
+    (scratch / "a.txt").write_text("".join(" ".join(r["text"].split()) + "\n" for r in rows))
+    with (scratch / "a.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([rows[0].keys(), *map(dict.values, rows)])
+    marked = [f"<div><p>{html.escape(r['text']).replace('. ', '.</p><p>')}</p></div>" for r in rows]
+    write_rows(scratch / "html.jsonl", numbered(marked))
+    (scratch / "folder").mkdir()
+    for row in rows:
+        (scratch / "folder" / f"{row['id']}.txt").write_text(row["text"])
+    items = "".join(
+        f"<item><description>{html.escape(r['text'])}</description></item>" for r in rows[:2000]
+    )
+    (scratch / "a.rss").write_text(f'<rss version="2.0"><channel>{items}</channel></rss>')
+    yield "`run`, one abstract", timed("run", input_file(corpora, "arxiv", 1))
+    yield "`run`, 20,000 abstracts, JSON Lines", timed("run", source)
+    names = {"a.jsonl.gz": "gzip", "a.json": "a JSON array", "a.txt": "plain text", "a.csv": "CSV"}
+    for name, about in {**names, "html.jsonl": "HTML in each", "folder": "a file each"}.items():
+        yield f"… {about}", timed("run", scratch / name)
+    yield "… CSV in and out", timed("run", scratch / "a.csv", "--out-format", "csv")
+    yield "… `--method paper`", timed("run", source, "--method", "paper")
+    yield "… `batch`", timed("batch", source)
+    yield "`run`, RSS with 2,000 abstracts", timed("run", scratch / "a.rss")
+    yield "`run`, 20,000 Chinese headlines", timed("run", input_file(corpora, "zh_thucnews"))
+
+
+def stores(corpora: Path, scratch: Path) -> Results:
+    source = input_file(corpora, "arxiv")
+    with Redis(scratch, "--appendonly", "yes") as redis:
+        for name, state in (("SQLite", scratch / "state.db"), ("Redis", redis.url)):
+            yield f"`run`, `arxiv`, state in {name}", timed("run", source, "--state", state)
+            one = input_file(corpora, "arxiv", 1)
+            yield "… restart on its full window", timed("run", one, "--state", state)
+            yield "… `search`", timed("search", "diffusion", "--state", state)
+            yield "… `check`", timed("check", "--state", state)
+        yield "Redis memory for that window", redis.client().info("memory")["used_memory_human"]
+
+
+def growth(corpora: Path, scratch: Path) -> Results:
+    short, many = (input_file(corpora, "short", count) for count in (30_000, 300_000))
+    texts = load(corpora, "arxiv").texts[:30_000]
+    long = write_rows(scratch / "long.jsonl", numbered([" ".join(t.split()[:120]) for t in texts]))
+    for about, small, large in (
+        ("documents (30,000 short texts)", [short], [many]),
+        ("length (12 words)", [short], [long]),
+        ("clusters (20)", [many, "--clusters", 20], [many, "--clusters", 200]),
+        (
+            "window and live stories (20,000)",
+            [many, "--window", 20_000],
+            [many, "--window", 200_000],
+        ),
+    ):
+        ratio = timed("run", *large).median / timed("run", *small).median
+        yield f"Ten times the {about}", f"{ratio:.1f} times the time"
+
+
+def library(corpora: Path, scratch: Path) -> Results:
+    texts = load(corpora, "arxiv").texts
+    with StreamClusterer() as stream:
+        yield (
+            "`StreamClusterer.learn`, 20,000 abstracts",
+            f"{seconds(stream.learn, texts[:20_000]):.2f} s",
+        )
+        yield "`tag`, 20,000", f"{seconds(stream.tag, texts[-20_000:]):.2f} s"
+        yield "`learn`, one", spread(lambda text: stream.learn([text]), texts[20_000:21_000])
+        yield "`tag`, one", spread(lambda text: stream.tag([text]), texts[-1000:])
+    model = ContextClusterer(20)
+    yield "`ContextClusterer.fit`, 20,000", f"{seconds(model.fit, texts[:20_000]):.2f} s"
+    yield "`predict`, 20,000", f"{seconds(model.predict, texts[-20_000:]):.2f} s"
+
+
+def scale_out(corpora: Path, scratch: Path) -> Results:
+    for name, count in (("short", 300_000), ("arxiv", None)):
+        texts = [row["text"] for row in read_rows(input_file(corpora, name, count))][:70_000]
+        leader, follower, deciding, applying = new_engine(), new_engine(), 0.0, 0.0
+        leader.model = ContextClusterer(20).fit(texts[:5000])._model
+        for first in range(0, len(texts), 500):
+            part, started = texts[first : first + 500], time.perf_counter()
+            packed = encode_entry(leader.decide(Documents(part, scan(part), np.zeros(500)))[0])
+            deciding += time.perf_counter() - started
+            applying += seconds(lambda entry: follower.apply(decode_entry(entry)), packed)  # noqa: B023
+        costs = "{:.1f} µs and {:.1f} µs".format(*np.divide([deciding, applying], len(texts) / 1e6))
+        yield f"`decide` and `apply`, a document of `{name}` in batches of 500", costs
+
+
+def http(corpora: Path, scratch: Path) -> Results:
+    texts, draw = load(corpora, "arxiv").texts, random.Random(0)
+    samples = draw.sample(texts, 200)
+    words = [
+        [word for word in text.split() if word.isalpha() and len(word) > 5] for text in samples
+    ]
+    command = ["run", input_file(corpora, "arxiv"), "--state", "memory", "--out", "/dev/null"]
+    with Service(*command, "--http", "127.0.0.1:0") as service, service.client() as client:
+        service.logged("Still serving")
+
+        def search(query: str) -> None:
+            client.get("/api/search", params={"q": query}).raise_for_status()
+
+        def post(path: str) -> Callable[[Any], object]:
+            return lambda body: client.post(f"/api/{path}", json=body).raise_for_status()
+
+        for about, template in {
+            "two words": "{} {}",
+            "AND": "{} AND {}",
+            "phrase": '"{} {}"',
+        }.items():
+            queries = [template.format(*some[3:5]) for some in words]
+            first = seconds(search, queries[0]) * 1000
+            yield (
+                f"`GET /api/search`, {about}",
+                f"{spread(search, queries)}; the first {first:.0f} ms",
+            )
+        yield (
+            "`POST /api/search`, by example",
+            spread(post("search"), ({"text": t} for t in samples)),
+        )
+        yield "`POST /api/assign`, one abstract", spread(post("assign"), samples)
+        yield "`POST /api/documents`, one", spread(post("documents"), samples)
+
+        parts = [texts[first : first + 1000] for first in range(0, 74_000, 1000)]
+        times: dict[str, list[float]] = {"about:blank": [], service.url: []}
+        with chromium() as browser:
+            page = browser.new_page()
+            for _ in range(3):
+                for address, found in times.items():
+                    page.goto(address)
+                    page.wait_for_timeout(2000)
+                    found.append(sum(seconds(post("documents"), part) for part in parts))
+        closed, opened = map(median, times.values())
+        yield "`POST /api/documents`, by the thousand", f"{74_000 / closed:,.0f} a second"
+        yield "… with the dashboard open, on the same cores", f"{opened / closed - 1:+.0%} time"
+
+
+GROUPS = [formats, stores, growth, library, scale_out, http]
+
+if __name__ == "__main__":
+    groups = [group for group in GROUPS if group.__name__ in sys.argv[2:]] or GROUPS
+    with tempfile.TemporaryDirectory() as folder:
+        rows = (row for group in groups for row in group(Path(sys.argv[1]), Path(folder)))
+        print_table(["Work", "Result"], rows)

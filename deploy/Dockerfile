@@ -1,0 +1,15 @@
+FROM python:3.13-slim
+
+# Kernels are compiled at build time, for any processor with AVX2. On ARM, pass CPU=generic.
+ARG CPU=x86-64-v3
+ENV NUMBA_CACHE_DIR=/var/cache/cdc-stream NUMBA_CPU_NAME=$CPU NUMBA_CPU_FEATURES=""
+
+COPY pyproject.toml README.md /src/
+COPY cdc_stream /src/cdc_stream
+RUN pip install --no-cache-dir /src && rm -r /src \
+    && useradd --uid 10001 cdc && install -d -o cdc $NUMBA_CACHE_DIR
+USER 10001
+RUN cdc-stream compile
+
+EXPOSE 8080
+ENTRYPOINT ["cdc-stream"]

@@ -1,0 +1,18 @@
+# Needs KEDA. It reads the consumer group's lag from the brokers.
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: cdc-stream
+spec:
+  scaleTargetRef: {name: cdc-stream}
+  minReplicaCount: 1
+  # Every worker applies the whole log, so further ones add little: see docs/operations.md.
+  maxReplicaCount: 6
+  triggers:
+    - type: kafka
+      metadata:
+        bootstrapServers: kafka:9092
+        consumerGroup: cdc-stream
+        topic: docs
+        lagThreshold: "20000"
+        offsetResetPolicy: earliest
