@@ -138,7 +138,7 @@ def _print(arguments: argparse.Namespace, value: object, text: str) -> int:
 
 
 def _folders(result: SearchResult) -> str:
-    lines = [f"{result.total:,} documents"]
+    lines = [f"{result.total:,} document{'s' * (result.total != 1)}"]
     for folder in result.folders:
         lines += [
             "",

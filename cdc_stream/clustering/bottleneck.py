@@ -17,6 +17,9 @@ from cdc_stream.clustering.divergence import (
 
 SETTLED = 0.005
 """Sweeps stop once a smaller share of the documents moves."""
+DOUBTFUL, ALL_VISITED = 0.35, 1000
+"""A hasty sweep visits this share of the documents, those whose cluster led by least, but no
+fewer than this many. It costs a stream little, as later reselections go on from its result."""
 SIZE_WEIGHT = 0.92
 """Scales the size term of a document's cost. At 1, the bottleneck forces sizes to be equal;
 much below, the largest cluster takes every doubtful document."""
@@ -39,37 +42,46 @@ class Partition:
     They never move, so those clusters keep their numbers and never merge with one another.
     """
 
-    def __init__(self, rows: Rows, labels: Ints, vocabulary_size: int, held: int) -> None:
-        self.rows, self.held = rows, held
+    def __init__(
+        self, rows: Rows, labels: Ints, vocabulary_size: int, held: int, hasty: bool = False
+    ) -> None:
+        self.rows, self.held, self._hasty = rows, held, hasty
         used = np.bincount(labels) > 0
         self.labels: Ints = (np.cumsum(used) - 1)[labels]
         self.count = int(used.sum())
         self._masses = rows.sums()
         self.sizes: Floats = np.bincount(self.labels, self._masses).astype(float)
         self.table = sum_by_cluster(rows, self.labels, vocabulary_size, self.count)
+        self.leads: Floats = np.zeros(rows.size, np.float32)
+        """How far each row's cluster was ahead of the next at its last visit; 0 if not known."""
 
     def relabelled(self, labels: Ints) -> "Partition":
-        return Partition(self.rows, labels, len(self.table), self.held)
+        return Partition(self.rows, labels, len(self.table), self.held, self._hasty)
 
     def with_rows(self, rows: Rows) -> "Partition":
-        return Partition(rows, self.labels, len(self.table), self.held)
+        return Partition(rows, self.labels, len(self.table), self.held, self._hasty)
 
     def sweep(self, times: int, random: np.random.Generator) -> "Partition":
         """Take each document out of its cluster, and put it where the merge cost is least."""
         costs = np.empty((2, self.table.shape[1]), np.float32)
+        leads = self.leads[self.held :]
+        visits = max(int(DOUBTFUL * len(leads)), ALL_VISITED) if self._hasty else len(leads)
+        rank = min(visits, len(leads)) - 1
         for _ in range(times):
-            order = self.held + random.permutation(self.rows.size - self.held)
+            doubtful = np.flatnonzero(leads <= np.partition(leads, rank)[rank])
+            order = self.held + random.permutation(doubtful)
             moved = _sweep(
                 self.rows,
                 self._masses,
                 order,
                 self.labels,
+                self.leads,
                 self.table,
                 self.sizes,
                 costs,
                 (SIZE_WEIGHT, SIZE_PRIOR * self.sizes.mean()),
             )
-            if moved < SETTLED * len(order):
+            if moved < SETTLED * len(leads):
                 break
         return self
 
@@ -82,7 +94,9 @@ class Partition:
             return self
         costs = self.pair_costs() * (1 / self.sizes + 1 / self.sizes[:, None]) ** SMALL_SPARED
         costs[: self.held, : self.held] = costs[spared, :] = costs[:, spared] = np.inf
-        return self.relabelled(merge_targets(costs, self.sizes, count)[self.labels])
+        merged = self.relabelled(merge_targets(costs, self.sizes, count)[self.labels])
+        merged.leads = self.leads.copy()
+        return merged
 
     def pair_costs(self) -> Floats:
         apart = mass_costs(self.sizes[:, None], self.sizes)
@@ -114,6 +128,7 @@ def _sweep(
     masses: Floats,
     order: Ints,
     labels: Ints,
+    leads: Floats,
     table: Floats,
     sizes: Floats,
     costs: Floats,
@@ -134,10 +149,14 @@ def _sweep(
         home_cost = costs[1, home]
         costs[1, home] = weight * mass_cost(1.0, prior + sizes[home] - masses[row])
         overlaps(rows, row, 1 / masses[row], table, costs, 0)
-        best, least = home, costs[1, home] - costs[0, home]
+        least = costs[1, home] - costs[0, home]
+        rival, rival_cost = home, np.float32(np.inf)
+        costs[0, home] = -np.inf
         for cluster in range(len(sizes)):
-            if costs[1, cluster] - costs[0, cluster] < least:
-                best, least = cluster, costs[1, cluster] - costs[0, cluster]
+            if costs[1, cluster] - costs[0, cluster] < rival_cost:
+                rival, rival_cost = cluster, costs[1, cluster] - costs[0, cluster]
+        best = rival if rival_cost < least else home
+        leads[row] = abs(rival_cost - least)
         for cell in range(first, end):
             table[np.uint32(rows.terms[cell]), best] += rows.values[cell]
         if best == home:

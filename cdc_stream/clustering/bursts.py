@@ -35,7 +35,7 @@ def bursting(last: Callable[[int], Rows], df: Ints, documents: int, limit: int |
     earlier_df = df[words] - last(later).df(len(df))[words]
     expected = RECENT * (earlier_df + DOUBT) / (documents - later)
     words = words[recent_df[words] >= least + JUMP * expected]
-    return words[np.argsort(-recent_df[words], kind="stable")]
+    return np.asarray(words[np.argsort(-recent_df[words], kind="stable")])
 
 
 def graft(partition: Partition, postings: Rows, words: Ints) -> tuple[Partition, Ints]:

@@ -61,8 +61,8 @@ def merge_costs(rows: Rows, table: Floats, base_costs: Floats) -> Floats:
     _all_overlaps(rows, table, shared)
     own = rows.sums(xlogx(rows.values))
     costs = shared[:, : base_costs.shape[-1]]
-    np.subtract(base_costs, costs, out=costs, casting="same_kind")
-    costs += own[:, None]
+    np.subtract(base_costs.astype(np.float32), costs, out=costs)
+    costs += own[:, None].astype(np.float32)
     return costs
 
 

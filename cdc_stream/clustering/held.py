@@ -56,5 +56,7 @@ def seed_rows(held: list[Hold], rows: Rows, material: Material, clusters: int) -
     table = sum_by_cluster(rows, labels, material.size, len(held))
     masses = table.sum(axis=0)[: len(held)]
     table *= GRIP * (1 - SEED_WORDS_SHARE)
-    table[:, : len(held)] += words.T * np.maximum(GRIP * SEED_WORDS_SHARE * masses, 1)
+    # A small cluster is a cheap place for strangers, so the words stand in for missing documents.
+    missing = rows.size / (2 * clusters) - masses
+    table[:, : len(held)] += words.T * np.maximum(GRIP * SEED_WORDS_SHARE * masses + missing, 1)
     return Rows.of_columns(table, len(held)), labels

@@ -41,7 +41,9 @@ def label_words(keywords: list[Keyword], previous: list[Keyword] | None = None) 
     leading = [keyword.term for keyword in keywords[:LABEL_HOLDS]]
     if previous and len(previous) >= min(LABEL_WORDS, len(keywords)):
         held = {keyword.term for keyword in previous}
-        if held.issubset(leading) and held.intersection(leading[:2]):
+        weakest = min((k.probability for k in keywords if k.term in held), default=0)
+        outdone = any(k.probability > 2 * weakest for k in keywords[:2] if k.term not in held)
+        if held.issubset(leading) and held.intersection(leading[:2]) and not outdone:
             return previous
     words: list[Keyword] = []
     for keyword in keywords:

@@ -27,8 +27,10 @@ TOO_FEW = 0.6
 
 def narrow_labels(rows: Rows, postings: Rows, entropies: Floats, clusters: int, known: int) -> Ints:
     """Give each document to the nearest, by plain JS, of the narrowest contexts."""
-    rung = max(LATER_RUNG if known else FIRST_RUNG, 3 * clusters, min(3 * known, FIRST_RUNG))
-    wanted = max(1, min(rung, max(rows.size // 5, min(clusters, rows.size))))
+    rung = max(FIRST_RUNG, 3 * clusters)
+    if known:
+        rung = max(LATER_RUNG, min(3 * known, FIRST_RUNG), 3 * clusters // 2)
+    wanted = min(rung, max(rows.size // 5, 3 * clusters, 8))
     df = postings.lengths
     band = Bands(df_min=max(3, rows.size / (4 * wanted))).of(df)
     if np.count_nonzero(band >= 0) < wanted:  # a small vocabulary: every word may compete

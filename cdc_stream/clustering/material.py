@@ -70,7 +70,7 @@ class Material:
     def find(self, keywords: list[Keyword]) -> Ints:
         return self.terms.find(hashes_of([keyword.term for keyword in keywords]))
 
-    def in_window(self, count: Floats | Ints, of_which_recent: Floats | Ints) -> Floats:
+    def in_window(self, count: Floats | Ints, of_which_recent: np.ndarray) -> Floats:
         """Scale a count of the sample's documents to the window, where the older are many more."""
         sample = self.sample
         scale = (sample.population - sample.recent) / max(sample.counts.size - sample.recent, 1)

@@ -96,11 +96,12 @@ class Model:
         choices.clusters[strange] = -1
         return Tags(choices.clusters, choices.confidences, divergences)
 
+    def costs(self, counts: Rows, columns: Ints) -> Floats:
+        """Of each document in every cluster."""
+        return merge_costs(self.distributions(counts, columns), self.table, self.size_costs)
+
     def responsibilities(self, counts: Rows, columns: Ints) -> Floats:
-        """Every cluster's confidence for each document."""
-        rows = self.distributions(counts, columns)
-        costs = merge_costs(rows, self.table, self.size_costs)
-        return confidences(costs, self.doubt)
+        return confidences(self.costs(counts, columns), self.doubt)
 
     def divergences(self, counts: Rows, columns: Ints) -> Floats:
         """Each document's plain JS divergence from every attractor, in bits."""

@@ -7,6 +7,7 @@ import numpy as np
 from cdc_stream.arrays.jit import Floats, Ints
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.catalogue import Cluster, Keyword, Signature
+from cdc_stream.clustering.divergence import sum_by_cluster
 from cdc_stream.clustering.material import Material
 
 FADED = 0.2
@@ -42,7 +43,7 @@ def presence(cluster: Cluster, material: Material) -> Presence:
 
     def strength(documents: Floats) -> float:
         shares = (documents - signature.outside) / np.maximum(signature.inside, 1)
-        return float(np.average(np.clip(shares, 0, 1), weights=importance))
+        return float(shares.clip(0, 1) @ importance / importance.sum())
 
     in_window = strength(material.in_window(df, recent))
     if not material.recent:
@@ -59,17 +60,15 @@ def signatures(
     material: Material,
 ) -> list[Signature]:
     """A signature for each cluster. `top` numbers the `keywords`; `labels` are the documents'."""
-    postings = material.postings.take(top.terms)
-    owners = np.repeat(np.repeat(np.arange(top.size), top.lengths), postings.lengths)
-    inside = labels[postings.terms] == owners
-    recent = postings.terms >= len(labels) - material.recent
-
-    def documents(cells: np.ndarray) -> Rows:
-        counts = postings.sums(cells.astype(np.float32))
-        lately = postings.sums((cells & recent).astype(np.float32))
-        return top.with_values(material.in_window(counts, lately))
-
-    within, without = documents(inside), documents(~inside)
+    words, places = np.unique(top.terms, return_inverse=True)
+    numbers = np.full(material.size, -1)
+    numbers[words] = np.arange(len(words))
+    having = material.counts.renumbered(numbers)
+    recent = np.arange(having.size) >= having.size - material.recent
+    stands_for = np.repeat(material.in_window(np.ones(having.size), recent), having.lengths)
+    documents = sum_by_cluster(having.with_values(stands_for), labels, len(words), top.size)
+    within = top.with_values(documents[places, np.repeat(np.arange(top.size), top.lengths)])
+    without = top.with_values(documents.sum(axis=1)[places] - within.values)
     return [
         Signature(
             keywords=keywords[number],

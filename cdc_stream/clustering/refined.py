@@ -53,11 +53,13 @@ class _Reselection:
 
     def run(self) -> Model:
         material, held = self.material, len(self.holds)
-        answered = np.full((material.counts.size, 1), -1)
+        costs: Floats = np.empty(0)
+        answered = np.full(material.counts.size, -1)
         if self.parent:
             columns = self.parent.columns(material.terms.hashes)
-            answered = self.parent.assign(material.counts, columns).clusters
-        partition, returned = self._incumbent(answered)
+            costs = self.parent.costs(material.counts, columns)
+            answered = costs.argmin(axis=1)
+        partition, returned = self._incumbent(costs)
         if partition is None:
             partition, sweeps = self._challenger(None), SETTLING_SWEEPS
         else:
@@ -68,7 +70,7 @@ class _Reselection:
         weights = sharpened(material.weights, material.rows, partition.labels[held:])
         partition = partition.with_rows(self._rows(weights)[0]).sweep(sweeps, self.random)
         succession = Succession(material, partition, self.holds, self.parent, self.presence)
-        return succession.model(self.recipe, weights, answered[:, 0])
+        return succession.model(self.recipe, weights, answered)
 
     def _rows(self, weights: Floats) -> tuple[Rows, Ints]:
         rows = documents(self.material.rows, weights)
@@ -80,15 +82,15 @@ class _Reselection:
         """Labels below the number of holds are theirs; documents that match one start there."""
         held = len(self.holds)
         labels = np.concatenate([np.arange(held), np.where(self.seeded >= 0, self.seeded, labels)])
-        return Partition(self.rows, labels, self.material.size, held)
+        return Partition(self.rows, labels, self.material.size, held, hasty=self.parent is not None)
 
-    def _incumbent(self, answered: Ints) -> tuple[Partition | None, Ints]:
+    def _incumbent(self, costs: Floats) -> tuple[Partition | None, Ints]:
         """The parent's clusters on today's documents, and those of them that woke from dormancy."""
         none = np.empty(0, np.int64)
         if self.parent is None or self.parent.recipe != self.recipe:
             return None, none
         hold_of = {hold.id: number for number, hold in enumerate(self.holds)}
-        numbers = np.full(len(self.old) + 1, -1)
+        numbers = np.full(len(self.old), -1)
         woken = []
         for place, (cluster, seen) in enumerate(zip(self.old, self.presence, strict=True)):
             if cluster.id in hold_of:
@@ -96,13 +98,10 @@ class _Reselection:
             elif not (seen.lately < FADED if cluster.dormant else seen.gone):
                 numbers[place] = len(self.holds) + place
                 woken += [numbers[place]] * cluster.dormant
-        choices = numbers[answered]
-        labels = choices[np.arange(len(choices)), (choices >= 0).argmax(axis=1)]
-        placed = labels[labels >= 0]
-        if not len(placed):
+        if numbers.max() < 0:
             return None, none
-        # Documents that the parent cannot place go anywhere; the sweep finds their home.
-        labels[labels < 0] = self.random.choice(placed, len(labels) - len(placed))
+        costs[:, numbers < 0] = np.inf
+        labels = numbers[costs.argmin(axis=1)]
         partition = self._partition(labels)
         returned = np.unique(partition.labels[len(self.holds) :][np.isin(labels, woken)])
         return partition.sweep(INCUMBENT_SWEEPS, self.random), returned

@@ -15,7 +15,7 @@ from cdc_stream.transport.submissions import Submissions
 IDLE_SECONDS = 0.2
 SHARED_IDLE_SECONDS = 0.005
 """With several live sources, how long one may keep the others waiting."""
-BATCHES_AHEAD = 3
+BATCHES_AHEAD = 2
 
 
 def read_ahead(source: Source, intake: Intake, seen: int, window: int) -> Iterator[Batch | None]:

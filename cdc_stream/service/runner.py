@@ -44,6 +44,7 @@ class Runner:
             self._opened = stack.pop_all()
         intake = Intake(settings, ledger, for_csv=writes_csv(settings))
         self._worker = Worker(self.pipeline, intake, self._outputs)
+        self._is_read_later = backend.durable or settings.http is not None
         self.submissions = Submissions()
         can_wait = not (settings.exactly_once or settings.until_idle)
         self.ingests = bool(settings.http and settings.state and can_wait)
@@ -52,7 +53,7 @@ class Runner:
         """Answer what the sources bring, until they end."""
         endless = not all(isinstance(source, FileSource) for source in self.sources)
         self._worker.run(self.sources + [self.submissions] * (self.ingests and endless))
-        if not self.pipeline.status.stopping.is_set():
+        if self._is_read_later and not self.pipeline.status.stopping.is_set():
             self._worker.settle()
 
     def serve(self) -> None:

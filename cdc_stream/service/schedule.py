@@ -8,12 +8,10 @@ LIVE_FIRST_MODEL = 20
 WARM_UP_SECONDS = 2.0
 SLOW_FEED_SECONDS = 60.0
 
-MIN_BATCH, MAX_BATCH = 50, 4096
-GROWTH = 0.25
-"""A reselection follows this much growth. Less keeps the model fresher, and costs more."""
+MIN_BATCH, MAX_BATCH = 50, 8192
+GROWTH, LATE_GROWTH = 0.25, 0.6
+"""A reselection follows this much growth: less up to UNHURRIED, while each still learns much."""
 BURST_CHECK = 250
-LATE = 0
-DELAY = 3
 UNHURRIED = 2000
 """Up to here a model is worth waiting for: it is quick to fit, and its parent knew little."""
 
@@ -21,19 +19,20 @@ UNHURRIED = 2000
 def batch_size(seen: int, window: int) -> int:
     if seen < FIRST_MODEL:
         return FIRST_MODEL - seen
-    return max(1, min(max(seen // 16, MIN_BATCH), MAX_BATCH, window // 4))
+    return max(1, min(max(seen // 16, (seen - 15_000) // 4, MIN_BATCH), MAX_BATCH, window // 4))
 
 
 def gap(seen: int, window: int) -> int:
     """How many documents come between two reselections."""
-    return max(1, min(max(int(GROWTH * seen + LATE * max(seen - 4000, 0)), MIN_BATCH), window // 2))
+    growth = GROWTH * min(seen, UNHURRIED) + LATE_GROWTH * max(seen - UNHURRIED, 0)
+    return min(max(int(growth), MIN_BATCH), max(window // 2, window - 5000))
 
 
 def burst_gap(seen: int, window: int) -> int:
     """A burst is answered at once, so the next must wait: a feed may burst all the time."""
-    return max(BURST_CHECK, gap(seen, window) // 2)
+    return max(BURST_CHECK, gap(seen, window) // 4)
 
 
 def delay(seen: int, window: int) -> int:
     """In a backlog, how many documents are answered while a model is being fitted."""
-    return 0 if seen < UNHURRIED else gap(seen, window) // DELAY
+    return 0 if seen < UNHURRIED else gap(seen, window) // 4

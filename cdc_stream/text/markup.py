@@ -18,11 +18,13 @@ _MARKUP = re.compile(
 )
 # Browsers also decode "&para" with no semicolon, which would damage "?a=1&param=2".
 _ENTITY = re.compile(r"&#?\w{1,32};")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # as in text that was copied from a terminal
 _BLANKS = re.compile(r"[^\S\n]*\n\s*")
 _ESCAPED_DEPTH = 2  # feeds often carry markup that was escaped once more
 
 
 def visible_text(text: str) -> str:
+    text = _COLOUR_CODE.sub("", text)
     for _ in range(_ESCAPED_DEPTH):
         if "<" in text and _MARKUP.search(text):
             return _render(text)

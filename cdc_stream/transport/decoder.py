@@ -4,6 +4,7 @@ import functools
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 from pydantic_core import to_json
 from xxhash import xxh3_64_hexdigest
@@ -21,7 +22,7 @@ INPUT = "input"
 """For a CSV sink, passed-through fields travel under this key, with their names untouched."""
 
 _ANSWER_FIELDS = frozenset(Assignment.model_fields)
-_BARE_TEXT = Plan((), None, None, ())
+_NO_PLAN = Plan((), None, None, (), None, None)
 
 
 @dataclass
@@ -43,7 +44,7 @@ class Decoder:
         """Add the chunk's documents. Returns the reason for each record that is rejected."""
         rejected = {}
         names: Any = None
-        plan = _BARE_TEXT
+        plan = _NO_PLAN
         for index, value in enumerate(chunk.values):
             if index in skipped:
                 continue
@@ -56,12 +57,14 @@ class Decoder:
                 elif value.keys() != names:
                     names = None
                     plan, names = self._plan(tuple(value), chunk.keeps), value.keys()
-                text = _text(value, plan)
-                if "<" in text or "&" in text:
+                text = value.get(plan.text_name)
+                if type(text) is not str:
+                    text = _text(value, plan)
+                if "<" in text or "&" in text or "\x1b" in text:
                     text = visible_text(text)
-                name = follow(value, plan.id) if plan.id else None
+                name = value.get(plan.id_name)
                 if type(name) is not str or not 0 < len(name) <= MAX_ID_CHARACTERS:
-                    name = _other_id(name, chunk, index, text)
+                    name = _other_id(plan.id and follow(value, plan.id), chunk, index, text)
                 extra = self._extra(value, plan) if plan.kept else b""
             except BadRecordError as error:
                 rejected[index] = str(error)
@@ -108,8 +111,6 @@ def _not_a_record(value: object) -> BadRecordError:
 
 
 def _text(fields: Mapping[str, Any], plan: Plan) -> str:
-    if len(plan.texts) == 1 and type(text := follow(fields, plan.texts[0])) is str:
-        return text
     values = [follow(fields, path) for path in plan.texts]
     if all(value is MISSING for value in values):
         raise BadRecordError(f"there is no field {'.'.join(plan.texts[0])} (--text-field)")
@@ -136,7 +137,7 @@ def _other_id(value: object, chunk: Chunk, index: int, text: str) -> str:
     if value is None or value is MISSING or value == "":
         key = chunk.originals[index].key if chunk.originals else None
         if not key:
-            content = f"{chunk.id_prefix} {chunk.offsets[index]} {text}"
+            content = f"{chunk.id_prefix} {chunk.offsets[index]} {normalize('NFKC', text)}"
             return "d" + xxh3_64_hexdigest(content.encode(errors="replace"))
         value = key.decode(errors="backslashreplace")
     if isinstance(value, dict | list):

@@ -34,6 +34,9 @@ class Plan:
     id: Path | None
     time: Path | None
     kept: tuple[tuple[str, Path], ...]
+    text_name: str | None
+    id_name: str | None
+    """The names of the text and the id, where each is one field at the top, as is usual."""
 
 
 def plain(name: str) -> str:
@@ -80,9 +83,10 @@ def make_plan(names: Iterable[str], settings: Settings, keep: tuple[str, ...]) -
             raise BadRecordError(f"{problem}: choose with --text-field from: {seen}")
     wanted_names = names if ALL in keep else keep
     kept = tuple((name, path) for name in wanted_names if (path := locate(name)))
-    return Plan(
-        tuple(texts), chosen(settings.id_field, IDS), chosen(settings.timestamp_field, TIMES), kept
-    )
+    id_path, time = chosen(settings.id_field, IDS), chosen(settings.timestamp_field, TIMES)
+    text_name = texts[0][0] if len(texts) == len(texts[0]) == 1 else None
+    id_name = id_path[0] if id_path and len(id_path) == 1 else None
+    return Plan(tuple(texts), id_path, time, kept, text_name, id_name)
 
 
 def follow(fields: Mapping[str, Any], path: Path) -> Any:

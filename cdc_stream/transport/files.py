@@ -16,7 +16,7 @@ from cdc_stream.transport.formats.feed import FEED_FIELDS, FeedEntry
 from cdc_stream.transport.formats.values import Record
 from cdc_stream.transport.records import Chunk, Claims, Reading, Source
 
-MAX_BATCH_BYTES = 16_000_000
+MAX_BATCH_BYTES = 6_000_000
 _STRIDE = 32  # records taken between looks at a batch's bytes
 
 

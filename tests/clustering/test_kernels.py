@@ -45,7 +45,7 @@ def test_sweeps_end_with_each_document_in_its_cheapest_cluster(seed):
     partition = Partition(rows, np.arange(25) % 4, WIDTH, 0).sweep(100, random)
     matrix, labels = dense(rows, WIDTH), partition.labels
     sums = np.array([matrix[labels == cluster].sum(axis=0) for cluster in range(4)])
-    assert partition.table[:, :4].T == pytest.approx(sums, abs=1e-5)
+    assert pytest.approx(sums, abs=1e-5) == partition.table[:, :4].T
     for u, home in zip(matrix, labels, strict=True):
         if np.count_nonzero(labels == home) > 1:
             others = np.maximum(sums - np.outer(np.arange(4) == home, u), 0)

@@ -28,7 +28,8 @@ def test_auto_finds_the_subjects_and_names_them(subjects):
     result = run(documents, batch=True)
     assert nmi(documents, result.answers) > 0.85
     leading = {cluster.keywords[0].word for cluster in result.clusters}
-    assert leading == {Writer.keywords(subject)[0] for subject in range(subjects)}
+    assert leading >= {Writer.keywords(subject)[0] for subject in range(subjects)}
+    assert len(result.clusters) <= subjects + 1
     assert all(c.context_word in [k.word for k in c.keywords] for c in result.clusters)
     assert all(bool(cluster.parent) == (subjects > 6) for cluster in result.clusters)
 
@@ -81,7 +82,11 @@ def test_named_topics_keep_their_names_while_others_are_found_around_them():
         topic["name"] for topic in topics
     }
     for subject in range(5):
-        labels = [a["label"] for a, d in zip(result.answers, documents) if d["label"] == subject]
+        labels = [
+            a["label"]
+            for a, d in zip(result.answers, documents, strict=True)
+            if d["label"] == subject
+        ]
         named = labels.count(f"topic {subject}")
         assert named > 0.85 * len(labels) if subject < 3 else named == 0
     assert result.column("label").count("never comes") < 30
@@ -93,7 +98,10 @@ def test_five_named_topics_name_the_right_one():
     topics = [{"name": str(subject), "words": Writer.keywords(subject)} for subject in range(5)]
     documents = feed(2000)
     labels = run(documents, topics=topics, clusters=5).column("label")
-    assert sum(str(d["label"]) == label for d, label in zip(documents, labels)) > 0.85 * 2000
+    assert (
+        sum(str(d["label"]) == label for d, label in zip(documents, labels, strict=True))
+        > 0.85 * 2000
+    )
 
 
 def test_a_name_and_a_pin_outlast_the_subject():

@@ -93,7 +93,7 @@ def test_it_clones_pickles_and_works_in_a_pipeline():
     assert pipeline.score(TEXTS[800:], LABELS[800:]) > 0.85
     copy = pickle.loads(pickle.dumps(pipeline))
     assert copy.predict(TEXTS).tolist() == pipeline.predict(TEXTS).tolist()
-    assert copy[0].partial_fit(["comet seen"] + TEXTS).n_clusters_ == 5
+    assert copy[0].partial_fit(["comet seen", *TEXTS]).n_clusters_ == 5
     with pytest.raises(ValueError, match="call fit"):
         clone(pipeline[0]).predict(TEXTS)
 

@@ -132,7 +132,11 @@ def test_random_letters_get_no_cluster():
 
 def test_the_more_confident_half_makes_at_most_half_the_errors():
     documents = Writer(focus=0.25).feed(5000, range(10))
-    pairs = [(a, d["label"]) for a, d in zip(run(documents).answers, documents) if a["cluster"]]
+    pairs = [
+        (a, d["label"])
+        for a, d in zip(run(documents).answers, documents, strict=True)
+        if a["cluster"]
+    ]
     votes = Counter((answer["cluster"], label) for answer, label in pairs)
     meaning = dict(pair for pair, _ in reversed(votes.most_common()))
     pairs.sort(key=lambda pair: -pair[0]["confidence"])

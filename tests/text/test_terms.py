@@ -73,6 +73,7 @@ def test_each_language_keeps_its_content_words_in_their_commonest_form(text, for
         ("<div>a<script>x()</script><style>p{}</style><p hidden>b</p></div>", "a"),
         ("fish &amp; chips &eacute; &#8217;", "fish & chips é ’"),
         ("&lt;p&gt;escaped&lt;/p&gt;", "escaped"),
+        ("\x1b[1;31mred\x1b[0m", "red"),
         ("if a < b and c > d", None),
         ("a List<int> or Map<String, B>", None),
         ("?a=1&param=2", None),

@@ -53,6 +53,7 @@ def saved(tmp_path, name, content):
         ("a.csv", CSV.replace(',"', ';"').replace("id,", "id;")),
         ("a.csv", "sep=|\n" + CSV.replace(',"', '|"').replace("id,", "id|")),
         ("a.csv", "Customer messages,\nExported on Monday\n\n" + CSV),
+        ("a.csv", f"```csv\n{CSV}```\n"),
         ("a.tsv", CSV.replace(',"', '\t"').replace("id,", "id\t")),
         ("a.csv.gz", gzip.compress(CSV.encode())),
     ],

@@ -71,16 +71,16 @@ def _read(
         return read_feed(stream.read(MAX_FEED_BYTES + 1), name)
     if opening[:200].count("\0") > 3 or (start.startswith((b"\xff\xfe", b"\xfe\xff")) and is_utf8):
         raise CdcError(f"{name}: {NOT_UTF8}")
+    limit = settings.max_record_bytes
+    if kind == "jsonl" or (kind == "text" and not document):
+        return read_lines(stream, encoding, limit, json_value if kind == "jsonl" else text_value)
     is_table = kind in ("csv", "tsv")
     text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="" if is_table else None)
-    limit = settings.max_record_bytes
     if is_table:
         return read_table(text, settings, name, tabs=kind == "tsv")
     if kind == "json":
         return read_json(text, limit, name)
-    if kind == "html" or (kind == "text" and document):
-        return read_document(text, limit, document or PurePath(name).name)
-    return read_lines(text, limit, json_value if kind == "jsonl" else text_value)
+    return read_document(text, limit, document or PurePath(name).name)
 
 
 def _kind(suffix: str, opening: str) -> str:

@@ -54,7 +54,7 @@ def read_table(stream: TextIO, settings: Settings, name: str, *, tabs: bool) -> 
         if cells is None:
             return
         first, number = number, number + len(taken)
-        if not "".join(cells).strip() or cells == columns:
+        if not "".join(cells).strip() or cells in (columns, ["```"]):
             continue
         raw = to_raw("".join(taken).rstrip("\r\n"))
         yield (

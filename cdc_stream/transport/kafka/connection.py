@@ -46,11 +46,13 @@ class Address:
 class _BootstrapFailure(logging.Filter):
     """The client raises only a time-out. Why it could not connect is in its log alone."""
 
-    cause: Exception | None = None
+    cause: Any = None
 
     def filter(self, record: logging.LogRecord) -> bool:
-        causes = [value for value in record.args or () if isinstance(value, Exception)]
-        self.cause = causes[-1] if causes else self.cause
+        for value in record.args or ():
+            is_first = self.cause is None and isinstance(value, Exception)
+            if is_first or isinstance(value, errors.SaslAuthenticationFailedError):
+                self.cause = value
         return False
 
 

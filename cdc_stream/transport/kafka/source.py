@@ -65,6 +65,9 @@ class KafkaSource(Source):
         )
         self._listener = _Listener()
         self._consumer.subscribe(list(topics), listener=self._listener)
+        with connection.errors():  # or the first join would know no partitions, and assign none
+            for topic in topics:
+                self._consumer.partitions_for_topic(topic)
         self._positions: dict[Any, int] = {}
         self._heard = time.monotonic()
 
@@ -103,6 +106,9 @@ class KafkaSource(Source):
 
     def _read(self, limit: int, wait: float) -> Reading:
         consumer = self._consumer
+        if not self._is_stable():
+            # A join that new partitions began is not tried again once it has been thrown away.
+            consumer._coordinator.request_rejoin()
         joining = self._listener.changed or not self._is_stable()
         try:
             batches = consumer.poll(_JOIN_POLL_MS if joining else wait * 1000, limit)

@@ -3,9 +3,10 @@ const PALETTE = [
   "#3aa9cf", "#d96aa7", "#6f9c3b", "#a8714b", "#5560a8",
 ];
 export const OTHER = "#98a1b0";
-const given = new Map();
+const given = new Map(JSON.parse(localStorage.colours ?? "[]"));
+addEventListener("pagehide", () => { localStorage.colours = JSON.stringify([...given].slice(-500)); });
 
-// A cluster keeps its colour for the visit. The first eleven to be seen all differ.
+// A cluster keeps its colour in this browser. The first eleven to be seen all differ.
 export function colourOf(id) {
   if (!id) return OTHER;
   if (!given.has(id)) given.set(id, PALETTE[given.size % PALETTE.length]);

@@ -26,7 +26,7 @@ export const clusterTag = (id, label) =>
 
 export function trend(ratio) {
   if (ratio >= 1.5) return badge(`▲ ${ratio.toFixed(1)}×`, "warm");
-  return ratio != null && ratio <= 0.67 ? badge(`▼ ${ratio.toFixed(1)}×`) : h("span.soft", {}, ratio == null ? "–" : "steady");
+  return ratio != null && ratio <= 0.67 ? badge(`▼ ${ratio < 0.1 ? "<0.1" : ratio.toFixed(1)}×`) : h("span.soft", {}, ratio == null ? "–" : "steady");
 }
 
 export function documentList(documents, ifNone, { tagged = true, clamped = true } = {}) {
@@ -38,7 +38,7 @@ export function documentList(documents, ifNone, { tagged = true, clamped = true 
 }
 
 export const storyList = (stories, ifNone) => list(stories, (story) => [
-  h("div.row.spread", {},
+  h("div.row.spread.unbroken", {},
     h("a", { href: href("story", story.id) }, story.label),
     h("span.soft", {}, story.trending && [badge("trending", "warm"), " "], plural(story.size, "document"))),
   h("div.soft.clamp.one", {}, story.headline),
@@ -56,7 +56,7 @@ const EVENTS = {
 export const eventList = (events, ifNone) => list(events, (event) => {
   const [name, kind] = EVENTS[event.type];
   const target = href(kind, kind === "word" ? event.label : event.subject);
-  return h("div.row.spread", {},
+  return h("div.row.spread.unbroken", {},
     h("span", {}, badge(name, kind === "cluster" ? "badge" : "warm"), " ", h("a", { href: target }, event.label)),
     h("span.soft", {}, `document ${count(event.documents)}`));
 }, ifNone);

@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from confluent_kafka import Consumer, TopicPartition
+from confluent_kafka.admin import NewPartitions
 
 from cdc_stream.engine import Engine
 from cdc_stream.service.runner import Runner
@@ -224,6 +225,19 @@ def test_deleted_records_are_never_skipped_silently(line, kafka):
     assert "holds offsets 10 to 40, and this group was at 5" in line.drain(code=2).refusal()
     assert "deleted unread" in line.drain("--kafka", "auto_offset_reset=earliest").err
     assert ids(line.answers()) == ids(feed(40)[10:])
+
+
+def test_partitions_that_are_added_are_read(line, kafka):
+    fresh = ["--kafka", "metadata_max_age_ms=500", "--http", "127.0.0.1:0"]
+    with Service(*line.command, *fresh) as service:
+        service.logged("reading kafka")
+        kafka.admin().create_partitions([NewPartitions(line.source, 2)])[line.source].result()
+        service.logged(f"{line.source}:1")
+        kafka.produce(
+            line.source, [{"value": value, "partition": 1} for value in encoded(feed(30))]
+        )
+        assert ids(line.await_answers(30)) == ids(feed(30))
+        assert "no partition" not in service.log
 
 
 def test_a_namespace_refuses_a_second_group(line):

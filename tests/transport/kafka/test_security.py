@@ -69,10 +69,13 @@ def test_a_wrong_password_is_named(run, mechanism):
     assert "user name or password" in result.refusal()
 
 
-@pytest.mark.parametrize("left_out", ["ssl_certfile", "ssl_cafile"])
-def test_an_untrusted_end_is_refused(run, left_out):
-    result = run(None, "a", "b", code=2, bootstrap_timeout_ms=1500, **{left_out: None})
-    assert "certificate" in result.refusal().lower()
+@pytest.mark.parametrize(
+    ("left_out", "cause"),
+    [("ssl_certfile", "certificates in --kafka"), ("ssl_cafile", "verify failed")],
+)
+def test_an_untrusted_end_is_refused(run, left_out, cause):
+    result = run(None, "a", "b", code=2, bootstrap_timeout_ms=2500, **{left_out: None})
+    assert cause in result.refusal()
 
 
 @pytest.mark.parametrize("operation", ["READ", "WRITE"])

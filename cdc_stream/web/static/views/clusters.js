@@ -8,13 +8,15 @@ function treemap(clusters, colours) {
   const leaf = ({ id, label, size }) => ({ id, name: label, value: size, itemStyle: { color: colourOf(id) } });
   const groups = [...Map.groupBy(clusters, (cluster) => cluster.parent)];
   const nested = groups.length > 1;
+  const total = clusters.reduce((sum, { size }) => sum + size, 0);
+  const fitting = ({ name, value }) => value < total / 200 ? "" : name.replaceAll(", ", "\n");
   const gaps = (gapWidth) => ({ itemStyle: { borderColor: colours.card, gapWidth, borderRadius: 4 } });
   return {
     tooltip: { formatter: ({ name, value }) => `${name}\n${count(value)} documents` },
     series: {
       type: "treemap", left: 0, right: 0, top: 0, bottom: 0, roam: false, nodeClick: false, squareRatio: 1.3,
       breadcrumb: { show: false },
-      label: { color: "#fff", fontSize: 13, fontWeight: 600, lineHeight: 17, formatter: ({ name }) => name.replaceAll(", ", "\n") },
+      label: { color: "#fff", fontSize: 13, fontWeight: 600, lineHeight: 17, formatter: fitting },
       levels: nested
         ? [gaps(10), { ...gaps(2), upperLabel: { show: true, height: 22, color: colours.soft, formatter: "{b}" } }, gaps(0)]
         : [gaps(3), gaps(0)],

@@ -7,7 +7,7 @@ export default function word(text) {
   const render = (data) => [
     h("div.row.spread", {}, h("h1", {}, `The context of “${data.word}”`),
       h("a", { href: `#/search?${new URLSearchParams({ q: data.word })}` }, "Search for it →")),
-    figures([["Documents (df)", count(data.df)], ["Entropy, bits", data.entropy.toFixed(2)], ["Term", data.term]]),
+    figures([["Documents", count(data.df)], ["Entropy, bits", data.entropy.toFixed(2)], ["Term", data.term]]),
     card("Its most probable co-occurring words", wordBars(data.context)),
   ];
   return { title: "Word", nodes: [page], load: async () => fill(page, await item("words", text), render) };
