@@ -26,6 +26,8 @@ CHALLENGE_EVERY = 2
 """A challenger costs three times an update, so larger samples get one only now and then."""
 RIVAL_FINENESS = 3
 """A challenger is crossed with the incumbent when it has this many times the clusters."""
+FIRST_CHALLENGE_WORK = 500_000
+"""A model with no incumbent is itself challenged, as often as fits in this many terms."""
 INCUMBENT_SWEEPS = 1
 FINAL_SWEEPS = 2
 SETTLING_SWEEPS = 5
@@ -62,6 +64,8 @@ class _Reselection:
         partition, returned = self._incumbent(costs)
         if partition is None:
             partition, sweeps = self._challenger(None), SETTLING_SWEEPS
+            for _ in range(min(FIRST_CHALLENGE_WORK // len(self.rows.terms), 3)):
+                partition = self._better(partition, self._challenger(partition))
         else:
             sweeps = FINAL_SWEEPS
             if not len(returned) and self._is_challenged(partition):

@@ -60,7 +60,8 @@ class Kafka(Server):
             "group.min.session.timeout.ms": 1000,
             "broker.heartbeat.interval.ms": 300,
             "broker.session.timeout.ms": 2000,
-            "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
+            # An abort that this broker begins while it is still starting never ends.
+            "transaction.abort.timed.out.transaction.cleanup.interval.ms": 8000,
             "log.cleaner.dedupe.buffer.size": 4_000_000,
             "offsets.topic.num.partitions": 1,
             "offsets.topic.replication.factor": 1,

@@ -283,7 +283,7 @@ def test_an_outage_of_kafka_shows_in_health_and_a_stuck_transaction_ends_the_pro
     kafka, start_redis, group, tmp_path
 ):
     idle, stuck = Line(kafka, start_redis(), group), Line(kafka, start_redis(), f"{group}-2")
-    strict = ["--exactly-once", "--kafka", "transaction_timeout_ms=3000"]
+    strict = ["--exactly-once"]
     trap = tmp_path / "trap"
     worker.arm(trap, "commit_offsets", "SIGSTOP")
     stuck.put(feed(30))
