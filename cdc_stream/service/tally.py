@@ -16,7 +16,10 @@ from cdc_stream.store.encoding import Totals, decode_totals
 from cdc_stream.store.manifest import Manifest
 from cdc_stream.store.store import Span, Step, Store, Ticket
 
-STEP_SECONDS = 0.9
+STEP_SECONDS, QUIET_STEP_SECONDS = 0.9, 0.2
+QUIET_BATCH = 50
+"""A step holds Redis up. Under a backlog long steps move each term less often; on a feed that
+keeps up, short ones delay its documents less."""
 _PLACES_PER_READ = 256
 
 
@@ -56,6 +59,7 @@ class Tally:
         self._store, self._manifest = store, manifest
         self._lock = threading.Lock()
         self._closed = threading.Event()
+        self._pause = STEP_SECONDS
         self.failure: Exception | None = None
         self._thread = threading.Thread(target=self._run, name="tally", daemon=True)
         self._thread.start()
@@ -72,7 +76,7 @@ class Tally:
 
     def _run(self) -> None:
         try:
-            while not self._closed.wait(STEP_SECONDS):
+            while not self._closed.wait(self._pause):
                 self._step(None)
         except Exception as error:  # the worker raises it, at its next batch
             self.failure = error
@@ -99,7 +103,10 @@ class Tally:
                 Volumes.count(totals, hours)
             for totals in uncounted:
                 sums.add(totals, -1)
-            return store.count(Step(old, new, sums.deltas(), trimmed, Volumes(store).moved(hours)))
+            deltas = sums.deltas()
+            is_quiet = sum(ticket.documents for ticket in added) < QUIET_BATCH * len(added)
+            self._pause = QUIET_STEP_SECONDS if is_quiet else STEP_SECONDS
+            return store.count(Step(old, new, deltas, trimmed, Volumes(store).moved(hours)))
 
     def _plan(self, old: Span, added: list[Ticket]) -> tuple[Span, list[Ticket]] | None:
         """An entry is trimmed when those after it fill the window by themselves."""
