@@ -18,7 +18,7 @@ from cdc_stream.errors import CdcError
 from cdc_stream.messages import Event
 from cdc_stream.settings import Recipe, TextSettings, Topic
 from cdc_stream.stories import emerging
-from cdc_stream.stories.kernels import NONE
+from cdc_stream.stories.state import NONE
 from cdc_stream.stories.table import Changes, Stories, story_rows, ticks
 from cdc_stream.text.analyzer import Analyzer
 from cdc_stream.text.boilerplate import Boilerplate

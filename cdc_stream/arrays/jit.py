@@ -27,7 +27,9 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 
 # Kernels in other files compile these in, and numba would not notice a change to them.
-_SHARED = "arrays/jit arrays/lanes clustering/divergence text/characters text/extents".split()
+_SHARED = (
+    "arrays/jit arrays/lanes clustering/divergence stories/state text/characters text/extents"
+).split()
 _SHARED_STAMP = xxh3_64_hexdigest(
     b"".join(pkgutil.get_data("cdc_stream", f"{name}.py") or b"" for name in _SHARED)
 )

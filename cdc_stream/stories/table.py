@@ -9,7 +9,8 @@ from cdc_stream.arrays.growing import grown
 from cdc_stream.arrays.jit import Floats, Hashes, Ints
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.stories import kernels
-from cdc_stream.stories.kernels import HALF_LIFE, NONE, POSTINGS, STORY, STORY_TERMS
+from cdc_stream.stories.kernels import HALF_LIFE
+from cdc_stream.stories.state import NOMINEES, NONE, POSTINGS, STORY, STORY_TERMS, Batch, State
 
 DOCUMENT_TERMS = 32
 HALF_LIFE_SECONDS = 60
@@ -51,7 +52,7 @@ class Stories:
     def __init__(self) -> None:
         self.clock = 0.0
         self._slots: dict[int, int] = {}
-        self.state = kernels.State(
+        self.state = State(
             stories=np.zeros(0, STORY),
             terms=np.zeros((0, STORY_TERMS), np.int32),
             masses=np.zeros((0, STORY_TERMS), np.float32),
@@ -60,7 +61,7 @@ class Stories:
             probe=np.zeros(0, np.float32),
             votes=np.zeros(0, np.float32),
             touched=np.zeros(DOCUMENT_TERMS * POSTINGS + 1, np.int32),
-            nominees=np.zeros(kernels.NOMINEES, np.int32),
+            nominees=np.zeros(NOMINEES, np.int32),
             volumes=np.zeros(2),
         )
         self._free = np.zeros(0, np.int32)
@@ -69,7 +70,7 @@ class Stories:
     def decide(
         self, rows: Rows, slots: Ints, fingerprints: Hashes, first_number: int, tick: float
     ) -> Changes:
-        """`slots` instructs for each document, as `kernels.Batch.slots` does."""
+        """`slots` instructs for each document, as `Batch.slots` does."""
         batch = self._follow(rows, slots, first_number, tick)
         founders = batch.founders[batch.founders != NONE]
         references = np.zeros(len(founders), REFERENCE)
@@ -165,10 +166,10 @@ class Stories:
             probe=state.probe[kept],
         )
 
-    def _follow(self, rows: Rows, slots: Ints, first_number: int, tick: float) -> kernels.Batch:
+    def _follow(self, rows: Rows, slots: Ints, first_number: int, tick: float) -> Batch:
         count = rows.size
         self._reserve(count)
-        batch = kernels.Batch(
+        batch = Batch(
             rows=rows,
             clock=self.clock,
             tick=tick,

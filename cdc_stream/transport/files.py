@@ -159,13 +159,14 @@ def _list(path: Path, outputs: set[Path]) -> list[tuple[Path, str | None]]:
         if path.resolve() in outputs:
             raise CdcError(f"{path} is both the input and an output")
         return [(path, None)]
+    depth, output_names = len(path.parts), {output.name for output in outputs}
     files: list[tuple[Path, str | None]] = [
-        (file, file.relative_to(path).as_posix().encode(errors="replace").decode())
-        for file in sorted(path.rglob("*"))
+        (file, "/".join(file.parts[depth:]).encode(errors="replace").decode())
+        for file in sorted(path.rglob("*"), key=lambda file: file.parts)
         if (suffix_of(file.name) in BY_SUFFIX or not file.suffix[1:].isalpha())
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        and not any(part.startswith(".") for part in file.parts[depth:])
         and file.is_file()
-        and file.resolve() not in outputs
+        and not (file.name in output_names and file.resolve() in outputs)
     ]
     if not files:
         raise CdcError(f"{path} holds no file that can be read: {' '.join(BY_SUFFIX)}")

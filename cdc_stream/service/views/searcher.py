@@ -20,7 +20,7 @@ from cdc_stream.service.views.shapes import (
     WordContext,
 )
 from cdc_stream.service.views.tagging import explain
-from cdc_stream.stories.kernels import NONE
+from cdc_stream.stories.state import NONE
 from cdc_stream.text.analyzer import Analyzer
 from cdc_stream.text.counts import count_terms
 from cdc_stream.text.markup import visible_text

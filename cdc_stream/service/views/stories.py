@@ -10,7 +10,8 @@ from cdc_stream.service.replica import Replica
 from cdc_stream.service.views.scene import NotFoundError, Scene
 from cdc_stream.service.views.shapes import StoryDetail, StorySummary, Weighted
 from cdc_stream.service.views.timelines import window_timeline
-from cdc_stream.stories.kernels import NONE, TREND_SIZE
+from cdc_stream.stories.kernels import TREND_SIZE
+from cdc_stream.stories.state import NONE
 
 Order = Literal["heat", "size"]
 SHOWN_DOCUMENTS = 20

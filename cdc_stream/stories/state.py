@@ -1,0 +1,65 @@
+"""The arrays that hold the stories, and a batch on its way through the kernels."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.rows import Rows
+
+STORY_TERMS = 64
+POSTINGS = 16
+NOMINEES = 4
+"""Larger values of these three miss fewer matches, and cost time on every document."""
+
+NONE = -1
+"""As an instruction: find the document's story. As an answer: it has none."""
+
+STORY = np.dtype(
+    [
+        ("id", np.uint64),
+        ("born", np.int64),
+        ("last", np.int64),  # the number of its newest document
+        ("clock", np.float64),  # when its masses and sizes were last decayed
+        ("id_tail", np.uint32),
+        ("merged_into", np.int32),
+        ("length", np.int32),
+        ("mass", np.float32),
+        ("size", np.float32),
+        ("slow_size", np.float32),
+        ("trending", np.bool_),
+        ("live", np.bool_),
+    ],
+    align=True,
+)
+
+
+class State(NamedTuple):
+    stories: Any
+    terms: Ints
+    masses: Floats
+    posted: Ints
+    strengths: Floats
+    """√p of the term in the posted story, times the story's size bonus, when it was posted."""
+    probe: Floats
+    """Scratch by term; zero between uses."""
+    votes: Floats
+    """Scratch by story; zero between uses."""
+    touched: Ints
+    nominees: Ints
+    volumes: Floats
+    """The whole feed's decayed size, at the two half-lives."""
+
+
+class Batch(NamedTuple):
+    rows: Rows
+    clock: float
+    tick: float
+    first_number: int
+    slots: Ints
+    """In: a story's slot, NONE, or −2−d for the story of the batch's document d. Out: the slot."""
+    free: Ints
+    founders: Ints
+    merges: Ints
+    """Out, for each document: the slot that was merged into its story, or NONE."""
+    trending: Ints

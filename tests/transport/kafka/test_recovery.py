@@ -1,0 +1,136 @@
+"""Crashes, outages, and changes to topics and groups."""
+
+import signal
+
+from confluent_kafka import TopicPartition
+from confluent_kafka.admin import NewPartitions
+
+from tests.faults import worker
+from tests.servers.process import free_port, wait_for
+from tests.support.command import Service, refusal
+from tests.support.line import Line, ids
+from tests.support.state import logged_ids
+from tests.support.texts import Writer, encoded, feed
+
+
+def test_a_recreated_topic_does_not_get_the_old_records_answers(line, kafka, tmp_path):
+    line.put(feed(30))
+    line.crash(tmp_path / "trap", "produce")
+    kafka.admin().delete_topics([line.source])[line.source].result()
+    kafka.topic(name=line.source)
+    others = [{**document, "id": f"new-{document['id']}"} for document in feed(30, seed=1)]
+    line.put(others)
+    line.drain()
+    assert ids(line.answers()) == ids(others)
+
+
+def test_records_replayed_by_an_offset_reset_are_new_arrivals(line, redis):
+    line.put(feed(40))
+    line.drain()
+    line.move_offset(30)
+    line.drain()
+    copies = [answer for answer in line.answers() if answer["duplicate_of"]]
+    assert ids(copies) == ids(feed(40)[30:])
+    assert len(logged_ids(redis.url)) == 50
+
+
+def test_deleted_records_are_never_skipped_silently(line, kafka):
+    line.put(feed(40))
+    line.move_offset(5)
+    (deletion,) = kafka.admin().delete_records([TopicPartition(line.source, 0, 10)]).values()
+    deletion.result()
+    assert "holds offsets 10 to 40, and this group was at 5" in line.drain(code=2).refusal()
+    assert "deleted unread" in line.drain("--kafka", "auto_offset_reset=earliest").err
+    assert ids(line.answers()) == ids(feed(40)[10:])
+
+
+def test_partitions_that_are_added_are_read(line, kafka):
+    fresh = ["--kafka", "metadata_max_age_ms=500", "--http", "127.0.0.1:0"]
+    with Service(*line.command, *fresh) as service:
+        service.logged("reading kafka")
+        kafka.admin().create_partitions([NewPartitions(line.source, 2)])[line.source].result()
+        service.logged(f"{line.source}:1")
+        kafka.produce(
+            line.source, [{"value": value, "partition": 1} for value in encoded(feed(30))]
+        )
+        assert ids(line.await_answers(30)) == ids(feed(30))
+        assert "no partition" not in service.log
+
+
+def test_a_namespace_refuses_a_second_group(line):
+    line.drain()
+    assert f"belongs to --group {line.group}" in line.drain("--group", "other", code=2).refusal()
+
+
+def test_a_new_worker_answers_with_the_groups_ids_and_takes_over_as_curator(line, kafka):
+    writer = Writer()
+    line.source = kafka.topic(4)
+    with Service(*line.command, "--clusters", 5) as first:
+        line.put(writer.feed(1000, range(5)))
+        known = {answer["cluster"] for answer in line.await_answers(1000)}
+        with Service(*line.command, "--clusters", 5) as second:
+            second.logged("reading kafka")
+            first.process.kill()
+            line.put(later := writer.feed(1500, range(5)))
+            second.logged(r"model \d+: 5 clusters")
+            wait_for(lambda: set(ids(line.answers())) >= set(ids(later)), "the later answers")
+            assert second.stop() == 0
+    late = [answer["cluster"] for answer in line.answers() if answer["id"] in set(ids(later))]
+    assert set(late) - {None} <= known
+
+
+def test_an_outage_of_redis_shows_in_health_and_logs_and_loses_nothing(kafka, start_redis, group):
+    redis = start_redis("--appendonly", "yes", "--appendfsync", "always")
+    line, documents = Line(kafka, redis, group), feed(100)
+    with Service(*line.command, "--http", "127.0.0.1:0") as service, service.client() as client:
+        line.put(documents[:50])
+        line.await_answers(50)
+        assert client.get("/readyz").status_code == 200
+        redis.kill()
+        line.put(documents[50:])
+        service.logged("cannot reach Redis")
+        assert (client.get("/readyz").status_code, client.get("/healthz").status_code) == (503, 200)
+        redis.start()
+        assert ids(line.await_answers(100)) == ids(documents)
+        wait_for(lambda: client.get("/readyz").is_success, "readiness")
+        assert service.stop() == 0
+
+
+def test_an_outage_of_kafka_shows_in_health_and_a_stuck_transaction_ends_the_process(
+    kafka, start_redis, group, tmp_path
+):
+    idle, stuck = Line(kafka, start_redis(), group), Line(kafka, start_redis(), f"{group}-2")
+    strict = ["--exactly-once"]
+    trap = tmp_path / "trap"
+    worker.arm(trap, "commit_offsets", "SIGSTOP")
+    stuck.put(feed(30))
+    with (
+        Service(*idle.command, "--http", "127.0.0.1:0") as waiting,
+        Service(
+            *stuck.command, *strict, "--stuck-seconds", 4, command=worker.command(trap)
+        ) as hung,
+        waiting.client() as client,
+    ):
+        waiting.logged("reading kafka")
+        wait_for(lambda: not trap.exists(), "the commit")
+        kafka.kill()
+        try:
+            hung.process.send_signal(signal.SIGCONT)
+            assert hung.process.wait(60) == 1
+            assert "--stuck-seconds" in hung.log
+            wait_for(lambda: client.get("/readyz").status_code == 503, "the outage to show")
+            assert "Kafka at" in waiting.log
+        finally:
+            kafka.start()
+        idle.put(feed(30))
+        idle.await_answers(30)
+    stuck.drain(*strict)
+    assert ids(stuck.await_answers(30)) == ids(feed(30))
+
+
+def test_what_is_missing_is_named_at_start(kafka):
+    assert "has no topic 'absent'" in refusal("run", kafka.url("absent"), "--state", "memory")
+    assert "needs --state" in refusal("run", kafka.url("absent"))
+    address = f"127.0.0.1:{free_port()}"
+    impatient = ["--kafka", "bootstrap_timeout_ms=500", "--state", "memory"]
+    assert f"cannot reach Kafka at {address}" in refusal("run", f"kafka://{address}/a", *impatient)
