@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-import Stemmer
+import snowballstemmer
 
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import TextSettings
@@ -90,8 +90,8 @@ def _stemmer(kind: str, language: int) -> Callable[[list[str]], list[str]]:
         return list
     if kind == "lemma":
         return _lemmatizer(language)
-    # Forms are stemmed once each, so the stemmer's own cache would only cost time.
-    stemmer = Stemmer.Stemmer("porter" if kind == "porter" else LANGUAGES[language], 0)
+    stemmer = snowballstemmer.stemmer("porter" if kind == "porter" else LANGUAGES[language])
+    stemmer.maxCacheSize = 0  # forms are stemmed once each, so a cache would only cost time
     return stemmer.stemWords  # type: ignore[no-any-return]
 
 
