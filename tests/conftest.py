@@ -26,6 +26,12 @@ def pytest_addoption(parser):
     parser.addoption("--fault-seed", type=int, default=0)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart():
+    """The kernels are compiled once, before the processes that share the tests start."""
+    warm_up(searching=True)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     """A server that cannot be had skips its tests, but nothing may be skipped in CI."""
@@ -36,11 +42,6 @@ def pytest_runtest_makereport(item, call):
     if report.skipped and os.environ.get("CI") == "true":
         report.outcome, report.longrepr = "failed", f"skipped under CI=true: {report.longrepr}"
     return report
-
-
-@pytest.fixture(scope="session", autouse=True)
-def compiled_kernels():
-    warm_up(searching=True)
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from cdc_stream.transport.kafka.sinks import KafkaSink
 
 KAFKA = "kafka://"
+_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".parquet", ".gz", ".zip")
 _TARGETS = ("out", "events", "dead_letters")
 
 
@@ -66,6 +67,8 @@ class Outputs:
         if path.is_dir() or not path.parent.is_dir():
             problem = "it is a folder" if path.is_dir() else "its folder does not exist"
             raise CdcError(f"{flag(name)}: cannot write {path}: {problem}")
+        if path.suffix.lower() in _NOT_WRITTEN and self._settings.out_format == "auto":
+            raise CdcError(f"{flag(name)}: cannot write {path.suffix}: name it .csv or .jsonl")
         # Replacing a file that the state resumes would lose the answers that it holds.
         if self._store and self._store.position(_mark(path)):
             return True

@@ -1,6 +1,7 @@
 """Records to documents. A record that cannot become one is rejected, with the reason."""
 
 import functools
+import logging
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,6 +25,8 @@ INPUT = "input"
 _ANSWER_FIELDS = frozenset(Assignment.model_fields)
 _NO_PLAN = Plan((), None, None, (), None, None)
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass
 class Decoded:
@@ -36,6 +39,7 @@ class Decoded:
 class Decoder:
     def __init__(self, settings: Settings, *, for_csv: bool = False) -> None:
         self._settings, self._for_csv = settings, for_csv
+        self._warned: set[str] = set()
         self._plan = functools.lru_cache(maxsize=256)(self._make_plan)
 
     def decode(
@@ -81,7 +85,11 @@ class Decoder:
         keep = self._settings.keep or source_keeps or (ALL,) * self._for_csv
         if names is None:  # a bare text, whatever --text-field says of records that have fields
             return make_plan(["text"], Settings(), keep)
-        return make_plan(names, self._settings, keep)
+        plan = make_plan(names, self._settings, keep)
+        for option in set(plan.absent) - self._warned:  # it may be a slip, or an optional field
+            _log.warning("%s: a record has no such field, only %s", option, ", ".join(names[:40]))
+        self._warned.update(plan.absent)
+        return plan
 
     def _extra(self, fields: Mapping[str, Any], plan: Plan) -> bytes:
         kept = {

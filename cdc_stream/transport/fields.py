@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cdc_stream.errors import BadRecordError
-from cdc_stream.settings import Settings
+from cdc_stream.settings import Settings, flag
 
 TITLES = ("title", "headline", "subject")
 BODIES = (
@@ -37,6 +37,8 @@ class Plan:
     text_name: str | None
     id_name: str | None
     """The names of the text and the id, where each is one field at the top, as is usual."""
+    absent: tuple[str, ...] = ()
+    """The options that name a field which these records lack."""
 
 
 def plain(name: str) -> str:
@@ -86,7 +88,12 @@ def make_plan(names: Iterable[str], settings: Settings, keep: tuple[str, ...]) -
     id_path, time = chosen(settings.id_field, IDS), chosen(settings.timestamp_field, TIMES)
     text_name = texts[0][0] if len(texts) == len(texts[0]) == 1 else None
     id_name = id_path[0] if id_path and len(id_path) == 1 else None
-    return Plan(tuple(texts), id_path, time, kept, text_name, id_name)
+    named = [
+        (option, name) for option in ("text_field", "keep") for name in getattr(settings, option)
+    ]
+    named += [("id_field", settings.id_field), ("timestamp_field", settings.timestamp_field)]
+    absent = [f"{flag(o)} {name}" for o, name in named if name and name != ALL and not locate(name)]
+    return Plan(tuple(texts), id_path, time, kept, text_name, id_name, tuple(absent))
 
 
 def follow(fields: Mapping[str, Any], path: Path) -> Any:

@@ -67,6 +67,7 @@ def test_the_command_line_beats_variables_which_beat_the_file(tmp_path):
         ("run - --stop-words absent.txt", "--stop-words: cannot read"),
         ("run - --exactly-once", "one Kafka cluster"),
         ("run - --out absent/out.jsonl", "folder does not exist"),
+        ("run - --out tags.xlsx", "name it .csv or .jsonl"),
         ("run absent.csv", "no such file"),
         ("run", "name a SOURCE"),
         ("run kafka://me:hunter2@127.0.0.1/t --state memory", "CDC_KAFKA_PASSWORD"),

@@ -1,5 +1,6 @@
 """A real Apache Kafka broker, from Maven Central, and another client than the product's."""
 
+import fcntl
 import shutil
 import subprocess
 import uuid
@@ -24,12 +25,14 @@ logger.ready.level=INFO
 def _java():
     if not shutil.which("java") or not (LIBRARIES.is_dir() or shutil.which("mvn")):
         raise MissingServerError("install Java 17 or later and Maven, which fetches the broker")
-    if not LIBRARIES.is_dir():
-        pom, partial = Path(__file__).with_name("pom.xml"), LIBRARIES.with_suffix(".partial")
-        goal = ["dependency:copy-dependencies", f"-DoutputDirectory={partial}"]
-        if subprocess.run(["mvn", "-q", "-B", "-f", pom, *goal]).returncode:
-            raise MissingServerError("Maven could not fetch the broker from Maven Central")
-        partial.rename(LIBRARIES)
+    with Path(__file__).with_name("pom.xml").open() as pom:
+        fcntl.flock(pom, fcntl.LOCK_EX)  # another test process may be fetching them
+        if not LIBRARIES.is_dir():
+            partial = LIBRARIES.with_suffix(".partial")
+            goal = ["dependency:copy-dependencies", f"-DoutputDirectory={partial}"]
+            if subprocess.run(["mvn", "-q", "-B", "-f", pom.name, *goal]).returncode:
+                raise MissingServerError("Maven could not fetch the broker from Maven Central")
+            partial.rename(LIBRARIES)
     quick = ["-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
     return ["java", *quick, "-Dlog4j2.configurationFile=log4j2.properties", "-cp", f"{LIBRARIES}/*"]
 

@@ -91,6 +91,21 @@ def test_fields_are_found_named_or_listed(tmp_path):
     assert read(saved(tmp_path, "a.csv", "id,Title,Text\n1,A,b\n")) == [("1", "A\n\nb")]
 
 
+@pytest.mark.parametrize("option", ["id_field", "timestamp_field", "keep"])
+def test_a_field_that_is_named_and_absent_is_reported(tmp_path, caplog, option):
+    with pytest.raises(CdcError, match=r"slip: .*no such column, only id, text"):
+        read(saved(tmp_path, "a.csv", CSV), **{option: "slip"})
+    read(saved(tmp_path, "a.jsonl", jsonl(RECORDS)), **{option: "slip"})
+    (warning,) = caplog.messages
+    assert "slip: a record has no such field" in warning
+
+
+def test_the_header_is_listed_and_not_a_row_below_it(tmp_path):
+    rows = 'No;Remark\n1;"it broke\nand then; it was sent back to us again; twice; sadly"\n'
+    with pytest.raises(CdcError, match=r"line 1: .*from: No, Remark"):
+        read(saved(tmp_path, "a.csv", rows))
+
+
 def test_a_stray_quote_does_not_swallow_the_rows_below(tmp_path):
     path = saved(tmp_path, "a.csv", 'id,text\n1,"open\n2,a 5" disk\n3,last\n')
     assert read(path) == [("1", '"open'), ("2", 'a 5" disk'), ("3", "last")]

@@ -25,6 +25,8 @@ def read_table(stream: TextIO, settings: Settings, name: str, *, tabs: bool) -> 
     start, delimiter, columns = _find_header(
         top, settings, name, "\t" + _DELIMITERS if tabs else _DELIMITERS
     )
+    for option in make_plan(columns, settings, ()).absent:
+        raise CdcError(f"{option}: {name} has no such column, only {', '.join(columns)}")
     limit = settings.max_record_bytes
     pending: list[str] = []  # lines to read again, last first
     taken: list[str] = []
@@ -118,7 +120,8 @@ def _find_header(
             return str(error).removesuffix(", #")
         return None
 
-    widest = max(candidates[:6], key=lambda candidate: filled(candidate[2]))
+    name_like = [one for one in candidates[:6] if all(len(cell.split()) <= 5 for cell in one[2])]
+    widest = max(name_like or candidates[:1], key=lambda candidate: filled(candidate[2]))
     for start, delimiter, cells in candidates:
         if problem(cells) is None and (filled(cells) > 1 or len(cells) == 1):
             return start, delimiter, _names(cells)
