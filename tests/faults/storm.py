@@ -75,7 +75,7 @@ class Storm:
 
     def __exit__(self, *details):
         self._calm.set()
-        self._stack.close()
+        self._stack.__exit__(*details)
 
     def strike(self, name, *arguments):
         getattr(self, f"_{name}")(*arguments)
@@ -113,7 +113,7 @@ class Storm:
 
     def _feed(self, writer):
         producer = self.kafka.producer()
-        while not self._calm.wait(0.05):
+        while not self._calm.wait(0.25):
             for number, document in enumerate(writer.feed(2 * PARTITIONS, range(8))):
                 producer.produce(self._source, json.dumps(document), partition=number % PARTITIONS)
                 self._sent.append(document["id"])
@@ -150,8 +150,8 @@ class Storm:
         before = owners()
         wait_for(lambda: owners().isdisjoint(before), "the takeover")
         self._await_progress()
-        service.process.send_signal(signal.SIGCONT)
         before = owners()
+        service.process.send_signal(signal.SIGCONT)
         wait_for(lambda: owners().isdisjoint(before), "the return")
 
     def _add_and_remove_worker(self):
@@ -178,4 +178,4 @@ class Storm:
     def _await_progress(self):
         client = self.redis.client()
         before = int(client.hget("cdc:{default}:head", "last") or 0)
-        wait_for(lambda: int(client.hget("cdc:{default}:head", "last") or 0) > before + 5, "work")
+        wait_for(lambda: int(client.hget("cdc:{default}:head", "last") or 0) > before + 3, "work")

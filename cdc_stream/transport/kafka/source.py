@@ -98,6 +98,8 @@ class KafkaSource(Source):
             raise DeposedError(str(error)) from None
 
     def rewind(self) -> bool:
+        # A worker that has stalled still believes in its assignment, and must not claim it again.
+        self._consumer._coordinator.request_rejoin()
         self._listener.changed = True
         return True
 
@@ -157,7 +159,7 @@ class KafkaSource(Source):
                     self._claims.settle(_name(partition), offset - 1)
                 consumer.seek(partition, offset)
                 self._positions[partition] = offset
-        except errors.IllegalStateError:  # a partition was taken away meanwhile
+        except (errors.IllegalStateError, DeposedError):  # a partition was taken away meanwhile
             self._listener.changed = True
             return
         except BaseException:
