@@ -80,7 +80,7 @@ class Intake:
             fresh: Sequence[int] = range(len(chunk.raws))
             if stored or reasons:
                 fresh = [index for index in fresh if index not in stored and index not in reasons]
-            parts.append(Part(chunk, fresh, stored, reasons))
+            parts.append(Part(replace(chunk, values=()), fresh, stored, reasons))
         whole = self.of_decoded(decoded, slice(None))
         batch = Batch(parts, whole.documents, whole.extras, events, reading.backlog, started)
         self._judge(reading.size, batch.rejected)

@@ -11,6 +11,8 @@ SLOW_FEED_SECONDS = 60.0
 MIN_BATCH, MAX_BATCH = 50, 8192
 GROWTH, LATE_GROWTH = 0.25, 0.6
 """A reselection follows this much growth: less up to UNHURRIED, while each still learns much."""
+DELAY = 0.5
+"""The part of a gap for which a backlog goes on with the old model. Less makes it wait more."""
 BURST_CHECK = 250
 UNHURRIED = 2000
 """Up to here a model is worth waiting for: it is quick to fit, and its parent knew little."""
@@ -35,4 +37,4 @@ def burst_gap(seen: int, window: int) -> int:
 
 def delay(seen: int, window: int) -> int:
     """In a backlog, how many documents are answered while a model is being fitted."""
-    return 0 if seen < UNHURRIED else gap(seen, window) // 4
+    return 0 if seen < UNHURRIED else int(gap(seen, window) * DELAY)

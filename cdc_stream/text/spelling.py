@@ -43,7 +43,7 @@ def written(form: str) -> str:
 def folded(shown: str) -> str:
     """The same for every way to capitalise or encode a word."""
     if shown.isascii():
-        return shown.lower()
+        return shown if shown.islower() else shown.lower()  # most forms then share one string
     return unicodedata.normalize("NFKC", shown.replace("İ", "i")).casefold().replace(" ", "")
 
 
