@@ -3,6 +3,11 @@
 import html
 import re
 
+from cdc_stream.errors import BadRecordError
+
+MAX_TAGS = 50_000
+"""Parsing takes time with the square of the depth, so a text of open tags could stall a feed."""
+
 _BLOCKS = (
     "p div br hr li ul ol dl dt dd h1 h2 h3 h4 h5 h6 table tr td th blockquote pre section"
     " article header footer nav aside main figure figcaption title option"
@@ -37,6 +42,8 @@ def visible_text(text: str) -> str:
 def _render(markup: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
+    if markup.count("<") > MAX_TAGS:
+        raise BadRecordError(f"the text is HTML with more than {MAX_TAGS:,} tags")
     page = LexborHTMLParser(markup)
     for node in reversed(page.css(",".join(_INVISIBLE))):
         node.decompose()

@@ -122,6 +122,11 @@ def test_records_past_a_limit_are_refused_and_the_rest_go_on(tmp_path):
         assert letter["place"].endswith(f"a.jsonl, line {number}")
 
 
+def test_html_with_too_many_tags_is_refused():
+    (letter,) = run(["<div>" * 60_000 + "</div>"]).dead_letters
+    assert "50,000 tags" in letter["error"]
+
+
 def test_a_cut_gzip_file_is_named_and_what_came_before_is_answered(tmp_path):
     path = saved(tmp_path, "a.jsonl.gz", gzip.compress(jsonl(feed(20_000)))[:-2000])
     with pytest.raises(CdcError, match=r"cannot read .*a\.jsonl\.gz"):
