@@ -32,7 +32,7 @@ FAULTS = [
 ]
 _OPTIONS = (
     "--window 2000000 --kafka session_timeout_ms=2000 --kafka heartbeat_interval_ms=200"
-    " --kafka transaction_timeout_ms=5000"
+    " --kafka transaction_timeout_ms=5000 --kafka max_poll_interval_ms=15000"
 ).split()
 
 

@@ -18,6 +18,7 @@ _DEFAULTS = {
     "isolation_level": "read_committed",
     "session_timeout_ms": 15_000,
     "heartbeat_interval_ms": 1000,
+    "max_poll_interval_ms": 60_000,  # also the longest that a rebalance waits for a lost member
     "fetch_max_wait_ms": 100,
     "fetch_max_bytes": 16_000_000,
     "max_partition_fetch_bytes": 4_000_000,
