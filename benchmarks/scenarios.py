@@ -60,8 +60,8 @@ def new_subject(folder: Path) -> Results:
             scores.append(best_f(label, rows, answers)[0])
             own = [number for number, row in enumerate(rows, 1) if row["label"] == label]
             words = [e["documents"] for e in events if e["type"] == "word_emerging"]
-            delays.append(min((own.index(at) + 1 for at in words if at in own), default=len(own)))
-        result = f"F {mean(scores):.2f}; announced by its document {max(delays)}"
+            delays.append(next((str(own.index(at) + 1) for at in words if at in own), "never"))
+        result = f"F {mean(scores):.2f}; announced at its documents {', '.join(delays)}"
         yield f"A `stackoverflow` label held back until half-way, K = {count}", result
 
 
@@ -104,7 +104,8 @@ def named_topics(folder: Path) -> Results:
 def two_languages(folder: Path) -> Results:
     rows = load(folder, "bbc").rows + load(folder, "de_10kgnad").rows
     random.Random(0).shuffle(rows)
-    words = {w.lower() for a in tag("run", rows)[0] if a["label"] for w in a["label"].split(", ")}
+    shown = {w for a in tag("run", rows)[0] if a["label"] for w in a["label"].split(", ")}
+    words = {word.lower() for word in shown if not word.isupper()}  # US is an acronym
     found = ", ".join(words & (STOP_WORDS["english"] | STOP_WORDS["german"])) or "none"
     yield "`bbc` and `de_10kgnad` mixed", f"function words in labels: {found}"
 

@@ -23,16 +23,17 @@ fewer than this many. It costs a stream little, as later reselections go on from
 SIZE_WEIGHT = 0.92
 """Scales the size term of a document's cost. At 1, the bottleneck forces sizes to be equal;
 much below, the largest cluster takes every doubtful document."""
-SIZE_PRIOR = 0.1
+SIZE_PRIOR, ANSWERING_PRIOR = 0.1, 0.4
 """This part of the mean size is added to each. Else a tiny cluster is the cheapest place for any
-document whose words are rare, and a new subject fills with strangers."""
+document whose words are rare, and a new subject fills with strangers. Sweeps add less, as they
+would otherwise keep every tight little conversation apart."""
 SMALL_SPARED = 0.2
 """Merging small clusters is cheap however unlike they are. At 1, size would not count at all."""
 
 
 def size_costs(sizes: Floats) -> Floats:
-    """The part of a document's merge cost that depends on the cluster's size alone."""
-    return SIZE_WEIGHT * mass_costs(np.ones(1), sizes + SIZE_PRIOR * sizes.mean())
+    """The part of a new document's merge cost that depends on the cluster's size alone."""
+    return SIZE_WEIGHT * mass_costs(np.ones(1), sizes + ANSWERING_PRIOR * sizes.mean())
 
 
 class Partition:

@@ -9,9 +9,11 @@ from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bottleneck import Partition
 
 RECENT = 1000
-SHARE, JUMP = 0.025, 5
+SHARE, JUMP = 0.014, 4
 """A bursting word is in this share of the recent documents, on top of this many times its
 earlier rate. Lower values make clusters of single conversations."""
+SHARE_PER_TERM, MOST_TERMS = 0.00016, 100
+"""Longer documents mention more words in passing, so the share rises with their length."""
 ONSET = 2000
 """The documents just before the recent ones count as neither: the burst may have begun there."""
 DOUBT = 2
@@ -29,8 +31,9 @@ def bursting(last: Callable[[int], Rows], df: Ints, documents: int, limit: int |
     later = RECENT + min(ONSET, (documents - RECENT) // 3)
     if documents - later < RECENT // 2:
         return np.empty(0, np.int64)
-    least = RECENT * (max(SHARE, 0.5 / limit) if limit else SHARE)
     recent_df = last(RECENT).df(len(df))
+    share = SHARE + SHARE_PER_TERM * min(recent_df.sum() / RECENT, MOST_TERMS)
+    least = RECENT * max(share, 0.3 / limit if limit else 0)
     words = np.flatnonzero(recent_df >= least)
     earlier_df = df[words] - last(later).df(len(df))[words]
     expected = RECENT * (earlier_df + DOUBT) / (documents - later)

@@ -84,8 +84,7 @@ class Succession:
                 continue
             if cluster.signature.inside[0] < DEFINING_SHARE * cluster.size:
                 allowed[place] = True
-            for keyword in cluster.signature.keywords[:2]:
-                allowed[place, clusters_with.get(keyword.term, [])] = True
+            allowed[place, clusters_with.get(cluster.signature.keywords[0].term, [])] = True
         allowed[:, : len(self.holds)] = False
         kept = {hold_of[c.id]: place for place, c in enumerate(old) if c.id in hold_of}
         leading = np.array([keywords[0].term for keywords in self.keywords], object)
@@ -118,9 +117,7 @@ class Succession:
             signature, last_seen = signatures[number], material.sample.now
             if old and old.signature and place is not None:
                 seen = self.presences[place]
-                if seen.in_window < presence.STRONG and _strength(signature) < _strength(
-                    old.signature
-                ):
+                if seen.in_window < presence.STRONG and not _renews(signature, old.signature):
                     signature = old.signature
                 if seen.lately < presence.FADED:
                     last_seen = old.last_seen
@@ -164,5 +161,5 @@ class Succession:
         return sleeping[: presence.MAX_DORMANT]
 
 
-def _strength(signature: Signature) -> float:
-    return max(signature.inside)
+def _renews(new: Signature, old: Signature) -> bool:
+    return new.keywords[0].term == old.keywords[0].term and max(new.inside) >= max(old.inside)
