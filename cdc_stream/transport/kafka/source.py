@@ -146,7 +146,8 @@ class KafkaSource(Source):
         try:
             partitions = sorted(consumer.assignment())
             self._claims.claim([_name(partition) for partition in partitions])
-            committed = {p: consumer.committed(p, timeout_ms=_CALL_MS) for p in partitions}
+            # The client answers a first call with the stale reply to any that timed out before.
+            committed = {p: consumer.committed(p, timeout_ms=_CALL_MS) for p in partitions * 2}
             firsts = consumer.beginning_offsets(partitions, _CALL_MS) if partitions else {}
             ends = consumer.end_offsets(partitions, _CALL_MS) if partitions else {}
             self._positions = {}

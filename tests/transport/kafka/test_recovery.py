@@ -1,10 +1,16 @@
 """Crashes, outages, and changes to topics and groups."""
 
 import signal
+from unittest.mock import Mock
 
+import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
+from kafka.errors import KafkaTimeoutError
 
+from cdc_stream.settings import Settings
+from cdc_stream.transport.kafka.connection import Connection
+from cdc_stream.transport.kafka.source import KafkaSource
 from tests.faults import worker
 from tests.servers.process import free_port, wait_for
 from tests.support.command import Service, refusal
@@ -55,6 +61,26 @@ def test_partitions_that_are_added_are_read(line, kafka):
         )
         assert ids(line.await_answers(30)) == ids(feed(30))
         assert "no partition" not in service.log
+
+
+def test_a_late_reply_about_offsets_is_not_taken_for_the_present(line, kafka):
+    line.put(feed(30))
+    settings = Settings.of({"group": line.group, "until_idle": True})
+    source = KafkaSource(Connection(kafka.address, settings), [line.source], settings, Mock(), None)
+    chunks = wait_for(lambda: source.read(100, 0.1).chunks, "records")
+    kafka.process.send_signal(signal.SIGSTOP)
+    try:
+        with pytest.raises(KafkaTimeoutError):
+            source._consumer.committed(next(iter(source._consumer.assignment())), timeout_ms=100)
+    finally:
+        kafka.process.send_signal(signal.SIGCONT)
+    source.acknowledge(chunks)
+    source.rewind()
+    offsets = []
+    while not source.finished:
+        offsets += [offset for chunk in source.read(100, 0.1).chunks for offset in chunk.offsets]
+    source.close()
+    assert [*chunks[0].offsets, *offsets] == list(range(30))
 
 
 def test_a_namespace_refuses_a_second_group(line):
