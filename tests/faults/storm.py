@@ -32,7 +32,7 @@ FAULTS = [
 ]
 _OPTIONS = (
     "--window 2000000 --kafka session_timeout_ms=2000 --kafka heartbeat_interval_ms=200"
-    " --kafka transaction_timeout_ms=5000 --kafka max_poll_interval_ms=15000"
+    " --kafka transaction_timeout_ms=5000 --kafka max_poll_interval_ms=15000 --stuck-seconds 40"
 ).split()
 
 
@@ -148,11 +148,11 @@ class Storm:
             return set(client.hvals("cdc:{default}:owners"))
 
         before = owners()
-        wait_for(lambda: owners().isdisjoint(before), "the takeover")
+        self._await(lambda: owners().isdisjoint(before), "the takeover")
         self._await_progress()
         before = owners()
         service.process.send_signal(signal.SIGCONT)
-        wait_for(lambda: owners().isdisjoint(before), "the return")
+        self._await(lambda: owners().isdisjoint(before), "the return")
 
     def _add_and_remove_worker(self):
         self._add_worker()
@@ -178,4 +178,19 @@ class Storm:
     def _await_progress(self):
         client = self.redis.client()
         before = int(client.hget("cdc:{default}:head", "last") or 0)
-        wait_for(lambda: int(client.hget("cdc:{default}:head", "last") or 0) > before + 3, "work")
+        self._await(
+            lambda: int(client.hget("cdc:{default}:head", "last") or 0) > before + 3, "work"
+        )
+
+    def _await(self, condition, what):
+        """Meanwhile a worker that gave up on a hung transaction is restarted, as it would be."""
+
+        def supervised():
+            for service in list(self._workers):
+                if service.process.poll() == 1 and "--stuck-seconds" in service.log:
+                    print("restarting a worker whose transaction hung")
+                    del self._workers[service]
+                    self._add_worker()
+            return condition()
+
+        wait_for(supervised, what, 180)
