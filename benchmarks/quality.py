@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -94,7 +95,9 @@ def rows(corpora: list[Corpus], systems: dict[str, System]) -> Iterator[list[str
         for name, system in systems.items():
             with ThreadPoolExecutor(2 if "cdc" in name or "paper" in name else 1) as pool:
                 runs = pool.map(functools.partial(system, corpus), SEEDS)
-                means.append(np.mean([scores(corpus, clusters) for clusters in runs], axis=0))
+                distinct = Counter(map(tuple, runs))  # adjusted MI is slow, and some runs agree
+                found = [scores(corpus, clusters) for clusters in distinct]
+                means.append(np.average(found, axis=0, weights=list(distinct.values())))
         everything.append(means)
         yield [f"`{corpus.name}`, {corpus.k}", *map(cell, means)]
     yield ["Mean", *map(cell, np.mean(everything, axis=0))]

@@ -57,6 +57,7 @@ def saved(tmp_path, name, content):
         ("a.tsv", CSV.replace(',"', '\t"').replace("id,", "id\t")),
         ("a.csv.gz", gzip.compress(CSV.encode())),
     ],
+    ids=lambda value: value if len(value) < 12 else "",
 )
 def test_every_way_to_save_gives_the_same_documents(tmp_path, name, content):
     assert read(saved(tmp_path, name, content)) == CLEAN
