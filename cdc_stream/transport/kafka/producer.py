@@ -63,8 +63,12 @@ class Producer:
 
     def close(self) -> None:
         if self._client:
-            with contextlib.suppress(errors.KafkaError):
+            try:
                 self._client.close(1)
+            except errors.KafkaError:
+                # Its last flush timed out, which leaves its thread sending for ever.
+                self._client._sender.force_close()
+                self._client._closed = True
             self._client = None
 
     def _connected(self) -> Any:

@@ -10,6 +10,7 @@ from kafka.errors import KafkaTimeoutError
 
 from cdc_stream.settings import Settings
 from cdc_stream.transport.kafka.connection import Connection
+from cdc_stream.transport.kafka.producer import Outgoing, Producer
 from cdc_stream.transport.kafka.source import KafkaSource
 from tests.faults import worker
 from tests.servers.process import free_port, wait_for
@@ -81,6 +82,21 @@ def test_a_late_reply_about_offsets_is_not_taken_for_the_present(line, kafka):
         offsets += [offset for chunk in source.read(100, 0.1).chunks for offset in chunk.offsets]
     source.close()
     assert [*chunks[0].offsets, *offsets] == list(range(30))
+
+
+def test_a_producer_that_is_given_up_stops_sending(line, kafka):
+    producer = Producer(Connection(kafka.address, Settings()))
+    producer.send(line.out, [Outgoing(b"a", b"delivered")])
+    producer.flush()
+    client = producer._client
+    kafka.process.send_signal(signal.SIGSTOP)
+    try:
+        client.send(line.out, b"stuck")
+        producer.close()
+        wait_for(lambda: not client._sender.is_alive(), "its thread to end")
+    finally:
+        kafka.process.send_signal(signal.SIGCONT)
+    assert producer._client is None
 
 
 def test_a_namespace_refuses_a_second_group(line):
