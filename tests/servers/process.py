@@ -1,8 +1,11 @@
 """A server as a child process on a free loopback port."""
 
+import os
+import signal
 import socket
 import subprocess
 import time
+from contextlib import contextmanager
 
 
 class MissingServerError(Exception):
@@ -40,6 +43,15 @@ class Server:
 
         wait_for(ready, self.command[0], 120)
         return self
+
+    @contextmanager
+    def paused(self):
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)  # its threads run on for a moment
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def kill(self):
         self.process.kill()

@@ -69,12 +69,8 @@ def test_a_late_reply_about_offsets_is_not_taken_for_the_present(line, kafka):
     settings = Settings.of({"group": line.group, "until_idle": True})
     source = KafkaSource(Connection(kafka.address, settings), [line.source], settings, Mock(), None)
     chunks = wait_for(lambda: source.read(100, 0.1).chunks, "records")
-    kafka.process.send_signal(signal.SIGSTOP)
-    try:
-        with pytest.raises(KafkaTimeoutError):
-            source._consumer.committed(next(iter(source._consumer.assignment())), timeout_ms=100)
-    finally:
-        kafka.process.send_signal(signal.SIGCONT)
+    with kafka.paused(), pytest.raises(KafkaTimeoutError):
+        source._consumer.committed(next(iter(source._consumer.assignment())), timeout_ms=100)
     source.acknowledge(chunks)
     source.rewind()
     offsets = []
@@ -89,13 +85,10 @@ def test_a_producer_that_is_given_up_stops_sending(line, kafka):
     producer.send(line.out, [Outgoing(b"a", b"delivered")])
     producer.flush()
     client = producer._client
-    kafka.process.send_signal(signal.SIGSTOP)
-    try:
+    with kafka.paused():
         client.send(line.out, b"stuck")
         producer.close()
         wait_for(lambda: not client._sender.is_alive(), "its thread to end")
-    finally:
-        kafka.process.send_signal(signal.SIGCONT)
     assert producer._client is None
 
 
