@@ -78,12 +78,7 @@ class Connection:
             try:
                 return kind(bootstrap_servers=self.brokers.split(","), **known)
             except errors.KafkaTimeoutError as error:
-                if isinstance(cause := _BOOTSTRAP.cause, errors.SaslAuthenticationFailedError):
-                    raise cause from None
-                raise UnavailableError(
-                    f"cannot reach {self.name}: {cause or error}. Check the address, and any "
-                    "security_protocol and certificates in --kafka"
-                ) from None
+                raise self._explained(_BOOTSTRAP.cause or error) from None
             except (errors.KafkaConfigurationError, ValueError, TypeError, AssertionError) as error:
                 raise CdcError(f"--kafka: {error}") from None
             except (ssl.SSLError, FileNotFoundError, PermissionError) as error:
@@ -102,6 +97,15 @@ class Connection:
                     topic.get("authorized_operations") or [operation]
                 ):
                     raise CdcError(f"{self.name}: no permission to {operation} topic '{name}'")
+
+    def _explained(self, cause: Exception) -> Exception:
+        if isinstance(cause, errors.SaslAuthenticationFailedError):
+            return cause
+        advice = "the address, and any security_protocol and certificates in --kafka"
+        # The client drops a refusal that it reads together with the broker's hanging up.
+        if "sasl_mechanism" in self.options and "disconnected" in str(cause):
+            advice = f"the SASL user name or password first, then {advice}"
+        return UnavailableError(f"cannot reach {self.name}: {cause}. Check {advice}")
 
     def _create(self, admin: Any, topic: str) -> None:
         try:

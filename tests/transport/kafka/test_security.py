@@ -1,5 +1,8 @@
 """TLS with client certificates, SASL and permissions, on a real broker."""
 
+import socketserver
+import threading
+
 import pytest
 from confluent_kafka import admin
 
@@ -65,7 +68,22 @@ def test_a_secured_cluster_is_read_and_written(secured, run, mechanism):
 
 @pytest.mark.parametrize("mechanism", ["SCRAM-SHA-512", "PLAIN"])
 def test_a_wrong_password_is_named(run, mechanism):
-    result = run(mechanism, "a", "b", password="not-it", code=2, bootstrap_timeout_ms=2500)
+    result = run(mechanism, "a", "b", password="not-it", code=2, bootstrap_timeout_ms=4000)
+    assert "user name or password" in result.refusal()
+
+
+def test_a_hang_up_with_no_reason_given_points_at_the_password():
+    class HangUp(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(4096)
+
+    login = "security_protocol=SASL_PLAINTEXT sasl_mechanism=PLAIN sasl_plain_username=worker"
+    options = [f"--kafka={pair}" for pair in [*login.split(), "bootstrap_timeout_ms=1500"]]
+    with socketserver.TCPServer(("127.0.0.1", 0), HangUp) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url, env = f"kafka://127.0.0.1:{server.server_address[1]}/a", {"CDC_KAFKA_PASSWORD": "x"}
+        result = cdc("run", url, "--state", "memory", *options, env=env, code=2)
+        server.shutdown()
     assert "user name or password" in result.refusal()
 
 
@@ -74,7 +92,7 @@ def test_a_wrong_password_is_named(run, mechanism):
     [("ssl_certfile", "certificates in --kafka"), ("ssl_cafile", "verify failed")],
 )
 def test_an_untrusted_end_is_refused(run, left_out, cause):
-    result = run(None, "a", "b", code=2, bootstrap_timeout_ms=2500, **{left_out: None})
+    result = run(None, "a", "b", code=2, bootstrap_timeout_ms=4000, **{left_out: None})
     assert cause in result.refusal()
 
 
