@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import re
 import signal
 import threading
 import time
@@ -45,6 +46,10 @@ class Outcome:
     repeated: set
     differing: set
     check_code: int
+
+
+def _assignments(service):
+    return re.findall(r"info: reading (.*)", service.log)
 
 
 class Storm:
@@ -142,17 +147,16 @@ class Storm:
         """It wakes only when the others own, and have gone on with, all that it held."""
         service = self._spring(step, "SIGSTOP")
         wait_for(lambda: psutil.Process(service.process.pid).status() == "stopped", "the stop")
-        client = self.redis.client()
 
-        def owners():
-            return set(client.hvals("cdc:{default}:owners"))
+        def read_by_others():
+            latest = [_assignments(other)[-1] for other in self._workers if other is not service]
+            return set(re.findall(r"kafka:[^,]+", ",".join(latest)))
 
-        before = owners()
-        self._await(lambda: owners().isdisjoint(before), "the takeover")
+        self._await(lambda: len(read_by_others()) == PARTITIONS, "the takeover")
         self._await_progress()
-        before = owners()
+        before = _assignments(service)
         service.process.send_signal(signal.SIGCONT)
-        self._await(lambda: owners().isdisjoint(before), "the return")
+        self._await(lambda: _assignments(service) != before, "the return")
 
     def _add_and_remove_worker(self):
         self._add_worker()

@@ -44,8 +44,8 @@ class LossyProxy:
             for end in (client, server):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             threading.Thread(target=requests, args=(server,), daemon=True).start()
-            with server:
+            with server, contextlib.suppress(OSError):
                 while (data := server.recv(1 << 16)) and not losing.is_set():
                     client.sendall(data)
-                self.lost += losing.is_set()
-                client.shutdown(socket.SHUT_RDWR)
+            self.lost += losing.is_set()
+            client.shutdown(socket.SHUT_RDWR)  # closing would not wake the thread that reads it
