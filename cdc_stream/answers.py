@@ -1,15 +1,16 @@
 """An entry's answers as JSON, in the shape of `messages.Assignment`.
 
-A line is joined from pieces that are made once a batch or once a process, which is several times
+A line is gathered from pieces that are made once a batch or once a process, which is many times
 quicker than building a model for each document.
 """
 
 import functools
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic_core import to_json
 
+from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.entry import STATUSES, Entry, Verdicts
 from cdc_stream.stories.table import story_ids
 
@@ -17,8 +18,11 @@ _DIVERGENCE_STEPS, _CONFIDENCE_STEPS = 10_000, 1000
 _LEAST_ALTERNATIVE = 1
 """In steps of confidence: an alternative that rounds to zero is none."""
 
+_Column = tuple[Pieces, Ints | int]
+"""Pieces, and the one that each line takes."""
 
-def render_entry(entry: Entry, extras: list[bytes] | None = None) -> list[bytes]:
+
+def render_entry(entry: Entry, extras: list[bytes] | None = None) -> Pieces:
     originals = dict(zip(entry.duplicates.tolist(), entry.originals, strict=True))
     return render(entry.ids, entry.verdicts, entry.stories, originals, extras)
 
@@ -29,8 +33,35 @@ def render(
     stories: np.ndarray | None = None,
     originals: dict[int, str] | None = None,
     extras: list[bytes] | None = None,
-) -> list[bytes]:
+) -> Pieces:
     """`extras` holds each document's passed-through fields, as `,"name":value` pairs."""
+    if not ids:
+        return Pieces.of([])
+    each = np.arange(len(ids))
+    # Indented JSON has an id a line, each with the comma that follows it.
+    listed = Pieces.of_joined(to_json([*ids, 0], indent=0)[2:-3])
+    quoted = Pieces(listed.data[listed.data != ord("\n")], listed.starts - np.arange(len(ids) + 1))
+    columns: list[_Column] = [(_fixed(b'{"id":'), 0), (quoted, each), *_clusters(verdicts)]
+
+    has_story = np.zeros(len(ids), np.int8) if stories is None else np.sign(stories["born"])
+    columns.append((_fixed(b'],"story":null', b'],"story":"s'), has_story))
+    if stories is not None:
+        columns.append((Pieces.stack([_fixed(b""), story_ids(stories)]), has_story * (each + 1)))
+
+    originals = originals or {}
+    tail = b',"duplicate_of":%b,"model":' + to_json(verdicts.model) + (b"" if extras else b"}\n")
+    tails = [tail % b"null", b'"' + tail % b"null"]
+    tails += [b'"' * int(has_story[at]) + tail % to_json(name) for at, name in originals.items()]
+    chosen = has_story.astype(int)
+    chosen[list(originals)] = np.arange(2, len(tails))
+    columns.append((Pieces.of(tails), chosen))
+    if extras:
+        columns += [(Pieces.of(extras), each), (_fixed(b"}\n"), 0)]
+    return _gathered(columns, len(ids))
+
+
+def _clusters(verdicts: Verdicts) -> list[_Column]:
+    """From the status to the last alternative."""
     clusters = verdicts.tags.clusters
     assigned = clusters[:, 0] >= 0
     divergences = np.rint(verdicts.tags.divergences * _DIVERGENCE_STEPS).astype(np.int32)
@@ -40,54 +71,39 @@ def render(
         b'"cluster":"%s","label":%s' % (cluster_id.encode(), to_json(label))
         for cluster_id, label in zip(verdicts.cluster_ids, verdicts.labels, strict=True)
     ]
-    heads = [b',"status":"assigned",' + name for name in names]
-    heads += [b',"status":"%s","cluster":null,"label":null' % name.encode() for name in STATUSES]
-
-    columns = [
-        [b'{"id":'] * len(ids),
-        map(to_json, ids),
-        _pick(
-            heads, np.where(assigned, clusters[:, 0], len(names) + verdicts.statuses.astype(int))
-        ),
-        _numbers(b',"divergence":%b', _DIVERGENCE_STEPS)[
-            np.where(assigned, divergences, -1)
-        ].tolist(),
-        _numbers(b',"confidence":%b,"alternatives":[', _CONFIDENCE_STEPS)[
-            np.where(assigned, confidences[:, 0], -1)
-        ].tolist(),
+    heads = [b'"status":"%s","cluster":null,"label":null' % name.encode() for name in STATUSES]
+    heads += [b'"status":"assigned",' + name for name in names]
+    first_confidences = _numbers(b',"confidence":%b,"alternatives":[', _CONFIDENCE_STEPS)
+    columns: list[_Column] = [
+        (Pieces.of(heads), np.where(assigned, len(STATUSES) + clusters[:, 0], verdicts.statuses)),
+        (_numbers(b',"divergence":%b', _DIVERGENCE_STEPS), assigned * (divergences + 1)),
+        (first_confidences, assigned * (confidences[:, 0] + 1)),
     ]
+    closings = _numbers(b',"confidence":%b}', _CONFIDENCE_STEPS, b"")
     for rank, opening in ((1, b"{"), (2, b",{")):
-        pieces = [*(opening + name for name in names), b""]
-        columns.append(_pick(pieces, np.where(shown[:, rank], clusters[:, rank], -1)))
-        closings = _numbers(b',"confidence":%b}', _CONFIDENCE_STEPS, b"")
-        columns.append(closings[np.where(shown[:, rank], confidences[:, rank], -1)].tolist())
-
-    model = to_json(verdicts.model)
-    ending = b"" if extras else b"}"
-    has_story = (
-        np.zeros(len(ids), np.int8) if stories is None else (stories["born"] > 0).view(np.int8)
-    )
-    digits = [b""] * len(ids) if stories is None else story_ids(stories)
-    tail = b',"duplicate_of":%b,"model":' + model + ending
-    tails = _pick([tail % b"null", b'"' + tail % b"null"], has_story)
-    for place, original in (originals or {}).items():
-        tails[place] = b'"' * int(has_story[place]) + tail % to_json(original)
-    for place in np.flatnonzero(has_story == 0).tolist():
-        digits[place] = b""
-    columns += [_pick([b'],"story":null', b'],"story":"s'], has_story), digits, tails]
-    if extras:
-        columns += [extras, [b"}"] * len(ids)]
-    return list(map(b"".join, zip(*columns, strict=True)))
+        openings = Pieces.of([b"", *(opening + name for name in names)])
+        columns.append((openings, shown[:, rank] * (clusters[:, rank] + 1)))
+        columns.append((closings, shown[:, rank] * (confidences[:, rank] + 1)))
+    return columns
 
 
-def _pick(pieces: list[bytes], places: np.ndarray) -> list[bytes]:
-    picked: list[bytes] = np.array(pieces, object)[places].tolist()
-    return picked
+def _gathered(columns: list[_Column], count: int) -> Pieces:
+    places, first = np.empty((count, len(columns)), np.int32), 0
+    for number, (pieces, chosen) in enumerate(columns):
+        np.add(chosen, first, out=places[:, number], dtype=np.int32, casting="unsafe")
+        first += pieces.size
+    data, starts = Pieces.stack([pieces for pieces, _ in columns]).take(places.ravel())
+    return Pieces(data, starts[:: len(columns)].copy())
 
 
 @functools.cache
-def _numbers(template: bytes, steps: int, missing: bytes | None = None) -> NDArray[np.object_]:
-    """The template filled with each step from 0 to 1, and last with null."""
+def _fixed(*pieces: bytes) -> Pieces:
+    return Pieces.of(pieces)
+
+
+@functools.cache
+def _numbers(template: bytes, steps: int, missing: bytes | None = None) -> Pieces:
+    """The template filled first with null, and then with each step from 0 to 1."""
     values = to_json([step / steps for step in range(steps + 1)])[1:-1].split(b",")
-    last = template % b"null" if missing is None else missing
-    return np.array([*(template % value for value in values), last], object)
+    first = template % b"null" if missing is None else missing
+    return Pieces.of([first, *(template % value for value in values)])

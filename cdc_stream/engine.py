@@ -179,7 +179,7 @@ class Engine:
 
     def _seed(self, topic: Topic) -> Seed:
         counts = self.count(scan([*map(as_typed, topic.words), *topic.examples]))
-        terms, forms = counts.vocabulary.terms, counts.vocabulary.forms
+        terms, forms = counts.vocabulary.terms.texts(), counts.vocabulary.forms.texts()
         shares = counts.rows.normalized().term_sums(len(terms))
         if not shares.any():
             raise CdcError(f"topic '{topic.name}' has only stop words or numbers: give it others")

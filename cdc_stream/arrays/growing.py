@@ -1,17 +1,29 @@
 """Arrays that grow with the stream."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from cdc_stream.arrays.machine import CACHE_LINE
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """It starts on a cache line, so that a row of that size never lies across two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    cells = np.zeros(size + CACHE_LINE, np.uint8)
+    skip = -cells.ctypes.data % CACHE_LINE
+    return cells[skip : skip + size].view(dtype).reshape(shape)
+
 
 def grown(array: NDArray[Any], size: int, fill: Any = 0) -> NDArray[Any]:
     """The array with room for at least `size` rows."""
     if size <= len(array):
         return array
-    larger = np.zeros((max(size, 2 * len(array)), *array.shape[1:]), array.dtype)
+    zeros = aligned_zeros if array.ndim > 1 else np.zeros
+    larger: NDArray[Any] = zeros((max(size, 2 * len(array)), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     if fill != 0:
         larger[len(array) :] = fill

@@ -28,7 +28,8 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 # Kernels in other files compile these in, and numba would not notice a change to them.
 _SHARED = (
-    "arrays/jit arrays/lanes clustering/divergence stories/state text/characters text/extents"
+    "arrays/jit arrays/lanes arrays/machine arrays/numbering clustering/divergence stories/state"
+    " text/characters text/extents"
 ).split()
 _SHARED_STAMP = xxh3_64_hexdigest(
     b"".join(pkgutil.get_data("cdc_stream", f"{name}.py") or b"" for name in _SHARED)
@@ -56,8 +57,9 @@ def is_cached(compiled: Any) -> bool:
 
 
 def helper(function: _Function) -> _Function:
-    """Compile a function that only kernels call."""
-    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """Compile a function that only kernels call. A real call would copy every array's header."""
+    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
+    return cast(_Function, numba.njit(**options)(function))
 
 
 @helper

@@ -1,4 +1,4 @@
-"""Several values a step: sixteen float32 as one numba type, and eight bytes as one number.
+"""Sixteen float32 a step, as one numba type.
 
 LLVM maps the type to whatever vector registers the machine has. Left to itself it would keep
 `np.log` scalar, and would spend more on loop set-up than on the work for a few dozen clusters.
@@ -6,16 +6,17 @@ LLVM maps the type to whatever vector registers the machine has. Left to itself 
 
 import math
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
-from cdc_stream.arrays.jit import Floats
+from cdc_stream.arrays.growing import aligned_zeros
+from cdc_stream.arrays.jit import Floats, helper
+from cdc_stream.arrays.machine import call_llvm, operation, trailing_zeros
 
 WIDTH = 16
 
@@ -23,17 +24,17 @@ _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTS = ir.VectorType(ir.IntType(32), WIDTH)
 _FUSE = ("contract",)
 _SQRT_HALF_BITS = 0x3F3504F3
+_MANTISSA_BITS = _INTS([23] * WIDTH)
 
 # ln(1 + f) / f for 1 + f in [√½, √2], highest power first: a Chebyshev fit, good to 1e-6.
 _LOG_SERIES = (0.11657806, -0.1857384, 0.20525444, -0.24920336, 0.33313563, -0.50000877, 1.000001)
+# 2^f for f in [−½, ½]: Taylor's series, good to 2e-7.
+_POWER_SERIES = tuple(math.log(2) ** n / math.factorial(n) for n in range(6, -1, -1))
 
 
 def zero_table(rows: int, columns: int) -> Floats:
-    """A float32 table whose rows are padded to whole lanes and start on a cache line."""
-    padded = -(-columns // WIDTH) * WIDTH
-    cells = np.zeros(rows * padded + WIDTH, np.float32)
-    skip = -cells.ctypes.data % (WIDTH * 4) // 4
-    return cells[skip : skip + rows * padded].reshape(rows, padded)
+    """A float32 table whose rows are padded to whole lanes."""
+    return aligned_zeros((rows, -(-columns // WIDTH) * WIDTH), np.float32)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -43,7 +44,6 @@ class _LanesType(types.Type):  # type: ignore[misc]
 
 _LANES = _LanesType()
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
-_intrinsic: Callable[[Callable[..., Any]], Any] = intrinsic
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -53,9 +53,25 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(cell, _FLOATS.as_pointer())
 
 
-@_intrinsic
+def _spread(builder: Any, kind: Any, value: Any) -> Any:
+    first = builder.insert_element(kind(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTS(None))
+
+
+def _times_plus(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    return builder.fadd(builder.fmul(a, b, flags=_FUSE), c, flags=_FUSE)
+
+
+def _polynomial(builder: Any, coefficients: tuple[float, ...], x: Any) -> Any:
+    value = _FLOATS([coefficients[0]] * WIDTH)
+    for coefficient in coefficients[1:]:
+        value = _times_plus(builder, value, x, _FLOATS([coefficient] * WIDTH))
+    return value
+
+
+@operation
 def load(_: Any, table: Any, row: Any, column: Any) -> Any:
-    """table[row, column : column + WIDTH]"""
+    """table[row, column : column + WIDTH]. Lanes carry the bits of an int32 unchanged."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
@@ -63,7 +79,7 @@ def load(_: Any, table: Any, row: Any, column: Any) -> Any:
     return _LANES(table, types.intp, types.intp), emit
 
 
-@_intrinsic
+@operation
 def store(_: Any, table: Any, row: Any, column: Any, lanes: Any) -> Any:
     """table[row, column : column + WIDTH] = lanes"""
 
@@ -73,62 +89,105 @@ def store(_: Any, table: Any, row: Any, column: Any, lanes: Any) -> Any:
     return types.void(table, types.intp, types.intp, _LANES), emit
 
 
-@_intrinsic
+@operation
 def splat(_: Any, value: Any) -> Any:
-    """The same value in every lane."""
+    """The same float, or the bits of the same int32, in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_FLOATS(None), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, _INTS(None))
+        return _spread(builder, _FLOATS, builder.bitcast(arguments[0], ir.FloatType()))
 
-    return _LANES(types.float32), emit
+    return _LANES(value if value == types.int32 else types.float32), emit
 
 
-@_intrinsic
+@operation
+def pushed(_: Any, front: Any, lanes: Any, lost: Any) -> Any:
+    """A lane of `front`, then the lanes without lane number `lost`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        order = _INTS([0, *range(WIDTH, 2 * WIDTH - 1)])
+        shifted = builder.shuffle_vector(arguments[0], arguments[1], order)
+        last = _spread(builder, _INTS, arguments[2])
+        moves = builder.icmp_signed("<=", _INTS(list(range(WIDTH))), last)
+        return builder.select(moves, shifted, arguments[1])
+
+    return _LANES(_LANES, _LANES, types.int32), emit
+
+
+@operation
+def same_bits(_: Any, left: Any, right: Any) -> Any:
+    """A bit for each lane in which they agree."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        same = builder.icmp_signed("==", *(builder.bitcast(side, _INTS) for side in arguments))
+        return builder.zext(builder.bitcast(same, ir.IntType(WIDTH)), ir.IntType(64))
+
+    return types.uint64(_LANES, _LANES), emit
+
+
+@operation
+def minimum(_: Any, left: Any, right: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *arguments), *arguments)
+
+    return _LANES(_LANES, _LANES), emit
+
+
+@operation
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return _LANES(_LANES, _LANES), emit
+
+
+@operation
+def least(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        name = f"vector.reduce.fmin.v{WIDTH}f32"
+        return call_llvm(builder, name, ir.FloatType(), *arguments, flags=("nnan",))
+
+    return types.float32(_LANES), emit
+
+
+@operation
+def total(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        name, zero = f"vector.reduce.fadd.v{WIDTH}f32", ir.FloatType()(0)
+        return call_llvm(builder, name, ir.FloatType(), zero, *arguments, flags=("reassoc",))
+
+    return types.float32(_LANES), emit
+
+
+@operation
 def log(_: Any, lanes: Any) -> Any:
     """The natural logarithm. Zero gives about −88, so that 0·ln 0 comes out as 0."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def times_plus(a: Any, b: Any, c: Any) -> Any:
-            return builder.fadd(builder.fmul(a, b, flags=_FUSE), c, flags=_FUSE)
-
         bits = builder.bitcast(arguments[0], _INTS)
-        mantissa_bits = _INTS([23] * WIDTH)
-        exponent = builder.ashr(builder.sub(bits, _INTS([_SQRT_HALF_BITS] * WIDTH)), mantissa_bits)
-        mantissa = builder.bitcast(builder.sub(bits, builder.shl(exponent, mantissa_bits)), _FLOATS)
-        fraction = builder.fsub(mantissa, _FLOATS([1.0] * WIDTH))
-        series = _FLOATS([_LOG_SERIES[0]] * WIDTH)
-        for coefficient in _LOG_SERIES[1:]:
-            series = times_plus(series, fraction, _FLOATS([coefficient] * WIDTH))
+        exponent = builder.ashr(builder.sub(bits, _INTS([_SQRT_HALF_BITS] * WIDTH)), _MANTISSA_BITS)
+        mantissa = builder.sub(bits, builder.shl(exponent, _MANTISSA_BITS))
+        fraction = builder.fsub(builder.bitcast(mantissa, _FLOATS), _FLOATS([1.0] * WIDTH))
         whole = builder.fmul(builder.sitofp(exponent, _FLOATS), _FLOATS([math.log(2)] * WIDTH))
-        return times_plus(series, fraction, whole)
+        return _times_plus(builder, _polynomial(builder, _LOG_SERIES, fraction), fraction, whole)
 
     return _LANES(_LANES), emit
 
 
-@_intrinsic
-def eight_bytes(_: Any, data: Any, at: Any) -> Any:
-    """data[at : at + 8] as one number, the first byte lowest."""
+@operation
+def power_of_two(_: Any, lanes: Any) -> Any:
+    """For powers from −125 to 0."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.gep(
-            context.make_array(data)(context, builder, arguments[0]).data, arguments[1:]
-        )
-        return builder.load(builder.bitcast(first, ir.IntType(64).as_pointer()), align=1)
+        whole = builder.fptosi(builder.fsub(arguments[0], _FLOATS([0.5] * WIDTH)), _INTS)
+        fraction = builder.fsub(arguments[0], builder.sitofp(whole, _FLOATS))
+        bits = builder.bitcast(_polynomial(builder, _POWER_SERIES, fraction), _INTS)
+        return builder.bitcast(builder.add(bits, builder.shl(whole, _MANTISSA_BITS)), _FLOATS)
 
-    return types.uint64(data, types.intp), emit
-
-
-@_intrinsic
-def trailing_zeros(_: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(0))
-
-    return types.uint64(types.uint64), emit
+    return _LANES(_LANES), emit
 
 
 def _define(symbol: Any, instruction: str) -> None:
-    @_intrinsic
+    @operation
     def apply(_: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             return getattr(builder, instruction)(*arguments, flags=_FUSE)
@@ -143,3 +202,16 @@ def _define(symbol: Any, instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+
+
+@helper
+def place_of_least(table: Floats, row: int, count: int) -> int:
+    """The first column with the row's least value, in the lanes that `count` columns take up."""
+    lowest = load(table, row, 0)
+    for column in range(WIDTH, count, WIDTH):
+        lowest = minimum(lowest, load(table, row, column))
+    lowest, place = splat(least(lowest)), 0
+    for column in range((count - 1) & -WIDTH, -1, -WIDTH):
+        found = same_bits(load(table, row, column), lowest)
+        place = column + trailing_zeros(found) if found else place
+    return place

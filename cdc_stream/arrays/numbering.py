@@ -8,22 +8,13 @@ from xxhash import xxh3_64_intdigest
 
 from cdc_stream.arrays.growing import grown
 from cdc_stream.arrays.jit import Hashes, Ints, helper, int64, kernel
-from cdc_stream.arrays.rows import starts_of
+from cdc_stream.arrays.machine import prefetch
 
 Strings = NDArray[np.object_]
 
 
 def hashes_of(names: Sequence[str] | Strings) -> Hashes:
     return np.fromiter(map(xxh3_64_intdigest, map(str.encode, names)), np.uint64, len(names))
-
-
-def pick_lines(joined: Ints, places: Ints) -> list[str]:
-    """Some lines of UTF-8, each of which ends in a line feed. The others are not decoded."""
-    ends = np.flatnonzero(joined == ord("\n")) + 1
-    lengths = np.diff(ends, prepend=0)[places]
-    starts = starts_of(lengths)
-    cells = np.arange(starts[-1]) + np.repeat(ends[places] - starts[1:], lengths)
-    return str(joined[cells].data, "utf-8").split("\n")[:-1]
 
 
 class Numbering:
@@ -77,18 +68,29 @@ class Numbering:
 
 
 @helper
-def _slot(table: Hashes, key: np.uint64) -> int:
-    mask = len(table) - 1
-    slot = int64(key >> np.uint64(32)) & mask
+def _home(table: Hashes, key: np.uint64) -> int:
+    return int64(key >> np.uint64(32)) & (len(table) - 1)
+
+
+@helper
+def ask_ahead(table: Hashes, keys: Hashes, place: int) -> None:
+    prefetch(table, _home(table, keys[min(place + 12, len(keys) - 1)]), 0)
+
+
+@helper
+def slot_of(table: Hashes, key: np.uint64) -> int:
+    """The key's row, or the empty one where it belongs."""
+    slot = _home(table, key)
     while table[slot, 1] and table[slot, 0] != key:
-        slot = (slot + 1) & mask
+        slot = (slot + 1) & (len(table) - 1)
     return slot
 
 
 @kernel
 def _add(table: Hashes, hashes: Hashes, count: int, numbers: Ints) -> int:
     for place in range(len(hashes)):
-        slot = _slot(table, hashes[place])
+        ask_ahead(table, hashes, place)
+        slot = slot_of(table, hashes[place])
         if not table[slot, 1]:
             count += 1
             table[slot, 0], table[slot, 1] = hashes[place], count
@@ -99,5 +101,6 @@ def _add(table: Hashes, hashes: Hashes, count: int, numbers: Ints) -> int:
 @kernel
 def _find(table: Hashes, hashes: Hashes, numbers: Ints) -> None:
     for place in range(len(hashes)):
-        slot = _slot(table, hashes[place])
+        ask_ahead(table, hashes, place)
+        slot = slot_of(table, hashes[place])
         numbers[place] = int64(table[slot, 1]) - 1 if table[slot, 0] == hashes[place] else -1

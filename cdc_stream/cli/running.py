@@ -35,7 +35,7 @@ SOME_UNREADABLE = 1
 SUMMARY_CLUSTERS = 30
 DEFAULT_HTTP = "127.0.0.1:8080"
 FOLLOW_SECONDS = 0.25
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 _log = logging.getLogger(__name__)
 
@@ -134,6 +134,7 @@ def _keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+        libc.mallopt(_M_ARENA_MAX, 1)  # what one thread frees, another can use
 
 
 def _listen(settings: Settings, address: str) -> "Server":

@@ -1,13 +1,16 @@
 """Information Bottleneck moves on a partition: sequential sweeps, and merges of whole clusters."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints, kernel
+from cdc_stream.arrays.jit import Floats, Ints, helper, kernel
+from cdc_stream.arrays.lanes import WIDTH, load, place_of_least, store
+from cdc_stream.arrays.machine import prefetch
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.divergence import (
-    mass_cost,
+    ask_for_terms,
     mass_costs,
     merge_costs,
     overlaps,
@@ -64,7 +67,7 @@ class Partition:
 
     def sweep(self, times: int, random: np.random.Generator) -> "Partition":
         """Take each document out of its cluster, and put it where the merge cost is least."""
-        costs = np.empty((2, self.table.shape[1]), np.float32)
+        costs = np.full((2, self.table.shape[1]), np.inf, np.float32)
         leads = self.leads[self.held :]
         visits = max(int(DOUBTFUL * len(leads)), ALL_VISITED) if self._hasty else len(leads)
         rank = min(visits, len(leads)) - 1
@@ -123,6 +126,13 @@ def merge_targets(costs: Floats, sizes: Floats, count: int) -> Ints:
     return targets
 
 
+@helper
+def _size_cost(size: float, size_term: tuple[float, float]) -> float:
+    weight, prior = size_term
+    mass = size + prior
+    return weight * ((mass + 1) * math.log(mass + 1) - mass * math.log(mass))
+
+
 @kernel
 def _sweep(
     rows: Rows,
@@ -135,11 +145,15 @@ def _sweep(
     costs: Floats,
     size_term: tuple[float, float],
 ) -> int:
-    weight, prior = size_term
+    """Row 0 of `costs` is the present document's; row 1 holds the part that comes of size."""
     for cluster in range(len(sizes)):
-        costs[1, cluster] = weight * mass_cost(1.0, prior + sizes[cluster])
-    moved = 0
-    for row in order:
+        costs[1, cluster] = _size_cost(sizes[cluster], size_term)
+    moved, last = 0, len(order) - 1
+    for place, row in enumerate(order):
+        later = rows.starts[order[min(place + 3, last)]]
+        prefetch(rows.terms, later, 0)
+        prefetch(rows.values, later, 0)
+        ask_for_terms(rows, order[min(place + 1, last)], table)
         home = labels[row]
         if sizes[home] < masses[row] + 1e-4:  # a cluster's last document stays
             continue
@@ -147,26 +161,21 @@ def _sweep(
         for cell in range(first, end):
             term = np.uint32(rows.terms[cell])
             table[term, home] = max(table[term, home] - rows.values[cell], np.float32(0))
-        home_cost = costs[1, home]
-        costs[1, home] = weight * mass_cost(1.0, prior + sizes[home] - masses[row])
+        without = np.float32(_size_cost(sizes[home] - masses[row], size_term))
         overlaps(rows, row, 1 / masses[row], table, costs, 0)
-        least = costs[1, home] - costs[0, home]
-        rival, rival_cost = home, np.float32(np.inf)
-        costs[0, home] = -np.inf
-        for cluster in range(len(sizes)):
-            if costs[1, cluster] - costs[0, cluster] < rival_cost:
-                rival, rival_cost = cluster, costs[1, cluster] - costs[0, cluster]
-        best = rival if rival_cost < least else home
-        leads[row] = abs(rival_cost - least)
+        least, costs[0, home] = without - costs[0, home], -np.inf
+        for column in range(0, len(sizes), WIDTH):
+            store(costs, 0, column, load(costs, 1, column) - load(costs, 0, column))
+        rival = place_of_least(costs, 0, len(sizes))
+        best = rival if costs[0, rival] < least else home
+        leads[row] = abs(costs[0, rival] - least)
         for cell in range(first, end):
             table[np.uint32(rows.terms[cell]), best] += rows.values[cell]
-        if best == home:
-            costs[1, home] = home_cost
-        else:
+        if best != home:
             labels[row] = best
             sizes[home] -= masses[row]
             sizes[best] += masses[row]
-            costs[1, best] = weight * mass_cost(1.0, prior + sizes[best])
+            costs[1, home], costs[1, best] = without, _size_cost(sizes[best], size_term)
             moved += 1
     return moved
 

@@ -10,9 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints, helper, kernel
+from cdc_stream.arrays.jit import Floats, Ints, float32, helper, kernel
+from cdc_stream.arrays.lanes import (
+    WIDTH,
+    load,
+    maximum,
+    place_of_least,
+    power_of_two,
+    splat,
+    store,
+    total,
+    zero_table,
+)
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.clustering.divergence import merge_costs, overlaps
+from cdc_stream.clustering.divergence import ask_for_terms, merge_costs, overlaps
 from cdc_stream.clustering.sample import evenly
 
 CHOICES = 3
@@ -21,6 +32,7 @@ SHARPNESS = 4.0
 DOUBT = 0.15
 """As a part of the usual lead. It keeps a document that leads by almost nothing uncertain."""
 _PROBES = 300
+_WHOLE, _REST, _SHARES = range(3)
 
 
 class Choices(NamedTuple):
@@ -34,6 +46,7 @@ class Choices(NamedTuple):
 class Attractors(NamedTuple):
     table: Floats
     size_costs: Floats
+    """One padded row."""
     sizes: Floats
     background: Floats
     """Each term's probability over all clusters. If it is given, the second alternative is the
@@ -43,15 +56,22 @@ class Attractors(NamedTuple):
 
 
 def usual_doubt(rows: Rows, table: Floats, size_costs: Floats) -> float:
-    costs = merge_costs(rows.take(evenly(rows.size, _PROBES)), table, size_costs)
+    costs = merge_costs(rows.take(evenly(rows.size, _PROBES)).normalized(), table, size_costs)
     return DOUBT * float(np.mean(costs.mean(axis=1) - costs.min(axis=1))) + 1e-6
 
 
 def confidences(costs: Floats, doubt: float) -> Floats:
     """For every cluster, given every cost."""
-    shares = costs.astype(np.float32)
-    _all_confidences(shares, doubt)
-    return shares
+    shares = padded(costs)
+    _all_confidences(shares, costs.shape[1], doubt)
+    return shares[:, : costs.shape[1]]
+
+
+def padded(costs: Floats) -> Floats:
+    """In whole lanes, where the clusters that are not there cost without end."""
+    table = zero_table(*costs.shape)
+    table[:, : costs.shape[1]], table[:, costs.shape[1] :] = costs, np.inf
+    return table
 
 
 def choose(rows: Rows, attractors: Attractors) -> Choices:
@@ -60,70 +80,64 @@ def choose(rows: Rows, attractors: Attractors) -> Choices:
         np.zeros((rows.size, CHOICES), np.float32),
         np.empty(len(rows.terms), np.float32),
     )
-    scratch = np.empty((2, attractors.table.shape[1]), np.float32)
     room = int(rows.lengths.max(initial=0)) + 1
     rest = Rows.of([0], np.empty(room, np.int32), np.empty(room, np.float32))
-    _choose(rows, attractors, scratch, rest, choices)
+    _choose(rows, attractors, zero_table(3, len(attractors.sizes)), rest, choices)
     return choices
 
 
 @helper
 def _cost(rows: Rows, row: int, scale: float, of: Attractors, out: Floats, out_row: int) -> None:
     overlaps(rows, row, scale, of.table, out, out_row)
-    for cluster in range(len(of.sizes)):
-        out[out_row, cluster] = of.size_costs[cluster] - out[out_row, cluster]
+    for column in range(0, out.shape[1], WIDTH):
+        store(out, out_row, column, load(of.size_costs, 0, column) - load(out, out_row, column))
 
 
 @helper
-def _cheapest(costs: Floats, taken: int, also_taken: int) -> int:
-    best, least = -1, np.float32(np.inf)
-    for cluster in range(len(costs)):
-        if costs[cluster] < least and cluster != taken and cluster != also_taken:
-            best, least = cluster, costs[cluster]
-    return best
-
-
-@helper
-def _soften(costs: Floats, doubt: float) -> None:
-    """Costs become confidences, in place."""
-    least, total = costs[0], 0.0
-    for cost in costs:
-        least, total = min(least, cost), total + cost
-    beta = np.float32((SHARPNESS + math.log(len(costs))) / (total / len(costs) - least + doubt))
-    total = 0.0
-    for cluster in range(len(costs)):
-        costs[cluster] = math.exp(beta * (least - costs[cluster]))
-        total += costs[cluster]
-    for cluster in range(len(costs)):
-        costs[cluster] *= np.float32(1 / total)
+def _soften(costs: Floats, row: int, count: int, doubt: float, out_row: int) -> float:
+    """Fill `out_row` with the confidences times the number that is returned."""
+    least, mean = costs[row, place_of_least(costs, row, count)], float32(0)
+    for cluster in range(np.uint64(count)):
+        mean += costs[row, cluster]
+    beta = splat((SHARPNESS + math.log(count)) / (mean / count - least + doubt) / math.log(2))
+    summed = splat(0.0)
+    for column in range(0, count, WIDTH):
+        power = beta * (splat(least) - load(costs, row, column))
+        shares = power_of_two(maximum(power, splat(-100.0)))
+        store(costs, out_row, column, shares)
+        summed = summed + shares
+    return float32(total(summed))
 
 
 @kernel
-def _all_confidences(costs: Floats, doubt: float) -> None:
+def _all_confidences(costs: Floats, count: int, doubt: float) -> None:
     for row in range(len(costs)):
-        _soften(costs[row], doubt)
+        summed = _soften(costs, row, count, doubt, row)
+        for cluster in range(count):
+            costs[row, cluster] /= summed
 
 
 @kernel
 def _choose(rows: Rows, among: Attractors, scratch: Floats, rest: Rows, out: Choices) -> None:
-    costs, rest_costs = scratch[0, : len(among.sizes)], scratch[1, : len(among.sizes)]
+    count = len(among.sizes)
     for row in range(len(out.clusters)):
-        _cost(rows, row, 1.0, among, scratch, 0)
-        first = _cheapest(costs, -1, -1)
-        second = _cheapest(costs, first, -1)
-        left, mass = 0, 0.0
-        for cell in range(rows.starts[row], rows.starts[row + 1]):
-            term = rows.terms[cell]
+        ask_for_terms(rows, min(row + 1, len(out.clusters) - 1), among.table)
+        _cost(rows, row, 1.0, among, scratch, _WHOLE)
+        summed = _soften(scratch, _WHOLE, count, among.doubt, _SHARES)
+        first = place_of_least(scratch, _WHOLE, count)
+        left, mass = np.uint64(0), 0.0
+        for cell in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+            term = np.uint32(rows.terms[cell])
             out.masses[cell] = among.table[term, first]
             if len(among.background):
                 unexplained = out.masses[cell] < among.sizes[first] * among.background[term]
                 rest.terms[left], rest.values[left] = term, rows.values[cell]
-                left, mass = left + unexplained, mass + unexplained * rows.values[cell]
+                left, mass = left + np.uint64(unexplained), mass + unexplained * rows.values[cell]
         rest.starts[1] = left
         if left:
-            _cost(rest, 0, 1 / mass, among, scratch, 1)
-        third = _cheapest(rest_costs if left else costs, first, second)
-        _soften(costs, among.doubt)
-        for rank, cluster in enumerate((first, second, third)):
-            if cluster >= 0:
-                out.clusters[row, rank], out.confidences[row, rank] = cluster, costs[cluster]
+            _cost(rest, 0, 1 / mass, among, scratch, _REST)
+        for rank in range(min(CHOICES, count)):
+            cluster = place_of_least(scratch, _REST if rank == 2 and left else _WHOLE, count)
+            scratch[_WHOLE, cluster] = scratch[_REST, cluster] = np.inf
+            out.clusters[row, rank] = cluster
+            out.confidences[row, rank] = scratch[_SHARES, cluster] / summed

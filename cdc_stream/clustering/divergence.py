@@ -17,7 +17,10 @@ import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints, helper, kernel
 from cdc_stream.arrays.lanes import WIDTH, load, log, splat, store, zero_table
+from cdc_stream.arrays.machine import CACHE_LINE, prefetch
 from cdc_stream.arrays.rows import Rows
+
+_AHEAD_BYTES = 2 * CACHE_LINE
 
 
 def xlogx(values: Floats) -> Floats:
@@ -27,11 +30,11 @@ def xlogx(values: Floats) -> Floats:
 
 
 @helper
-def mass_cost(a: float, b: float) -> float:
-    """f(a+b) − f(a) − f(b): the cost of merging two distributions with no term in common."""
-    if a <= 0 or b <= 0:
-        return 0.0
-    return a * math.log1p(b / a) + b * math.log1p(a / b)
+def ask_for_terms(rows: Rows, row: int, table: Floats) -> None:
+    """Have the cache fetch what a later row needs, while this one is worked on."""
+    for cell in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+        for offset in range(0, min(table.strides[0], _AHEAD_BYTES), CACHE_LINE):
+            prefetch(table, rows.terms[cell], offset)
 
 
 @helper
@@ -45,6 +48,7 @@ def overlaps(rows: Rows, row: int, scale: float, table: Floats, out: Floats, out
             v = load(table, rows.terms[cell], column)
             joint = log(u + v)
             total = total + (u * joint + v * (joint - log(v)))
+            prefetch(table, rows.terms[cell], 4 * column + _AHEAD_BYTES)
         store(out, out_row, column, total)
 
 
@@ -67,6 +71,7 @@ def merge_costs(rows: Rows, table: Floats, base_costs: Floats) -> Floats:
 
 
 def mass_costs(a: Floats, b: Floats) -> Floats:
+    """f(a+b) − f(a) − f(b): the cost of merging two distributions with no term in common."""
     return xlogx(a + b) - xlogx(a) - xlogx(b)
 
 
@@ -89,4 +94,5 @@ def _sum_by_cluster(rows: Rows, labels: Ints, table: Floats) -> None:
 @kernel
 def _all_overlaps(rows: Rows, table: Floats, out: Floats) -> None:
     for row in range(len(out)):
+        ask_for_terms(rows, min(row + 1, len(out) - 1), table)
         overlaps(rows, row, 1.0, table, out, row)

@@ -13,7 +13,7 @@ DECIDING_WORDS = 8
 def deciding_words(model: Model, counts: TermCounts) -> list[list[tuple[str, float]]]:
     """For each document, the words that favour its cluster over the next best, and their shares."""
     columns = model.columns(counts.vocabulary.hashes)
-    form_of = dict(zip(columns.tolist(), counts.vocabulary.forms, strict=True))
+    form_of = dict(zip(columns.tolist(), counts.vocabulary.forms.texts(), strict=True))
     rows = model.distributions(counts.rows, columns)
     choices = model.assign(counts.rows, columns).clusters
 

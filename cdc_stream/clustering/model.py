@@ -11,7 +11,7 @@ from cdc_stream.arrays.numbering import Numbering
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bottleneck import size_costs
 from cdc_stream.clustering.catalogue import Catalogue
-from cdc_stream.clustering.choices import CHOICES, Attractors, choose, confidences
+from cdc_stream.clustering.choices import CHOICES, Attractors, choose, confidences, padded
 from cdc_stream.clustering.divergence import jensen_shannon, merge_costs, sum_by_cluster
 from cdc_stream.clustering.weights import damped, weighted
 from cdc_stream.settings import Recipe
@@ -70,7 +70,7 @@ class Model:
     def _choosable(self) -> Attractors:
         masses = self.attractors.term_sums(len(self.terms)) / self.sizes.sum()
         background = masses[: 0 if self.recipe.method == "paper" else None].astype(np.float32)
-        size_costs = self.size_costs.astype(np.float32)
+        size_costs = padded(self.size_costs[None])
         return Attractors(self.table, size_costs, self.sizes, background, self.doubt)
 
     def prepare(self) -> None:

@@ -51,7 +51,7 @@ class Succession:
             attractor = presence.remembered_attractor(signature, self.background, material)
             attractors.append(Rows.of_columns(attractor.astype(np.float32)[:, None].copy(), 1))
         gone = np.array([seen.gone for seen in self.presences], bool)
-        rows = self.partition.rows.normalized()
+        partition = self.partition
         return Model(
             version=self.parent.version + 1 if self.parent else 1,
             recipe=recipe,
@@ -59,7 +59,7 @@ class Succession:
             terms=material.terms,
             weights=weights,
             attractors=Rows.stack(attractors),
-            doubt=usual_doubt(rows, self.partition.table, size_costs(self.partition.sizes)),
+            doubt=usual_doubt(partition.rows, partition.table, size_costs(partition.sizes)),
             usual_known_share=material.known_share,
             catalogue=next_catalogue(self.before, clusters, shared, gone, material.sample.seen),
         )

@@ -75,7 +75,7 @@ class StreamClusterer:
                 part = slice(len(lines), len(lines) + schedule.batch_size(seen, window))
                 batch = Intake.of_decoded(decoded, part)
                 committed = pipeline.commit(batch, live=False, may_wait=True)
-                lines += committed.lines
+                lines += committed.answers.lines()
                 self._events += [
                     e.model_dump_json().encode() for e in pipeline.curator.take_events()
                 ]
@@ -92,7 +92,7 @@ class StreamClusterer:
                 engine = self._replica.engine
                 verdicts = engine.judge(engine.count(words))
         extras = decoded.extras if any(decoded.extras) else None
-        return _assignments(render(decoded.ids, verdicts, extras=extras))
+        return _assignments(render(decoded.ids, verdicts, extras=extras).lines())
 
     def clusters(self) -> list[ClusterSummary]:
         """Largest first."""

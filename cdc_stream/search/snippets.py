@@ -61,9 +61,9 @@ def _joined(one: str, other: str) -> str:
 
 def _marker(texts: list[str], terms: Collection[str], index: Index) -> re.Pattern[str] | None:
     """A pattern for the written forms, in these texts, of these terms."""
-    forms = list({form.removesuffix(SHOUTED) for form in scan(texts).forms()})
+    forms = list({form.removesuffix(SHOUTED) for form in scan(texts).forms.texts()})
     sequences = index.analyze(list(map(as_typed, forms)))
-    wanted = np.array([term in terms for term in sequences.vocabulary.terms], bool)
+    wanted = np.array([term in terms for term in sequences.vocabulary.terms.texts()], bool)
     owners = np.repeat(np.arange(len(forms)), np.diff(sequences.starts))
     marked = sorted((forms[o] for o in owners[wanted[sequences.tokens]]), key=len, reverse=True)
     spaced = "|".join(re.escape(form) for form in marked if form < _FIRST_UNSPACED)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.store.encoding import pack, unpack
 from cdc_stream.store.store import Store
 from cdc_stream.transport.records import Chunk
@@ -90,12 +91,12 @@ class Ledger:
             self._parcels.pop(key, None)
 
 
-def parcel(chunk: Chunk, indexes: Sequence[int], lines: list[bytes], events: list[bytes]) -> bytes:
+def parcel(chunk: Chunk, indexes: Sequence[int], lines: Pieces, events: list[bytes]) -> bytes:
     """What the outbox keeps of the answers to these records of a chunk."""
     hashes = map(xxh3_64_intdigest, map(chunk.raws.__getitem__, indexes))
     arrays: dict[str, np.ndarray | bytes] = {
         "offsets": np.fromiter(map(chunk.offsets.__getitem__, indexes), np.int64, len(indexes)),
         "hashes": np.fromiter(hashes, np.uint64, len(indexes)),
-        "lines": b"\n".join(lines),
+        "lines": lines.data[:-1],
     }
     return pack({"events": [event.decode() for event in events]}, arrays)

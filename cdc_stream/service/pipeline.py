@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, replace
 
 from cdc_stream.answers import render_entry
+from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.entry import Entry
 from cdc_stream.service import ledger, schedule
 from cdc_stream.service.curator import Curator
@@ -21,8 +22,8 @@ from cdc_stream.store.store import Commit, Store, Ticket
 
 @dataclass(frozen=True)
 class Committed:
-    lines: list[bytes]
-    """The answer to each of the batch's documents."""
+    answers: Pieces
+    """A line for each of the batch's documents."""
     events: list[bytes]
     outbox_keys: list[str]
 
@@ -72,13 +73,13 @@ class Pipeline:
     def commit(self, batch: Batch, *, live: bool, may_wait: bool) -> Committed:
         """Unless the first model `may_wait` for more documents, no answer is `warming_up`."""
         if not batch.documents.ids:
-            return Committed([], [], [])
+            return Committed(Pieces.of([]), [], [])
         try:
             entry, texts = self._decide(batch, live, may_wait)
-            lines = render_entry(entry, batch.extras)
+            answers = render_entry(entry, batch.extras)
             events = [event.model_dump_json().encode() for event in entry.events]
             ticket = Ticket.issue(entry.size, int(entry.text_bytes.sum()))
-            outbox = _outbox(batch, ticket, lines, events)
+            outbox = _outbox(batch, ticket, answers, events)
             packed_texts = encode_texts(texts) if self._stores_text else None
             owners = self.ledger.owners(batch.chunks)
             commit = Commit(ticket, encode_entry(entry), packed_texts, owners, outbox)
@@ -87,7 +88,7 @@ class Pipeline:
             self.replica.invalidate()
             raise
         self.status.count(entry.verdicts)
-        return Committed(lines, events, list(outbox))
+        return Committed(answers, events, list(outbox))
 
     def close(self) -> None:
         """Leave the counters level with the log."""
@@ -114,15 +115,13 @@ class Pipeline:
         return entry, texts
 
 
-def _outbox(
-    batch: Batch, ticket: Ticket, lines: list[bytes], events: list[bytes]
-) -> dict[str, bytes]:
+def _outbox(batch: Batch, ticket: Ticket, answers: Pieces, events: list[bytes]) -> dict[str, bytes]:
     outbox, first = {}, 0
     for number, part in enumerate(batch.parts):
         end = first + len(part.fresh)
         if part.chunk.partition and part.fresh:
             key = f"{ticket.token}.{number} {part.chunk.partition}"
-            outbox[key] = ledger.parcel(part.chunk, part.fresh, lines[first:end], events)
+            outbox[key] = ledger.parcel(part.chunk, part.fresh, answers.cut(first, end), events)
             events = []
         first = end
     return outbox

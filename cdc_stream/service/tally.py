@@ -1,6 +1,5 @@
 """Moving the df and tf counters along the log, and trimming the log to the window."""
 
-import functools
 import threading
 from collections import Counter
 from collections.abc import Sequence
@@ -8,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cdc_stream.arrays.growing import grown
-from cdc_stream.arrays.numbering import Numbering, pick_lines
+from cdc_stream.arrays.numbering import Numbering
 from cdc_stream.service.replica import in_groups
 from cdc_stream.service.volumes import Volumes
 from cdc_stream.store.backend import TermDeltas
@@ -31,7 +30,7 @@ class TermSums:
         self._sums = np.zeros((0, 2), np.int64)
 
     def add(self, totals: Totals, sign: int) -> None:
-        numbers = self._terms.add(totals.hashes, functools.partial(pick_lines, totals.term_lines))
+        numbers = self._terms.add(totals.hashes, totals.terms.texts)
         self._sums = grown(self._sums, len(self._terms))
         self._sums[numbers, 0] += sign * totals.df
         self._sums[numbers, 1] += sign * totals.tf

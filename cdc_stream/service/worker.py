@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pydantic_core import from_json
 
+from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.errors import DeposedError
 from cdc_stream.service.feeding import read_ahead, read_live
 from cdc_stream.service.intake import Batch, Intake
@@ -82,30 +83,29 @@ class Worker:
 
     def _send_events(self, lines: list[bytes]) -> None:
         if lines and (sink := self._outputs.events):
-            sink.send([from_json(line)["subject"] for line in lines], lines)
+            sink.send([from_json(line)["subject"] for line in lines], Pieces.of_lines(lines))
             self._status.patiently("sink", sink.flush)
 
     def _deliver(self, batch: Batch, committed: Committed) -> None:
         outputs, status = self._outputs, self._status
-        keys, lines, first = [], [], 0
-        replies = []
+        keys, lines, replies, first = [], [], [], 0
         for part in batch.parts:
             end = first + len(part.fresh)
-            own_keys, own_lines = batch.documents.ids[first:end], committed.lines[first:end]
+            own_keys, own_lines = batch.documents.ids[first:end], committed.answers.cut(first, end)
             first = end
             if part.stored or part.chunk.reply:
-                answers = dict(zip(part.fresh, own_lines, strict=True)) | part.stored
+                answers = dict(zip(part.fresh, own_lines.lines(), strict=True)) | part.stored
                 if part.chunk.reply:
                     results: dict[int, bytes | str] = {**answers, **part.reasons}
                     replies.append((part.chunk.reply, [results[i] for i in sorted(results)]))
                 else:
-                    own_lines = [answers[index] for index in sorted(answers)]
-                    own_keys = [from_json(line)["id"] for line in own_lines]
+                    own_lines = Pieces.of_lines([answers[index] for index in sorted(answers)])
+                    own_keys = [from_json(line)["id"] for line in own_lines.lines()]
                     status.repeats += len(part.stored)
             keys += own_keys
-            lines += own_lines
+            lines.append(own_lines)
         rejected = batch.rejected
-        outputs.answers.send(keys, lines)
+        outputs.answers.send(keys, Pieces.stack(lines))
         outputs.dead_letters.reject(rejected)
         status.patiently("sink", outputs.answers.flush)
         status.patiently("sink", outputs.dead_letters.flush)

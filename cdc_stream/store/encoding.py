@@ -8,7 +8,8 @@ import numpy as np
 from pydantic_core import from_json, to_json
 
 from cdc_stream.arrays.jit import Floats, Hashes, Ints
-from cdc_stream.arrays.numbering import Numbering, Strings
+from cdc_stream.arrays.numbering import Numbering
+from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.arrays.rows import Rows, starts_of
 from cdc_stream.clustering.catalogue import Catalogue
 from cdc_stream.clustering.model import Model, Tags
@@ -26,7 +27,7 @@ MAX_TEXT_BYTES = 50_000
 class Totals(NamedTuple):
     """What the counters need of an entry."""
 
-    term_lines: Ints
+    terms: Pieces
     hashes: Hashes
     df: Ints
     tf: Ints
@@ -72,9 +73,9 @@ def encode_entry(entry: Entry) -> bytes:
         "ids": to_json(entry.ids),
         "times": entry.times,
         "text_bytes": entry.text_bytes,
-        "vocabulary": _joined(vocabulary.terms),
+        "vocabulary": vocabulary.terms.data,
         "hashes": vocabulary.hashes,
-        "forms": _joined(vocabulary.forms),
+        "forms": vocabulary.forms.data,
         "form_counts": _narrow(vocabulary.form_counts),
         "lengths": _narrow(rows.lengths),
         "terms": _narrow(rows.terms),
@@ -97,9 +98,9 @@ def decode_entry(packed: bytes) -> Entry:
     values, arrays = unpack(packed)
     size = len(arrays["times"])
     vocabulary = Vocabulary(
-        _split(arrays["vocabulary"]),
+        Pieces.of_joined(arrays["vocabulary"]),
         arrays["hashes"].copy(),
-        _split(arrays["forms"]),
+        Pieces.of_joined(arrays["forms"]),
         arrays["form_counts"].astype(np.int32),
     )
     tags = Tags(
@@ -112,7 +113,7 @@ def decode_entry(packed: bytes) -> Entry:
         times=arrays["times"],
         text_bytes=arrays["text_bytes"],
         counts=TermCounts(vocabulary, _rows(arrays, "tf")),
-        fingerprints=arrays["fingerprints"],
+        fingerprints=arrays["fingerprints"].copy(),
         languages=arrays["languages"],
         boilerplate=arrays["boilerplate"],
         verdicts=Verdicts(
@@ -133,9 +134,8 @@ def decode_totals(packed: bytes) -> Totals:
     hashes, rows = arrays["hashes"].copy(), _rows(arrays, "tf")
     df, tf = rows.df(len(hashes)), rows.term_sums(len(hashes)).astype(np.int64)
     clusters = arrays["clusters"].reshape(rows.size, -1)[:, 0]
-    return Totals(
-        arrays["vocabulary"], hashes, df, tf, arrays["times"], clusters, values["cluster_ids"]
-    )
+    terms = Pieces.of_joined(arrays["vocabulary"])
+    return Totals(terms, hashes, df, tf, arrays["times"], clusters, values["cluster_ids"])
 
 
 def kept_texts(texts: list[bytes]) -> list[bytes]:
@@ -163,7 +163,7 @@ def encode_model(model: Model) -> bytes:
     }
     arrays: dict[str, np.ndarray | bytes] = {
         "catalogue": model.catalogue.model_dump_json().encode(),
-        "vocabulary": _joined(model.terms.names),
+        "vocabulary": Pieces.of_texts(model.terms.names.tolist()).data,
         "hashes": model.terms.hashes,
         "weights": model.weights,
         "lengths": _narrow(model.attractors.lengths),
@@ -175,11 +175,13 @@ def encode_model(model: Model) -> bytes:
 
 def decode_model(packed: bytes) -> Model:
     values, arrays = unpack(packed)
+    terms = Numbering()
+    terms.add(arrays["hashes"].copy(), Pieces.of_joined(arrays["vocabulary"]).texts)
     return Model(
         version=values["version"],
         recipe=Recipe(**values["recipe"]),
         seen=values["seen"],
-        terms=Numbering.of(arrays["hashes"].copy(), _split(arrays["vocabulary"])),
+        terms=terms,
         weights=arrays["weights"].copy(),
         attractors=_rows(arrays, "masses"),
         doubt=values["doubt"],
@@ -198,11 +200,3 @@ def _rows(arrays: Mapping[str, Any], values: str) -> Rows:
 def _narrow(counts: np.ndarray) -> Ints:
     """Whole numbers from 0 up, in the smallest type that holds them."""
     return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))
-
-
-def _joined(strings: Strings) -> bytes:
-    return "\n".join([*strings.tolist(), ""]).encode()
-
-
-def _split(joined: np.ndarray) -> Strings:
-    return np.array(str(joined.data, "utf-8").split("\n")[:-1], object)

@@ -10,6 +10,19 @@ import math
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints, float32, helper, int64, kernel
+from cdc_stream.arrays.lanes import (
+    WIDTH,
+    load,
+    log,
+    maximum,
+    place_of_least,
+    pushed,
+    same_bits,
+    splat,
+    store,
+    total,
+)
+from cdc_stream.arrays.machine import CACHE_LINE, prefetch, trailing_zeros
 from cdc_stream.stories.state import NOMINEES, NONE, POSTINGS, STORY_TERMS, Batch, State
 
 JOIN = 0.31
@@ -38,14 +51,28 @@ def resolve(state: State, slot: int) -> int:
 @helper
 def _similarity(state: State, slot: int) -> float:
     """To the distribution in the probe."""
-    story = state.stories[slot]
-    shared = float32(0)
-    for cell in range(story.length):
-        u = state.probe[np.uint32(state.terms[slot, cell])]
-        if u > 0:
-            v = state.masses[slot, cell] / story.mass
-            shared += u * math.log((u + v) / u) + v * math.log((u + v) / v)
-    return shared / (2 * math.log(2))
+    story, pairs, count = state.stories[slot], state.scratch, np.uint64(0)
+    for cell in range(np.uint64(story.length)):
+        pairs[0, count] = share = state.probe[np.uint32(state.terms[slot, cell])]
+        pairs[1, count] = state.masses[slot, cell]
+        count += np.uint64(share > 0)
+    store(pairs, 0, count, splat(0.0))
+    shared = splat(0.0)
+    for column in range(0, int64(count), WIDTH):
+        u, v = load(pairs, 0, column), load(pairs, 1, column) * splat(1 / story.mass)
+        joint = log(u + v)
+        shared = shared + u * (joint - log(u)) + v * (joint - log(v))
+    return float32(total(shared)) / (2 * math.log(2))
+
+
+@helper
+def _ask_for_story(state: State, slot: int) -> None:
+    """Stories lie scattered over more memory than the cache holds."""
+    prefetch(state.stories, slot, 0)
+    prefetch(state.stories, slot, CACHE_LINE - 1)
+    for offset in range(0, STORY_TERMS * 4, CACHE_LINE):
+        prefetch(state.terms, slot, offset)
+        prefetch(state.masses, slot, offset)
 
 
 @helper
@@ -70,8 +97,17 @@ def _age(state: State, slot: int, clock: float) -> None:
     story.clock = clock
     factor = max(factor, float32(0.25))  # a story that wakes keeps some of its words
     story.mass *= factor
-    for cell in range(story.length):
-        state.masses[slot, cell] = max(state.masses[slot, cell] * factor, float32(1e-12))
+    for column in range(0, story.length, WIDTH):
+        masses = load(state.masses, slot, column) * splat(factor)
+        store(state.masses, slot, column, maximum(masses, splat(1e-12)))
+
+
+@helper
+def _post(state: State, term: int, slot: int, strength: float) -> None:
+    story, posted = splat(np.int32(slot)), load(state.posted, term, 0)
+    lost = min(trailing_zeros(same_bits(posted, story)), POSTINGS)
+    store(state.posted, term, 0, pushed(story, posted, lost))
+    store(state.strengths, term, 0, pushed(splat(strength), load(state.strengths, term, 0), lost))
 
 
 @helper
@@ -92,20 +128,12 @@ def _absorb(state: State, slot: int, terms: Ints, masses: Floats) -> None:
             place = int64(story.length)
             story.length += 1
         else:
-            place, lightest = 0, state.masses[slot, 0]
-            for other in range(1, STORY_TERMS):
-                if state.masses[slot, other] < lightest:
-                    place, lightest = other, state.masses[slot, other]
-            if lightest >= mass:
+            place = place_of_least(state.masses, slot, STORY_TERMS)
+            if state.masses[slot, place] >= mass:
                 continue
             state.probe[np.uint32(state.terms[slot, place])] = 0
         state.terms[slot, place], state.masses[slot, place] = term, mass
-        carried, strength = np.int32(slot), float32(math.sqrt(mass / story.mass) * bonus)
-        for posting in range(POSTINGS):
-            carried, state.posted[term, posting] = state.posted[term, posting], carried
-            strength, state.strengths[term, posting] = state.strengths[term, posting], strength
-            if carried == slot or strength == 0:
-                break
+        _post(state, terms[cell], slot, math.sqrt(mass / story.mass) * bonus)
     for cell in range(story.length):
         state.probe[np.uint32(state.terms[slot, cell])] = 0
 
@@ -116,28 +144,24 @@ def _nominate(state: State, terms: Ints, shares: Floats, least: float) -> int:
     count = np.uint64(0)
     for cell in range(len(terms)):
         term, root = np.uint32(terms[cell]), float32(math.sqrt(shares[cell]))
-        for posting in range(POSTINGS):
-            strength = state.strengths[term, posting]
-            if strength == 0:
-                break
+        empty = same_bits(load(state.strengths, term, 0), splat(0.0))
+        for posting in range(np.uint64(min(trailing_zeros(empty), POSTINGS))):
             slot = np.uint32(state.posted[term, posting])
             state.touched[count] = slot
             count += np.uint64(state.votes[slot] == 0)
-            state.votes[slot] += root * strength
-    found = 0
+            state.votes[slot] += root * state.strengths[term, posting]
+    rivals, lacks = np.uint64(0), state.scratch
     for place in range(count):
         slot = np.uint32(state.touched[place])
-        if state.votes[slot] > least:
-            rank = min(found, NOMINEES - 1)
-            while rank > 0 and state.votes[state.nominees[rank - 1]] < state.votes[slot]:
-                state.nominees[rank] = state.nominees[rank - 1]
-                rank -= 1
-            state.nominees[rank] = slot
-            found = min(found + 1, NOMINEES)
-            if found == NOMINEES:
-                least = state.votes[state.nominees[NOMINEES - 1]]
-    for place in range(count):
-        state.votes[np.uint32(state.touched[place])] = 0
+        votes, state.votes[slot] = state.votes[slot], 0
+        state.touched[rivals], lacks[0, rivals] = slot, -votes
+        rivals += np.uint64(votes > float32(least))
+    store(lacks, 0, rivals, splat(0.0))
+    found = min(int64(rivals), NOMINEES)
+    for rank in range(found):
+        place = place_of_least(lacks, 0, int64(rivals))
+        state.nominees[rank], lacks[0, place] = state.touched[place], 0
+        _ask_for_story(state, state.touched[place])
     return found
 
 
@@ -209,6 +233,9 @@ def follow(state: State, batch: Batch) -> None:
         clock, number = batch.clock + batch.tick * (document + 1), batch.first_number + document
         terms = rows.terms[rows.starts[document] : rows.starts[document + 1]]
         shares = rows.values[rows.starts[document] : rows.starts[document + 1]]
+        for term in rows.terms[rows.starts[document + 1] :][: len(terms) + 4]:
+            prefetch(state.posted, term, 0)
+            prefetch(state.strengths, term, 0)
         slot = int64(batch.slots[document])
         if slot < NONE:
             slot = int64(batch.slots[-2 - slot])
@@ -219,6 +246,7 @@ def follow(state: State, batch: Batch) -> None:
                 batch.founders[founded] = document
                 state.stories[slot].live = True
                 founded += 1
+                _ask_for_story(state, batch.free[min(founded, len(batch.free) - 1)])
             elif second != NONE and _are_twins(state, slot, second):
                 batch.merges[document] = merge(state, slot, second, clock, number)
         if slot == NONE:

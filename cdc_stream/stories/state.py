@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.lanes import WIDTH
 from cdc_stream.arrays.rows import Rows
 
 STORY_TERMS = 64
-POSTINGS = 16
+POSTINGS = WIDTH
 NOMINEES = 4
 """Larger values of these three miss fewer matches, and cost time on every document."""
+DOCUMENT_TERMS = 32
 
 NONE = -1
 """As an instruction: find the document's story. As an answer: it has none."""
@@ -47,6 +49,8 @@ class State(NamedTuple):
     """Scratch by story; zero between uses."""
     touched: Ints
     nominees: Ints
+    scratch: Floats
+    """Two rows, each wider than `touched`."""
     volumes: Floats
     """The whole feed's decayed size, at the two half-lives."""
 

@@ -1,5 +1,6 @@
 """The live stories: small attractors that are born and updated as documents arrive."""
 
+import binascii
 import itertools
 from typing import NamedTuple
 
@@ -7,12 +8,22 @@ import numpy as np
 
 from cdc_stream.arrays.growing import grown
 from cdc_stream.arrays.jit import Floats, Hashes, Ints
+from cdc_stream.arrays.lanes import zero_table
+from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.stories import kernels
 from cdc_stream.stories.kernels import HALF_LIFE
-from cdc_stream.stories.state import NOMINEES, NONE, POSTINGS, STORY, STORY_TERMS, Batch, State
+from cdc_stream.stories.state import (
+    DOCUMENT_TERMS,
+    NOMINEES,
+    NONE,
+    POSTINGS,
+    STORY,
+    STORY_TERMS,
+    Batch,
+    State,
+)
 
-DOCUMENT_TERMS = 32
 HALF_LIFE_SECONDS = 60
 """On a live feed the half-life is never shorter than this, however fast documents come."""
 
@@ -41,11 +52,11 @@ def ticks(count: int, seconds: float | None) -> float:
     return min(1.0, max(seconds, 0) / count * HALF_LIFE / HALF_LIFE_SECONDS)
 
 
-def story_ids(references: np.ndarray) -> list[bytes]:
+def story_ids(references: np.ndarray) -> Pieces:
     """The 24 hex digits of each reference's id."""
     raw = np.ascontiguousarray(references).view(np.uint8).reshape(-1, REFERENCE.itemsize)[:, :12]
-    digits: list[bytes] = np.frombuffer(raw.tobytes().hex().encode(), "S24").tolist()
-    return digits
+    digits = np.frombuffer(binascii.hexlify(raw.tobytes()), np.uint8)
+    return Pieces(digits, 24 * np.arange(len(references) + 1))
 
 
 class Stories:
@@ -62,6 +73,7 @@ class Stories:
             votes=np.zeros(0, np.float32),
             touched=np.zeros(DOCUMENT_TERMS * POSTINGS + 1, np.int32),
             nominees=np.zeros(NOMINEES, np.int32),
+            scratch=zero_table(2, (DOCUMENT_TERMS + 1) * POSTINGS),
             volumes=np.zeros(2),
         )
         self._free = np.zeros(0, np.int32)

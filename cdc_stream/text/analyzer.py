@@ -7,7 +7,8 @@ import numpy as np
 
 from cdc_stream.arrays.growing import grown
 from cdc_stream.arrays.jit import Hashes, Ints, kernel, mix
-from cdc_stream.arrays.numbering import Numbering, Strings, hashes_of
+from cdc_stream.arrays.numbering import Numbering, hashes_of
+from cdc_stream.arrays.pieces import GrowingTexts, Pieces
 from cdc_stream.settings import TextSettings
 from cdc_stream.text import languages
 from cdc_stream.text.scan import Words
@@ -23,9 +24,9 @@ _UNRESOLVED = -1
 class Vocabulary:
     """The terms of one batch, each with its commonest written form there and that form's count."""
 
-    terms: Strings
+    terms: Pieces
     hashes: Hashes
-    forms: Strings
+    forms: Pieces
     form_counts: Ints
 
 
@@ -58,22 +59,22 @@ class Analyzer:
         if len(self._forms) > CACHED_FORMS:
             self._forget()
         forms = self._number_forms(words)
-        votes = languages.count_votes(words, self._language_bits[forms])
-        evident = languages.evident_languages(votes)
+        votes = languages.Votes.of(words, self._language_bits.take(forms))
+        evident = votes.evident()
         if self._language is not None:
             chosen = np.full(words.size, self._language)
         else:
             if learning:
                 language_tally = language_tally + np.bincount(evident, minlength=256)
-            chosen = languages.choose_languages(votes, languages.usual_language(language_tally))
+            chosen = votes.choose(languages.usual_language(language_tally))
 
         # A reading is a form in one language: "die" is a term in English and none in German.
-        present, row_of_document = np.unique(chosen, return_inverse=True)
+        is_present = np.bincount(chosen) > 0
+        present, row_of_document = np.flatnonzero(is_present), (np.cumsum(is_present) - 1)[chosen]
         uses = np.zeros((len(present), len(forms)), np.int32)
         fingerprints = words.number_hashes.copy()
-        _count_readings(
-            words.tokens, words.starts, row_of_document, self._key_hashes[forms], uses, fingerprints
-        )
+        keys = self._key_hashes.take(forms)
+        _count_readings(words.tokens, words.starts, row_of_document, keys, uses, fingerprints)
         terms = np.zeros(uses.shape, np.int32)
         for row, language in enumerate(present.tolist()):
             used = np.flatnonzero(uses[row])
@@ -83,35 +84,38 @@ class Analyzer:
         commonest = commonest[: _number_terms(terms.ravel(), uses.ravel(), self._local, commonest)]
         distinct = terms.ravel()[commonest]
         tokens, starts = np.empty_like(words.tokens), np.zeros_like(words.starts)
-        _translate(words.tokens, words.starts, row_of_document, self._local[terms], tokens, starts)
+        local = self._local.take(terms)
+        _translate(words.tokens, words.starts, row_of_document, local, tokens, starts)
         self._local[distinct] = 0
         vocabulary = Vocabulary(
-            terms=self._terms.names.take(distinct),
+            terms=self._term_texts.take(distinct),
             hashes=self._terms.hashes.take(distinct),
-            forms=self._written.take(forms[commonest % max(len(forms), 1)]),
+            forms=self._written.take(np.tile(forms, len(present))[commonest]),
             form_counts=uses.ravel()[commonest],
         )
         return Sequences(vocabulary, tokens[: starts[-1]], starts, fingerprints, evident)
 
     def _forget(self) -> None:
         self._forms = Numbering()
-        self._written = np.empty(0, object)
+        self._written = GrowingTexts()
         self._keys = np.empty(0, object)
         self._key_hashes = np.empty(0, np.uint64)
         self._language_bits = np.empty(0, np.uint64)
         self._term_of_form: dict[int, Ints] = {}
         self._terms = Numbering.of(hashes_of([NO_TERM]), np.array([NO_TERM], object))
+        self._term_texts = GrowingTexts()
+        self._term_texts.append([NO_TERM])
         self._local = np.zeros(1, np.int32)
 
     def _number_forms(self, words: Words) -> Ints:
         known = len(self._forms)
-        numbers = self._forms.add(words.form_hashes, words.forms)
+        numbers = self._forms.add(words.form_hashes, words.forms.texts)
         size = len(self._forms)
         if size > known:
             shown = list(map(written, self._forms.names[known:].tolist()))
             keys = list(map(folded, shown))
             bits = [languages.LANGUAGE_BITS.get(key, 0) for key in keys]
-            self._written = _extended(self._written, known, shown)
+            self._written.append(shown)
             self._keys = _extended(self._keys, known, keys)
             self._key_hashes = _extended(self._key_hashes, known, hashes_of(keys))
             self._language_bits = _extended(self._language_bits, known, bits)
@@ -120,16 +124,18 @@ class Analyzer:
     def _resolve(self, forms: Ints, language: int) -> Ints:
         table = self._term_of_form.get(language, np.empty(0, np.int32))
         table = self._term_of_form[language] = grown(table, len(self._forms), _UNRESOLVED)
-        fresh = forms[table[forms] == _UNRESOLVED]
+        fresh = forms[table.take(forms) == _UNRESOLVED]
         if len(fresh):
             if language not in self._spellers:
                 self._spellers[language] = Speller(self._settings, language)
             terms = self._spellers[language].terms(
                 self._forms.names[fresh].tolist(), self._keys[fresh].tolist()
             )
+            known = len(self._terms)
             table[fresh] = self._terms.add(hashes_of(terms), np.array(terms, object).take)
+            self._term_texts.append(self._terms.names[known:].tolist())
             self._local = grown(self._local, len(self._terms))
-        return table[forms]
+        return table.take(forms)
 
 
 def _extended(array: np.ndarray, filled: int, values: Sequence[object] | Hashes) -> np.ndarray:

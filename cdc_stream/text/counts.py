@@ -6,6 +6,7 @@ import numpy as np
 
 from cdc_stream.arrays.jit import Ints, kernel
 from cdc_stream.arrays.numbering import hashes_of
+from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.arrays.rows import Rows, starts_of
 from cdc_stream.text.analyzer import Sequences, Vocabulary
 
@@ -25,7 +26,7 @@ def count_terms(sequences: Sequences, *, bigrams: bool) -> TermCounts:
     rows = Rows(
         np.zeros_like(sequences.starts), np.empty(cells, np.int32), np.empty(cells, np.float32)
     )
-    places = np.full(len(sequences.vocabulary.terms), -1, np.int64)
+    places = np.full(sequences.vocabulary.terms.size, -1, np.int32)
     _count(sequences.tokens, sequences.starts, places, rows)
     return TermCounts(sequences.vocabulary, rows.trimmed())
 
@@ -33,17 +34,17 @@ def count_terms(sequences: Sequences, *, bigrams: bool) -> TermCounts:
 def _with_bigrams(sequences: Sequences) -> Sequences:
     """Each two neighbouring terms are also a term."""
     single, tokens = sequences.vocabulary, sequences.tokens
-    size, lengths = len(single.terms), np.diff(sequences.starts)
+    size, lengths = single.terms.size, np.diff(sequences.starts)
     document = np.repeat(np.arange(len(lengths)), lengths)
     firsts = np.flatnonzero(document[:-1] == document[1:])
     codes = tokens[firsts].astype(np.int64) * size + tokens[firsts + 1]
     distinct, numbers, counts = np.unique(codes, return_inverse=True, return_counts=True)
     lefts, rights = np.divmod(distinct, max(size, 1))
-    pairs = single.terms[lefts] + " " + single.terms[rights]
+    pairs = _paired(single.terms, lefts, rights)
     vocabulary = Vocabulary(
-        np.concatenate([single.terms, pairs]),
-        np.concatenate([single.hashes, hashes_of(pairs)]),
-        np.concatenate([single.forms, single.forms[lefts] + " " + single.forms[rights]]),
+        Pieces.stack([single.terms, pairs]),
+        np.concatenate([single.hashes, hashes_of(pairs.texts())]),
+        Pieces.stack([single.forms, _paired(single.forms, lefts, rights)]),
         np.concatenate([single.form_counts, counts.astype(np.int32)]),
     )
     return replace(
@@ -52,6 +53,12 @@ def _with_bigrams(sequences: Sequences) -> Sequences:
         tokens=np.insert(tokens, firsts + 1, numbers + size),
         starts=starts_of(lengths + np.maximum(lengths - 1, 0)),
     )
+
+
+def _paired(words: Pieces, lefts: Ints, rights: Ints) -> Pieces:
+    data, starts = words.take(np.stack([lefts, rights], axis=1).ravel())
+    data[starts[1::2] - 1] = ord(" ")
+    return Pieces(data, starts[::2].copy())
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cdc_stream.arrays.jit import Ints, helper, int64, mix
-from cdc_stream.arrays.lanes import eight_bytes, trailing_zeros
+from cdc_stream.arrays.machine import eight_bytes, trailing_zeros
 from cdc_stream.text.characters import DIGIT, LOWER, MARK, UNSPACED, UPPER
 
 PADDING = b"\0" * 24
@@ -122,7 +122,7 @@ def _ascii_letters(data: Ints, at: int) -> int:
     eight = eight_bytes(data, at)
     folded = (eight | _EACH * np.uint64(0x20)) & _EACH * np.uint64(0x7F)
     from_a, past_z = folded + _EACH * np.uint64(0x1F), folded + _EACH * np.uint64(0x05)
-    return int64(trailing_zeros((~from_a | past_z | eight) & _EACH * np.uint64(0x80))) >> 3
+    return int64(trailing_zeros((~from_a | past_z | eight) & _EACH * np.uint64(0x80)) >> 3)
 
 
 @helper

@@ -1,8 +1,10 @@
 """Which language each document is in, judged by its function words."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from cdc_stream.arrays.jit import Hashes, Ints, kernel
+from cdc_stream.arrays.jit import Hashes, Ints, int64, kernel
 from cdc_stream.errors import CdcError
 from cdc_stream.text.scan import Words
 from cdc_stream.text.stop_words import LANGUAGES, STOP_WORDS
@@ -16,6 +18,10 @@ CLEAR_LEAD = 2
 """A lower lead takes "Die Hard" for German; a higher one misses short foreign texts."""
 UNDECIDED_AS_ENGLISH = 0.15
 """Keeps a few Spanish names in a feed of bare keywords from making it a Spanish feed."""
+
+_BITS = -(-len(LANGUAGES) // 8) * 8
+_BITS_AS_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
+"""Adds the votes for eight languages in one step."""
 
 CODES = (
     "en ar hy eu ca cs da nl eo et fi fr de el hi hu id ga it lt ne no fa pl pt ro ru sr st es"
@@ -43,17 +49,28 @@ def language_number(name: str) -> int:
     return _NUMBERS[name.lower()]
 
 
-def count_votes(words: Words, form_bits: Hashes) -> Ints:
+class Votes(NamedTuple):
     """How many function words of each language start each document."""
-    votes = np.zeros((words.size, len(LANGUAGES)), np.int8)
-    _count_votes(words.tokens, words.starts, form_bits, votes)
-    return votes
 
+    counts: Ints
+    leaders: Ints
+    most: Ints
 
-def evident_languages(votes: Ints) -> Ints:
-    """Each document's language where its own words show it, and otherwise UNDECIDED."""
-    evident = votes.max(axis=1) >= CLEAR_LEAD
-    return np.where(evident, votes.argmax(axis=1), UNDECIDED).astype(np.uint8)
+    @classmethod
+    def of(cls, words: Words, form_bits: Hashes) -> "Votes":
+        leaders, most = np.zeros((2, words.size), np.uint8)
+        votes = cls(np.zeros((words.size, _BITS), np.uint8), leaders, most)
+        _count_votes(words.tokens, words.starts, form_bits, votes)
+        return votes
+
+    def evident(self) -> Ints:
+        """Each document's language where its own words show it, and otherwise UNDECIDED."""
+        return np.where(self.most >= CLEAR_LEAD, self.leaders, np.uint8(UNDECIDED))
+
+    def choose(self, usual: int) -> Ints:
+        """A document is read in the feed's language unless another clearly leads."""
+        leads = self.most - self.counts[:, usual] >= CLEAR_LEAD
+        return np.where(leads, self.leaders, np.uint8(usual))
 
 
 def usual_language(tally: Ints) -> int:
@@ -63,18 +80,17 @@ def usual_language(tally: Ints) -> int:
     return int(scores.argmax())
 
 
-def choose_languages(votes: Ints, usual: int) -> Ints:
-    """A document is read in the feed's language unless another clearly leads."""
-    leads = votes.max(axis=1) - votes[:, usual] >= CLEAR_LEAD
-    return np.where(leads, votes.argmax(axis=1), usual)
-
-
 @kernel
-def _count_votes(tokens: Ints, starts: Ints, form_bits: Hashes, votes: Ints) -> None:
+def _count_votes(tokens: Ints, starts: Ints, form_bits: Hashes, votes: Votes) -> None:
+    eights = votes.counts.view(np.uint64)
     for document in range(len(starts) - 1):
         first = starts[document]
         for place in range(first, min(starts[document + 1], first + VOTING_WORDS)):
-            bits = form_bits[tokens[place]]
-            if bits:
-                for language in range(np.uint64(votes.shape[1])):
-                    votes[document, language] += (bits >> language) & np.uint64(1)
+            bits = form_bits[np.uint32(tokens[place])]
+            for eight in range(_BITS // 8):
+                byte = bits >> np.uint64(8 * eight) & np.uint64(0xFF)
+                eights[document, eight] += _BITS_AS_BYTES[byte]
+        best = 0
+        for language in range(_BITS):
+            best = max(best, int64(votes.counts[document, language]) << 8 | (255 - language))
+        votes.most[document], votes.leaders[document] = best >> 8, 255 - (best & 0xFF)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cdc_stream.arrays.jit import Hashes, Ints, int64, kernel, mix
-from cdc_stream.arrays.numbering import pick_lines
+from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.arrays.rows import starts_of
 from cdc_stream.text.characters import MARK, SEPARATOR, UNSPACED, UPPER, character_classes
 from cdc_stream.text.extents import (
@@ -46,7 +46,7 @@ class Words:
     """Document d is the forms numbered `tokens[starts[d]:starts[d + 1]]`."""
 
     form_hashes: Hashes
-    form_lines: Ints
+    forms: Pieces
     tokens: Ints
     starts: Ints
     number_hashes: Hashes
@@ -56,10 +56,6 @@ class Words:
     @property
     def size(self) -> int:
         return len(self.utf8)
-
-    def forms(self, numbers: Ints | None = None) -> list[str]:
-        wanted = np.arange(len(self.form_hashes)) if numbers is None else numbers
-        return pick_lines(self.form_lines, wanted)
 
 
 class _Output(NamedTuple):
@@ -92,8 +88,9 @@ def scan(texts: Sequence[str]) -> Words:
         if forms >= 0:
             break
         slots *= 4
-    hashes, lines = output.form_hashes[:forms], output.form_bytes[:written]
-    tokens = output.tokens[: output.starts[-1]]
+    # Copies, so that the next batch gets the same ample room again.
+    hashes, lines = output.form_hashes[:forms].copy(), Pieces.of_joined(output.form_bytes[:written])
+    tokens = output.tokens[: output.starts[-1]].copy()
     return Words(hashes, lines, tokens, output.starts, output.number_hashes, utf8)
 
 

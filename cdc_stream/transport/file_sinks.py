@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 
 from pydantic_core import from_json, to_json
 
+from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Assignment, DeadLetter
 from cdc_stream.transport.decoder import INPUT
@@ -33,9 +34,9 @@ class LineSink:
         self._stream: BinaryIO | None = None
         self._unsynced = False
 
-    def send(self, keys: Sequence[str], lines: Sequence[bytes]) -> None:
-        if lines:
-            self._write(b"\n".join([*lines, b""]))
+    def send(self, keys: Sequence[str], lines: Pieces) -> None:
+        if lines.size:
+            self._write(lines.data.data)
 
     def reject(self, rejected: Sequence[Rejected]) -> None:
         letters = [
@@ -46,7 +47,7 @@ class LineSink:
             )
             for item in rejected
         ]
-        self.send((), [letter.model_dump_json().encode() for letter in letters])
+        self.send((), Pieces.of_texts([letter.model_dump_json() for letter in letters]))
 
     def flush(self) -> None:
         if self._stream and self._sync and self._unsynced and self.path and self.path.is_file():
@@ -58,7 +59,7 @@ class LineSink:
         if self._stream and self.path:
             self._stream.close()
 
-    def _write(self, data: bytes) -> None:
+    def _write(self, data: bytes | memoryview) -> None:
         try:
             if self._stream is None:
                 self._stream = self._open()
@@ -97,10 +98,10 @@ class CsvSink(LineSink):
         self._inputs: list[str] = []
         self._answers: list[str] = []
 
-    def send(self, keys: Sequence[str], lines: Sequence[bytes]) -> None:
-        if not lines:
+    def send(self, keys: Sequence[str], lines: Pieces) -> None:
+        if not lines.size:
             return
-        answers = from_json(b"[" + b",".join(lines) + b"]")
+        answers = from_json(b"[" + b",".join(lines.lines()) + b"]")
         text = io.StringIO()
         writer = csv.writer(text)
         if self._header is None:

@@ -4,6 +4,7 @@ its records so far: a match resumes there, and a mismatch is a new source."""
 import contextlib
 import io
 import itertools
+import operator
 from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from cdc_stream.transport.records import Chunk, Claims, Reading, Source
 
 MAX_BATCH_BYTES = 6_000_000
 _STRIDE = 32  # records taken between looks at a batch's bytes
+_RAW = operator.itemgetter(1)
 
 
 def to_chunk(name: str, records: list[Record], first: int, **details: object) -> Chunk:
@@ -42,7 +44,7 @@ def take(records: Iterator[Record], limit: int, room: int) -> tuple[list[Record]
         if not stride:
             break
         taken += stride
-        room -= sum([len(record[1]) for record in stride])
+        room -= sum(map(len, map(_RAW, stride)))
     return taken, room
 
 
@@ -75,7 +77,7 @@ class _File:
         first, self._count = self._count, self._count + len(records)
         position = None
         if self._partition:
-            self._hash.update(b"\n".join([*(record[1] for record in records), b""]))
+            self._hash.update(b"\n".join([*map(_RAW, records), b""]))
             position = self._position()
         details = {
             "partition": self._partition,

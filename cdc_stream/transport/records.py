@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from cdc_stream.arrays.pieces import Pieces
+
 EVERYTHING = 2**63 - 1
 
 
@@ -100,7 +102,7 @@ class Source:
 
 
 class Sink(Protocol):
-    def send(self, keys: Sequence[str], lines: Sequence[bytes]) -> None: ...
+    def send(self, keys: Sequence[str], lines: Pieces) -> None: ...
 
     def flush(self) -> None:
         """Returns once all that was sent is safe."""

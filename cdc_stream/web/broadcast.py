@@ -56,7 +56,7 @@ class Broadcast:
                     yield _frames([event for event in latest if event.id not in known])
                 if listener.entries:
                     entry = listener.entries.popleft()
-                    lines = render_entry(entry) if assignments else []
+                    lines = render_entry(entry).lines() if assignments else []
                     yield b"".join(b"event: assignment\ndata: %b\n\n" % line for line in lines)
                     yield _frames(entry.events)
                     listener.taken += entry.size * (not listener.overflowed)

@@ -5,6 +5,7 @@ import numpy as np
 from cdc_stream.arrays.growing import grown
 from cdc_stream.arrays.jit import Floats, Ints, kernel
 from cdc_stream.arrays.numbering import Numbering, Strings
+from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.text.analyzer import Vocabulary
 
 NEVER = -(2**62)
@@ -17,7 +18,8 @@ class Lexicon:
         self.forms: Strings = np.empty(0, object)
         self.announced: Ints = np.zeros(0, np.int64)
         """The document at which each term was last announced as emerging."""
-        self._form_lead: Ints = np.zeros(0, np.int64)
+        self._form_votes: Ints = np.zeros((0, 2), np.int64)
+        """A hash of each term's form, and that form's lead over all its others."""
 
     def __len__(self) -> int:
         return len(self.numbering)
@@ -27,17 +29,14 @@ class Lexicon:
         return self.numbering.names
 
     def add(self, vocabulary: Vocabulary) -> Ints:
-        numbers = self.numbering.add(vocabulary.hashes, vocabulary.terms.take)
+        numbers = self.numbering.add(vocabulary.hashes, vocabulary.terms.texts)
         self.df = grown(self.df, len(self))
         self.forms = grown(self.forms, len(self))
         self.announced = grown(self.announced, len(self), NEVER)
-        self._form_lead = grown(self._form_lead, len(self))
-        # A majority vote finds each term's commonest form with one counter a term.
-        forms = vocabulary.forms
-        signs = np.where(self.forms.take(numbers) == forms, 1, -1)
-        lead = self._form_lead[numbers] + signs * vocabulary.form_counts
-        self.forms[numbers[lead < 0]] = forms[lead < 0]
-        self._form_lead[numbers] = np.abs(lead)
+        self._form_votes = grown(self._form_votes, len(self))
+        won = np.empty(len(numbers), np.int32)
+        won = won[: _vote(vocabulary.forms, vocabulary.form_counts, numbers, self._form_votes, won)]
+        self.forms[numbers[won]] = vocabulary.forms.texts(won)
         return numbers
 
     def count(self, terms: Ints, step: int) -> Floats:
@@ -50,7 +49,22 @@ class Lexicon:
         """Term `kept[t]` becomes t, and the others are forgotten."""
         self.numbering = Numbering.of(self.numbering.hashes[kept], self.terms[kept])
         self.df, self.forms = self.df[kept], self.forms[kept]
-        self.announced, self._form_lead = self.announced[kept], self._form_lead[kept]
+        self.announced, self._form_votes = self.announced[kept], self._form_votes[kept]
+
+
+@kernel
+def _vote(forms: Pieces, counts: Ints, terms: Ints, votes: Ints, won: Ints) -> int:
+    """A majority vote finds each term's commonest form with one counter a term."""
+    winners = 0
+    for place, term in enumerate(terms):
+        form = 0
+        for byte in forms.data[forms.starts[place] : forms.starts[place + 1]]:
+            form = form * 257 + byte
+        votes[term, 1] += counts[place] if votes[term, 0] == form else -counts[place]
+        if votes[term, 1] < 0:
+            votes[term, 0], votes[term, 1], won[winners] = form, -votes[term, 1], place
+            winners += 1
+    return winners
 
 
 @kernel

@@ -6,6 +6,7 @@ import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Hashes, Ints
 from cdc_stream.arrays.numbering import Numbering, Strings
+from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.text.analyzer import Vocabulary
 from cdc_stream.text.counts import TermCounts
@@ -67,5 +68,6 @@ class Snapshot:
         used = np.flatnonzero(rows.df(len(self.df)))
         numbers = np.zeros(len(self.df), np.int32)
         numbers[used] = np.arange(len(used))
-        names = self.terms[used], self.numbering.hashes[used], self.forms[used]
-        return TermCounts(Vocabulary(*names, self.df[used]), rows.renumbered(numbers))
+        terms, forms = Pieces.of_texts(self.terms[used]), Pieces.of_texts(self.forms[used])
+        vocabulary = Vocabulary(terms, self.numbering.hashes[used], forms, self.df[used])
+        return TermCounts(vocabulary, rows.renumbered(numbers))

@@ -10,6 +10,7 @@ from cdc_stream.arrays.jit import Flags, Hashes, Ints
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.entry import Entry, Verdicts
 from cdc_stream.window.lexicon import Lexicon
+from cdc_stream.window.originals import Originals
 
 
 class Window:
@@ -33,7 +34,7 @@ class Window:
         self._starts, self._byte_starts = Column(np.int64), Column(np.int64)
         self._starts.append([0])
         self._byte_starts.append([0])
-        self._originals: dict[int, int] = {}
+        self._originals = Originals()
 
     def __len__(self) -> int:
         return self.end - self.first
@@ -48,19 +49,13 @@ class Window:
         )
 
     def claim_originals(self, fingerprints: Hashes, candidates: Flags) -> Ints:
-        """For each of the next documents, the number of the first with its fingerprint.
-
-        A candidate that is the first of its kind is noted as the original of later copies.
-        """
-        numbers = self.end + np.arange(len(fingerprints))
-        keys, own = fingerprints[candidates].tolist(), numbers[candidates].tolist()
-        numbers[candidates] = list(map(self._originals.setdefault, keys, own))
-        return numbers
+        """For each of the next documents, the number of the first with its fingerprint."""
+        return self._originals.claim(fingerprints, candidates, self.first, self.end)
 
     def original_of(self, place: int) -> int:
         """The place of the document that this one copies, or else its own."""
-        number = self._originals.get(int(self._fingerprints.values[place]), self.first + place)
-        return number - self.first
+        number = self._originals.find(self._fingerprints.values[place])
+        return number - self.first if number >= self.first else place
 
     def append_rows(self, rows: Rows) -> None:
         """The first half of adding a batch: its terms, numbered by the lexicon."""
@@ -104,10 +99,6 @@ class Window:
         cells = self._starts.values[count] - self._starts.values[0]
         self.lexicon.count(self._terms.values[:cells], -1)
         self.language_tally -= np.bincount(self._languages.values[:count], minlength=256)
-        originals = self._originals
-        for number, key in enumerate(self._fingerprints.values[:count].tolist(), self.first):
-            if originals.get(key) == number:
-                del originals[key]
         self._terms.drop(cells)
         self._tf.drop(cells)
         for column in (

@@ -16,7 +16,7 @@ def decide(engine, texts):
 
 
 def stories(entry):
-    return [f"s{digits.decode()}" for digits in story_ids(entry.stories)]
+    return [f"s{row.tobytes().decode()}" for row in story_ids(entry.stories).data.reshape(-1, 24)]
 
 
 def test_an_event_has_its_id_from_its_first_document_and_trends():

@@ -70,4 +70,4 @@ def new_engine(**options):
 
 def terms(text, **options):
     counts = new_engine(**options).count(scan([text]))
-    return [counts.vocabulary.terms[term] for term in counts.rows.terms]
+    return counts.vocabulary.terms.texts(counts.rows.terms)

@@ -63,7 +63,7 @@ def test_options(options, expected):
 def test_each_language_keeps_its_content_words_in_their_commonest_form(text, forms):
     for spelling in ("NFC", "NFD"):
         words = scan([unicodedata.normalize(spelling, text)])
-        assert new_engine().count(words).vocabulary.forms.tolist() == forms
+        assert new_engine().count(words).vocabulary.forms.texts() == forms
 
 
 @pytest.mark.parametrize(
@@ -91,10 +91,12 @@ TEXTS = st.text() | st.lists(_TRICKY | st.characters()).map("".join)
 def test_any_unicode_gives_the_same_words_alone_and_in_a_batch(texts):
     def words_of(words, number):
         tokens = words.tokens[words.starts[number] : words.starts[number + 1]]
-        return words.forms(tokens)
+        return words.forms.texts(tokens)
 
     together = scan(texts)
     for number, text in enumerate(texts):
         assert words_of(together, number) == words_of(scan([text]), 0)
     vocabulary = new_engine().count(together).vocabulary
-    assert all(term and "\n" not in term for term in [*vocabulary.terms, *vocabulary.forms])
+    terms, forms = vocabulary.terms.texts(), vocabulary.forms.texts()
+    assert len(terms) == len(forms) == len(vocabulary.hashes)
+    assert all([*terms, *forms])

@@ -14,7 +14,7 @@ def explain(replica: Replica, ids: list[str], counts: TermCounts) -> list[Explai
         model, verdicts = replica.engine.model, replica.engine.judge(counts)
     reasons = deciding_words(model, counts) if model else [[]] * len(ids)
     explained = []
-    for line, words in zip(render(ids, verdicts), reasons, strict=True):
+    for line, words in zip(render(ids, verdicts).lines(), reasons, strict=True):
         listed = [{"word": word, "share": round(share, 3)} for word, share in words]
         explained.append(Explained.model_validate({**from_json(line), "words": listed}))
     return explained

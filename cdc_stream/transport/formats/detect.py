@@ -15,7 +15,7 @@ from cdc_stream.settings import Settings
 from cdc_stream.transport.formats.feed import MAX_FEED_BYTES, read_feed
 from cdc_stream.transport.formats.lines import read_lines
 from cdc_stream.transport.formats.table import read_table
-from cdc_stream.transport.formats.values import NOT_UTF8, Record, json_value, text_value
+from cdc_stream.transport.formats.values import NOT_UTF8, Record, json_values, text_values
 from cdc_stream.transport.formats.whole import read_document, read_json
 
 BUFFER_BYTES = 1 << 18
@@ -73,7 +73,7 @@ def _read(
         raise CdcError(f"{name}: {NOT_UTF8}")
     limit = settings.max_record_bytes
     if kind == "jsonl" or (kind == "text" and not document):
-        return read_lines(stream, encoding, limit, json_value if kind == "jsonl" else text_value)
+        return read_lines(stream, encoding, limit, json_values if kind == "jsonl" else text_values)
     is_table = kind in ("csv", "tsv")
     text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="" if is_table else None)
     if is_table:

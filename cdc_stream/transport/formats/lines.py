@@ -10,26 +10,29 @@ from cdc_stream.transport.formats.values import Record, to_raw, too_large
 
 _BLOCK_BYTES = 1 << 18
 
+_Parser = Callable[[list[bytes]], list[Any]]
+
 
 def read_lines(
-    stream: io.BufferedIOBase, encoding: str, limit: int, value_of: Callable[[bytes], Any]
+    stream: io.BufferedIOBase, encoding: str, limit: int, values_of: _Parser
 ) -> Iterator[Record]:
-    return itertools.chain.from_iterable(_records(stream, encoding, limit, value_of))
+    return itertools.chain.from_iterable(_records(stream, encoding, limit, values_of))
 
 
 def _records(
-    stream: io.BufferedIOBase, encoding: str, limit: int, value_of: Callable[[bytes], Any]
-) -> Iterator[list[Record]]:
+    stream: io.BufferedIOBase, encoding: str, limit: int, values_of: _Parser
+) -> Iterator[Iterator[Record]]:
     number, unfinished = 1, b""
     for block in _blocks(stream, encoding):
         *lines, unfinished = (unfinished + block).split(b"\n")
         unfinished = unfinished[: limit + 1]  # enough to know that it is too large
         # A byte-order mark also turns up inside files that were joined end to end.
-        yield [
-            (at, raw[:limit], too_large(limit) if len(line) > limit else value_of(raw))
-            for at, line in enumerate(lines, number)
-            if (raw := line.removeprefix(codecs.BOM_UTF8).strip(b" \t\x1a")) or len(line) > limit
-        ]
+        raws = [line.removeprefix(codecs.BOM_UTF8).strip(b" \t\x1a") for line in lines]
+        values = values_of(raws)
+        if max(map(len, lines), default=0) > limit:
+            for at in (at for at, line in enumerate(lines) if len(line) > limit):
+                raws[at], values[at] = lines[at][:limit], too_large(limit)
+        yield itertools.compress(zip(itertools.count(number), raws, values), raws)
         number += len(lines)
 
 

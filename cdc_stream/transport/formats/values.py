@@ -1,8 +1,9 @@
 """One record's bytes to its value: fields, a text, or the error that says why it is neither."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from pydantic_core import from_json
+from pydantic_core import SchemaValidator, core_schema, from_json
 
 from cdc_stream.errors import BadRecordError
 
@@ -10,10 +11,22 @@ Record = tuple[int, bytes, Any]
 """The line where it starts, its bytes, and its value."""
 
 NOT_UTF8 = "it is not UTF-8: name the input's encoding with --encoding, such as cp1252 or utf-16"
+_JSON_OR_NONE = SchemaValidator(
+    core_schema.list_schema(
+        core_schema.with_default_schema(core_schema.json_schema(), default=None, on_error="default")
+    ),
+    {"cache_strings": "keys"},
+)
 
 
 def too_large(limit: int) -> BadRecordError:
     return BadRecordError(f"the record is larger than {limit:,} bytes (--max-record-bytes)")
+
+
+def json_values(raws: Sequence[bytes]) -> list[Any]:
+    """One call parses them all. Those that it makes nothing of are then asked for the reason."""
+    values = _JSON_OR_NONE.validate_python(raws)
+    return [json_value(raws[at]) if value is None else value for at, value in enumerate(values)]
 
 
 def json_value(raw: bytes) -> Any:
@@ -25,6 +38,10 @@ def json_value(raw: bytes) -> Any:
         if "recursion limit" in str(error):
             return BadRecordError("the record is nested more than 200 levels deep")
         return BadRecordError(f"not valid JSON: {error}".replace("at line 1 column", "at column"))
+
+
+def text_values(raws: Sequence[bytes]) -> list[Any]:
+    return list(map(text_value, raws))
 
 
 def text_value(raw: bytes) -> str | BadRecordError:

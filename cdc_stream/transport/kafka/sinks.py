@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pydantic_core import from_json, to_json
 
+from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.messages import Assignment
 from cdc_stream.transport.kafka.producer import Outgoing, Producer
 from cdc_stream.transport.records import Rejected
@@ -19,10 +20,9 @@ class KafkaSink:
         """With no topic, each dead letter goes to that of the topic that it came from."""
         self._producer, self._topic = producer, topic
 
-    def send(self, keys: Sequence[str], lines: Sequence[bytes]) -> None:
-        if max(map(len, lines), default=0) > self._producer.max_bytes:
-            lines = list(map(self._fitting, lines))
-        records = map(Outgoing, [key.encode(errors="replace") for key in keys], lines)
+    def send(self, keys: Sequence[str], lines: Pieces) -> None:
+        values = map(self._fitting, lines.lines())
+        records = map(Outgoing, [key.encode(errors="replace") for key in keys], values)
         self._producer.send(str(self._topic), records)
 
     def reject(self, rejected: Sequence[Rejected]) -> None:

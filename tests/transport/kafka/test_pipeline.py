@@ -62,7 +62,7 @@ def test_paper_answers_with_the_least_js_attractor_of_the_named_model(
 
     engine = Engine(settings.text_settings(), settings.recipe(), 10, 10**6)
     counts = engine.count(scan([document["text"] for document in documents]))
-    terms = {term: number for number, term in enumerate(counts.vocabulary.terms)}
+    terms = {term: number for number, term in enumerate(counts.vocabulary.terms.texts())}
     tf = reference.dense(counts.rows, len(terms))
     place = {document["id"]: number for number, document in enumerate(documents)}
     answers = [answer for answer in line.answers() if answer["cluster"]]
