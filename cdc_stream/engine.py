@@ -186,8 +186,8 @@ class Engine:
         return Seed(
             topic.name,
             [
-                Keyword(term=term, word=form, probability=share / shares.sum())
-                for term, form, share in zip(terms, forms, shares, strict=True)
+                Keyword(term=term, word=form, probability=share / float(shares.sum()))
+                for term, form, share in zip(terms, forms, shares.tolist(), strict=True)
                 if share
             ],
         )

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints, helper, kernel
-from cdc_stream.arrays.lanes import WIDTH, load, place_of_least, store
+from cdc_stream.arrays.lanes import WIDTH, load, place_of_least, store, zero_table
 from cdc_stream.arrays.machine import prefetch
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.divergence import (
     ask_for_terms,
+    column_overlaps,
     mass_costs,
-    merge_costs,
     overlaps,
+    row_xlogx,
     sum_by_cluster,
     xlogx,
 )
@@ -39,44 +42,63 @@ def size_costs(sizes: Floats) -> Floats:
     return SIZE_WEIGHT * mass_costs(np.ones(1), sizes + ANSWERING_PRIOR * sizes.mean())
 
 
+@dataclass(frozen=True)
+class Members:
+    """The rows that are put in clusters, and what is the same for every partition of them."""
+
+    rows: Rows
+    vocabulary_size: int
+    held: int = 0
+    """The first so many rows are not documents but the fixed seeds of the first clusters. They
+    never move, so those clusters keep their numbers and never merge with one another."""
+    hasty: bool = False
+
+    @cached_property
+    def masses(self) -> Floats:
+        return self.rows.sums()
+
+    @cached_property
+    def term_masses(self) -> Floats:
+        return self.rows.term_sums(self.vocabulary_size)
+
+    @cached_property
+    def inverse_term_masses(self) -> Floats:
+        return (1 / np.maximum(self.term_masses, 1e-12)).astype(np.float32)
+
+    @cached_property
+    def walks_to_itself(self) -> Floats:
+        """For each row, the mass that goes through one of its words and comes back to it."""
+        return self.rows.sums(self.rows.values**2 * self.inverse_term_masses.take(self.rows.terms))
+
+
 class Partition:
-    """Rows in clusters, with the table of their attractors. A row's mass is its sum.
+    """Rows in clusters, with the table of their attractors."""
 
-    The first `held` rows are not documents but the fixed seeds of clusters 0 to `held` − 1.
-    They never move, so those clusters keep their numbers and never merge with one another.
-    """
-
-    def __init__(
-        self, rows: Rows, labels: Ints, vocabulary_size: int, held: int, hasty: bool = False
-    ) -> None:
-        self.rows, self.held, self._hasty = rows, held, hasty
-        used = np.bincount(labels) > 0
-        self.labels: Ints = (np.cumsum(used) - 1)[labels]
-        self.count = int(used.sum())
-        self._masses = rows.sums()
-        self.sizes: Floats = np.bincount(self.labels, self._masses).astype(float)
-        self.table = sum_by_cluster(rows, self.labels, vocabulary_size, self.count)
-        self.leads: Floats = np.zeros(rows.size, np.float32)
+    def __init__(self, members: Members, labels: Ints, leads: Floats | None = None) -> None:
+        self.members, self.rows, self.held = members, members.rows, members.held
+        sizes = np.bincount(labels, members.masses)
+        self.labels: Ints = (np.cumsum(sizes > 0) - 1).take(labels)
+        self.sizes: Floats = sizes[sizes > 0].astype(float)
+        self.count = len(self.sizes)
+        self.table = sum_by_cluster(self.rows, self.labels, members.vocabulary_size, self.count)
+        self.leads: Floats = np.zeros(len(labels), np.float32) if leads is None else leads.copy()
         """How far each row's cluster was ahead of the next at its last visit; 0 if not known."""
 
     def relabelled(self, labels: Ints) -> "Partition":
-        return Partition(self.rows, labels, len(self.table), self.held, self._hasty)
-
-    def with_rows(self, rows: Rows) -> "Partition":
-        return Partition(rows, self.labels, len(self.table), self.held, self._hasty)
+        return Partition(self.members, labels)
 
     def sweep(self, times: int, random: np.random.Generator) -> "Partition":
         """Take each document out of its cluster, and put it where the merge cost is least."""
         costs = np.full((2, self.table.shape[1]), np.inf, np.float32)
         leads = self.leads[self.held :]
-        visits = max(int(DOUBTFUL * len(leads)), ALL_VISITED) if self._hasty else len(leads)
+        visits = max(int(DOUBTFUL * len(leads)), ALL_VISITED) if self.members.hasty else len(leads)
         rank = min(visits, len(leads)) - 1
         for _ in range(times):
             doubtful = np.flatnonzero(leads <= np.partition(leads, rank)[rank])
             order = self.held + random.permutation(doubtful)
             moved = _sweep(
                 self.rows,
-                self._masses,
+                self.members.masses,
                 order,
                 self.labels,
                 self.leads,
@@ -98,19 +120,16 @@ class Partition:
             return self
         costs = self.pair_costs() * (1 / self.sizes + 1 / self.sizes[:, None]) ** SMALL_SPARED
         costs[: self.held, : self.held] = costs[spared, :] = costs[:, spared] = np.inf
-        merged = self.relabelled(merge_targets(costs, self.sizes, count)[self.labels])
-        merged.leads = self.leads.copy()
-        return merged
+        targets = merge_targets(costs, self.sizes, count)
+        return Partition(self.members, targets.take(self.labels), self.leads)
 
     def pair_costs(self) -> Floats:
-        apart = mass_costs(self.sizes[:, None], self.sizes)
-        costs = merge_costs(self.attractors(), self.table, apart)
-        return np.add(costs, costs.T, dtype=float) / 2
+        return mass_costs(self.sizes[:, None], self.sizes) - column_overlaps(self.table, self.count)
 
     def information(self) -> float:
         """I(cluster; word), in nats."""
-        joint = xlogx(self.attractors().values).sum(dtype=float)
-        words = xlogx(self.table.sum(axis=1)).sum(dtype=float)
+        joint = row_xlogx(self.table, zero_table(1, self.count)).sum()
+        words = xlogx(self.members.term_masses).sum()
         total = self.sizes.sum()
         return float((joint - words - xlogx(self.sizes).sum()) / total + np.log(total))
 

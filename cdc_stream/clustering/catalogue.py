@@ -1,5 +1,6 @@
 """What people see of a model: its clusters, their names and what became of earlier ones."""
 
+from dataclasses import dataclass
 from typing import Self
 
 from xxhash import xxh3_64_hexdigest
@@ -12,7 +13,8 @@ KEPT_EVENTS = 500
 KEPT_RETIRED = 2000
 
 
-class Keyword(Frozen):
+@dataclass(slots=True)  # a model makes thousands, and these are several times quicker to make
+class Keyword:
     term: str
     word: str
     """The term's commonest written form."""

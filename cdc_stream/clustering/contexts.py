@@ -38,7 +38,7 @@ def context_entropies(rows: Rows, postings: Rows, words: Ints, precision: DTypeL
 
 def _sums(rows: Rows, postings: Rows, words: Ints) -> Iterator[Rows]:
     """The words' unscaled contexts, a chunk at a time. Each chunk overwrites the one before."""
-    scratch = np.zeros(postings.size, np.float32)
+    scratch = np.zeros(rows.terms.max(initial=0) + 1, np.float32)
     cells = _CHUNK_CELLS + len(scratch) + 1
     terms, values = np.empty(cells, np.int32), np.empty(cells, np.float32)
     words = np.asarray(words, np.int64)

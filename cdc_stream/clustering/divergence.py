@@ -12,12 +12,13 @@ Attractors are the columns of a term-major table, so one step handles sixteen of
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints, helper, kernel
-from cdc_stream.arrays.lanes import WIDTH, load, log, splat, store, zero_table
-from cdc_stream.arrays.machine import CACHE_LINE, prefetch
+from cdc_stream.arrays.lanes import WIDTH, load, log, same_bits, splat, store, total, zero_table
+from cdc_stream.arrays.machine import CACHE_LINE, prefetch, trailing_zeros
 from cdc_stream.arrays.rows import Rows
 
 _AHEAD_BYTES = 2 * CACHE_LINE
@@ -38,18 +39,24 @@ def ask_for_terms(rows: Rows, row: int, table: Floats) -> None:
 
 
 @helper
+def _gain(u: Any, v: Any, log_v: Any) -> Any:
+    """f(u+v) − f(v) in each lane, in a form that cancels little."""
+    joint = log(u + v)
+    return u * joint + v * (joint - log_v)
+
+
+@helper
 def overlaps(rows: Rows, row: int, scale: float, table: Floats, out: Floats, out_row: int) -> None:
-    """Σ_y [f(u_y+v_y) − f(v_y)] of a scaled row with each column, in a form that cancels little."""
+    """Σ_y [f(u_y+v_y) − f(v_y)] of a scaled row with each column."""
     first, end = np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])
     for column in range(0, table.shape[1], WIDTH):
-        total = splat(0.0)
+        summed = splat(0.0)
         for cell in range(first, end):
             u = splat(rows.values[cell] * np.float32(scale))
             v = load(table, rows.terms[cell], column)
-            joint = log(u + v)
-            total = total + (u * joint + v * (joint - log(v)))
+            summed = summed + _gain(u, v, log(v))
             prefetch(table, rows.terms[cell], 4 * column + _AHEAD_BYTES)
-        store(out, out_row, column, total)
+        store(out, out_row, column, summed)
 
 
 def sum_by_cluster(rows: Rows, labels: Ints, vocabulary_size: int, count: int) -> Floats:
@@ -68,6 +75,21 @@ def merge_costs(rows: Rows, table: Floats, base_costs: Floats) -> Floats:
     np.subtract(base_costs.astype(np.float32), costs, out=costs)
     costs += own[:, None].astype(np.float32)
     return costs
+
+
+def column_overlaps(table: Floats, count: int) -> Floats:
+    """Σ_y [f(u_y+v_y) − f(u_y) − f(v_y)] for each pair of the first `count` columns."""
+    shared = zero_table(count, count)
+    _column_overlaps(table, zero_table(1, count), shared)
+    above = np.triu(shared[:, :count], 1).astype(float)
+    return above + above.T
+
+
+def row_xlogx(table: Floats, added: Floats) -> Floats:
+    """Σ_k f(table[y, k] + added[0, k]) for each row y."""
+    sums = np.empty(len(table))
+    _row_xlogx(table, added, sums)
+    return sums
 
 
 def mass_costs(a: Floats, b: Floats) -> Floats:
@@ -89,6 +111,33 @@ def _sum_by_cluster(rows: Rows, labels: Ints, table: Floats) -> None:
         if labels[row] >= 0:
             for cell in range(rows.starts[row], rows.starts[row + 1]):
                 table[rows.terms[cell], labels[row]] += rows.values[cell]
+
+
+@kernel
+def _column_overlaps(table: Floats, logs: Floats, out: Floats) -> None:
+    """Fills the upper triangle, passing over the many empty cells."""
+    for term in range(len(table)):
+        for column in range(0, table.shape[1], WIDTH):
+            store(logs, 0, column, log(load(table, term, column)))
+        for first in range(0, table.shape[1], WIDTH):
+            filled = same_bits(load(table, term, first), splat(0.0)) ^ np.uint64(2**WIDTH - 1)
+            while filled:
+                own = first + trailing_zeros(filled)
+                filled &= filled - np.uint64(1)
+                u, own_part = splat(table[term, own]), splat(table[term, own] * logs[0, own])
+                for column in range(first, table.shape[1], WIDTH):
+                    gain = _gain(u, load(table, term, column), load(logs, 0, column))
+                    store(out, own, column, load(out, own, column) + (gain - own_part))
+
+
+@kernel
+def _row_xlogx(table: Floats, added: Floats, sums: Floats) -> None:
+    for term in range(len(table)):
+        summed = splat(0.0)
+        for column in range(0, table.shape[1], WIDTH):
+            values = load(table, term, column) + load(added, 0, column)
+            summed = summed + values * log(values)
+        sums[term] = total(summed)
 
 
 @kernel

@@ -1,10 +1,12 @@
 """Describing clusters in words."""
 
+import itertools
+
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints
 from cdc_stream.arrays.numbering import Strings
-from cdc_stream.arrays.rows import Rows, starts_of
+from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bottleneck import Partition, merge_targets
 from cdc_stream.clustering.catalogue import Keyword
 from cdc_stream.clustering.contexts import contexts
@@ -14,8 +16,8 @@ KEYWORDS = 20
 LABEL_WORDS = 3
 LABEL_HOLDS = 8
 """A label stays while its words are among this many keywords, so that it does not flicker."""
-CONTEXT_DOCUMENTS = 50
-"""A keyword's context is judged from this many of its newest documents."""
+CONTEXT_DOCUMENTS = 5, 30
+"""A keyword's context is judged from its newest documents: the more, the larger clusters are."""
 
 
 def top_terms(attractors: Rows, background: Floats, count: int = KEYWORDS) -> Rows:
@@ -32,9 +34,8 @@ def top_terms(attractors: Rows, background: Floats, count: int = KEYWORDS) -> Ro
 
 
 def as_keywords(top: Rows, terms: Strings, forms: Strings) -> list[list[Keyword]]:
-    rows = zip(terms[top.terms], forms[top.terms], top.values.tolist(), strict=True)
-    flat = [Keyword(term=term, word=word, probability=p) for term, word, p in rows]
-    return [flat[start:end] for start, end in zip(top.starts, top.starts[1:], strict=False)]
+    flat = list(map(Keyword, terms[top.terms], forms[top.terms], top.values.tolist()))
+    return [flat[start:end] for start, end in itertools.pairwise(top.starts.tolist())]
 
 
 def label_words(keywords: list[Keyword], previous: list[Keyword] | None = None) -> list[Keyword]:
@@ -64,13 +65,10 @@ def context_terms(partition: Partition, rows: Rows, postings: Rows, top: Rows) -
     """For each cluster, the leading keyword whose own context is nearest the attractor."""
     ranks = np.minimum(np.arange(LABEL_WORDS), top.lengths[:, None] - 1)
     words = top.terms[top.starts[:-1, None] + ranks]
-    distinct = np.unique(words)
-    lengths = np.zeros(postings.size, np.int64)
-    lengths[distinct] = np.minimum(postings.lengths[distinct], CONTEXT_DOCUMENTS)
-    starts = starts_of(lengths)
-    cells = np.arange(starts[-1]) + np.repeat(postings.starts[1:] - starts[1:], lengths)
-    newest = Rows(starts, postings.terms[cells], postings.values[cells])
-    own = contexts(rows, newest, words.ravel())
+    having = postings.take(words.ravel())
+    documents = int(np.clip(rows.size // (4 * partition.count), *CONTEXT_DOCUMENTS))
+    newest = having.with_values(having.terms + 1).heaviest(documents)
+    own = contexts(rows, newest, np.arange(words.size))
     owners = np.repeat(np.arange(words.size) // LABEL_WORDS, own.lengths)
     attractor = (partition.table[own.terms, owners] / partition.sizes[owners]).astype(np.float32)
     nearest = jensen_shannon(own, attractor).reshape(words.shape).argmin(axis=1)

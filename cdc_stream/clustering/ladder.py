@@ -17,6 +17,8 @@ AUTO_STEP, FINE_STEP = 1.4, 1.12
 AUTO_FLOOR = 5
 """Stops templated text from collapsing into three clusters; fewer subjects are over-split."""
 SWEEPS = 2
+HOPELESS = 0.9
+"""Below this part of the best score so far, no coarser rung is tried."""
 OWN_PART = 0.3
 """In a cross, this part of a rival cluster is enough to split an incumbent one."""
 CHANCE = 1.0
@@ -83,6 +85,8 @@ def best_rung(
             score = cohesion(partition.sweep(SWEEPS, random), granularity, population)
             if score > highest:
                 best, highest, above = partition, score, finer
+            elif score < HOPELESS * highest:
+                break
         floor = max(floor, int(best.count / AUTO_STEP) + 1)
     return best
 
@@ -96,16 +100,15 @@ def cohesion(partition: Partition, granularity: float, population: int) -> float
     """
     if partition.count < 2:
         return 0.0
-    rows, table = partition.rows, partition.table
-    inverse = 1 / np.maximum(np.einsum("yk->y", table), np.float32(1e-12))
-    to_itself = np.bincount(partition.labels, rows.sums(rows.values**2 * inverse.take(rows.terms)))
-    staying = np.einsum("yk,yk,y->k", table, table, inverse)[: partition.count] - to_itself
+    members, table = partition.members, partition.table
+    to_itself = np.bincount(partition.labels, members.walks_to_itself)
+    staying = (members.inverse_term_masses @ np.square(table))[: partition.count] - to_itself
     starting = np.maximum(partition.sizes - to_itself, 1e-9)
     e = starting / starting.sum()
     p = np.clip(staying / starting, e, 1)
     kl = xlogx(p) + xlogx(1 - p) - p * np.log(e) - (1 - p) * np.log(np.maximum(1 - e, 1e-30))
     wanted = np.cbrt(population) / 4
     appeal = min(partition.count / wanted, 1) ** TOO_FEW / (
-        1 + CHANCE * partition.count / rows.size
+        1 + CHANCE * partition.count / members.rows.size
     )
     return float(appeal * (e @ kl) / max(-xlogx(e).sum(), 1e-9) ** (0.5 / granularity))

@@ -30,25 +30,28 @@ class Presence:
         return max(self.in_window, self.lately) < FADED
 
 
-def presence(cluster: Cluster, material: Material) -> Presence:
-    signature = cluster.signature
-    if signature is None:
-        return Presence(1, 1)
-    terms = material.find(signature.keywords)
-    recent = np.where(terms >= 0, material.recent_df[terms], 0)
-    df = np.where(
-        terms >= 0, material.postings.starts[terms + 1] - material.postings.starts[terms], 0
-    )
-    importance = np.array([keyword.probability for keyword in signature.keywords]) ** 2
+def presences(clusters: list[Cluster], material: Material) -> list[Presence]:
+    signed = [cluster.signature for cluster in clusters if cluster.signature]
+    keywords = [keyword for signature in signed for keyword in signature.keywords]
+    terms = material.find(keywords)
+    importance = Rows.of(
+        [len(signature.keywords) for signature in signed],
+        terms,
+        np.square([keyword.probability for keyword in keywords]),
+    ).normalized()
+    inside = np.maximum([count for signature in signed for count in signature.inside], 1)
+    outside = np.array([count for signature in signed for count in signature.outside])
 
-    def strength(documents: Floats) -> float:
-        shares = (documents - signature.outside) / np.maximum(signature.inside, 1)
-        return float(shares.clip(0, 1) @ importance / importance.sum())
+    def strengths(documents: Floats) -> list[float]:
+        shares = ((documents * (terms >= 0) - outside) / inside).clip(0, 1)
+        return list(importance.sums((shares * importance.values).astype(np.float32)))
 
-    in_window = strength(material.in_window(df, recent))
-    if not material.recent:
-        return Presence(in_window, in_window)
-    return Presence(in_window, strength(recent * material.sample.population / material.recent))
+    recent = material.recent_df[terms]
+    lately = in_window = strengths(material.in_window(material.postings.lengths[terms], recent))
+    if material.recent:
+        lately = strengths(recent * material.sample.population / material.recent)
+    found = map(Presence, in_window, lately)
+    return [next(found) if cluster.signature else Presence(1, 1) for cluster in clusters]
 
 
 def signatures(
@@ -60,24 +63,26 @@ def signatures(
     material: Material,
 ) -> list[Signature]:
     """A signature for each cluster. `top` numbers the `keywords`; `labels` are the documents'."""
-    words, places = np.unique(top.terms, return_inverse=True)
+    distinct, places = np.unique(top.terms, return_inverse=True)
     numbers = np.full(material.size, -1)
-    numbers[words] = np.arange(len(words))
+    numbers[distinct] = np.arange(len(distinct))
     having = material.counts.renumbered(numbers)
     recent = np.arange(having.size) >= having.size - material.recent
     stands_for = np.repeat(material.in_window(np.ones(having.size), recent), having.lengths)
-    documents = sum_by_cluster(having.with_values(stands_for), labels, len(words), top.size)
-    within = top.with_values(documents[places, np.repeat(np.arange(top.size), top.lengths)])
-    without = top.with_values(documents.sum(axis=1)[places] - within.values)
+    documents = sum_by_cluster(having.with_values(stands_for), labels, len(distinct), top.size)
+    within = documents[places, np.repeat(np.arange(top.size), top.lengths)]
+    columns = (weights[top.terms], within, documents.sum(axis=1)[places] - within)
+    own_weights, inside, outside = (column.tolist() for column in columns)
+    cells = map(slice, top.starts.tolist(), top.starts[1:].tolist())
     return [
         Signature(
-            keywords=keywords[number],
-            weights=weights[top.row(number)[0]].tolist(),
-            inside=within.row(number)[1].tolist(),
-            outside=without.row(number)[1].tolist(),
-            share=sizes[number] / sizes.sum(),
+            keywords=words,
+            weights=own_weights[at],
+            inside=inside[at],
+            outside=outside[at],
+            share=share,
         )
-        for number in range(top.size)
+        for words, at, share in zip(keywords, cells, (sizes / sizes.sum()).tolist(), strict=True)
     ]
 
 

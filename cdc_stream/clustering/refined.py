@@ -6,12 +6,12 @@ from cdc_stream.arrays.jit import Floats, Ints
 from cdc_stream.arrays.numbering import hashes_of
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering import bursts, ladder
-from cdc_stream.clustering.bottleneck import Partition
+from cdc_stream.clustering.bottleneck import Members, Partition
 from cdc_stream.clustering.held import holds, seed_rows
 from cdc_stream.clustering.identity import heirs, shared_documents
 from cdc_stream.clustering.material import Material
 from cdc_stream.clustering.model import Model
-from cdc_stream.clustering.presence import FADED, presence
+from cdc_stream.clustering.presence import FADED, presences
 from cdc_stream.clustering.sample import Sample
 from cdc_stream.clustering.succession import Succession
 from cdc_stream.clustering.weights import documents, sharpened
@@ -38,6 +38,14 @@ def reselect(sample: Sample, recipe: Recipe, parent: Model | None) -> Model:
     return _Reselection(sample, recipe, parent).run()
 
 
+def _leads(costs: Floats, best: Ints) -> Floats:
+    """How far each row's best cluster is ahead of the next. It spoils the costs."""
+    each = np.arange(len(costs))
+    least, costs[each, best] = costs[each, best], np.inf
+    leads: Floats = costs[each, costs.argmin(axis=1)] - least
+    return leads
+
+
 class _Reselection:
     def __init__(self, sample: Sample, recipe: Recipe, parent: Model | None) -> None:
         self.recipe, self.parent = recipe, parent
@@ -49,9 +57,9 @@ class _Reselection:
         if sample.now is not None:
             remembered += [word for c in self.old if c.signature for word in c.signature.keywords]
         self.material = material = Material.of(sample, remembered)
-        self.presence = [presence(cluster, material) for cluster in self.old]
+        self.presence = presences(self.old, material)
         self.limit = None if recipe.clusters == "auto" else max(recipe.clusters, len(self.holds))
-        self.rows, self.seeded = self._rows(material.weights)
+        self.members, self.seeded = self._members(material.weights)
 
     def run(self) -> Model:
         material, held = self.material, len(self.holds)
@@ -61,10 +69,10 @@ class _Reselection:
             columns = self.parent.columns(material.terms.hashes)
             costs = self.parent.costs(material.counts, columns)
             answered = costs.argmin(axis=1)
-        partition, returned = self._incumbent(costs)
+        partition, returned = self._incumbent(costs, answered)
         if partition is None:
             partition, sweeps = self._challenger(None), SETTLING_SWEEPS
-            for _ in range(min(FIRST_CHALLENGE_WORK // len(self.rows.terms), 3)):
+            for _ in range(min(FIRST_CHALLENGE_WORK // len(self.members.rows.terms), 3)):
                 partition = self._better(partition, self._challenger(partition))
         else:
             sweeps = FINAL_SWEEPS
@@ -72,23 +80,25 @@ class _Reselection:
                 partition = self._better(partition, self._challenger(partition))
         partition = self._with_new_subjects(partition, returned)
         weights = sharpened(material.weights, material.rows, partition.labels[held:])
-        partition = partition.with_rows(self._rows(weights)[0]).sweep(sweeps, self.random)
+        partition = Partition(self._members(weights)[0], partition.labels, partition.leads)
+        partition.sweep(sweeps, self.random)
         succession = Succession(material, partition, self.holds, self.parent, self.presence)
         return succession.model(self.recipe, weights, answered)
 
-    def _rows(self, weights: Floats) -> tuple[Rows, Ints]:
+    def _members(self, weights: Floats) -> tuple[Members, Ints]:
         rows = documents(self.material.rows, weights)
         clusters = self.limit or max(len(self.old), ladder.AUTO_FLOOR, len(self.holds))
         seeds, seeded = seed_rows(self.holds, rows, self.material, clusters)
-        return Rows.stack([seeds, rows]) if self.holds else rows, seeded
+        rows = Rows.stack([seeds, rows]) if self.holds else rows
+        return Members(rows, self.material.size, len(self.holds), self.parent is not None), seeded
 
     def _partition(self, labels: Ints) -> Partition:
         """Labels below the number of holds are theirs; documents that match one start there."""
         held = len(self.holds)
         labels = np.concatenate([np.arange(held), np.where(self.seeded >= 0, self.seeded, labels)])
-        return Partition(self.rows, labels, self.material.size, held, hasty=self.parent is not None)
+        return Partition(self.members, labels)
 
-    def _incumbent(self, costs: Floats) -> tuple[Partition | None, Ints]:
+    def _incumbent(self, costs: Floats, answered: Ints) -> tuple[Partition | None, Ints]:
         """The parent's clusters on today's documents, and those of them that woke from dormancy."""
         none = np.empty(0, np.int64)
         if self.parent is None or self.parent.recipe != self.recipe:
@@ -104,9 +114,12 @@ class _Reselection:
                 woken += [numbers[place]] * cluster.dormant
         if numbers.max() < 0:
             return None, none
-        costs[:, numbers < 0] = np.inf
-        labels = numbers[costs.argmin(axis=1)]
+        labels = numbers[answered]
+        homeless = np.flatnonzero(labels < 0)
+        labels[homeless] = numbers[np.where(numbers < 0, np.inf, costs[homeless]).argmin(axis=1)]
         partition = self._partition(labels)
+        partition.leads[len(self.holds) :] = _leads(costs, answered)
+        partition.leads[len(self.holds) + homeless] = 0
         returned = np.unique(partition.labels[len(self.holds) :][np.isin(labels, woken)])
         return partition.sweep(INCUMBENT_SWEEPS, self.random), returned
 
@@ -119,7 +132,8 @@ class _Reselection:
 
     def _challenger(self, incumbent: Partition | None) -> Partition:
         material, held = self.material, len(self.holds)
-        rows = self.rows.take(np.arange(held, self.rows.size)) if held else self.rows
+        rows = self.members.rows
+        rows = rows.take(np.arange(held, rows.size)) if held else rows
         labels = ladder.narrow_labels(
             rows, material.postings, material.entropies, self.limit or 0, len(self.old)
         )

@@ -34,7 +34,7 @@ class Succession:
         self.before = parent.catalogue if parent else Catalogue()
         self.labels = partition.labels[len(holds) :]
         self.attractors = partition.attractors()
-        self.background = partition.rows.term_sums(material.size) / partition.sizes.sum()
+        self.background = partition.members.term_masses / partition.sizes.sum()
         self.top = describe.top_terms(self.attractors, self.background)
         self.keywords = describe.as_keywords(self.top, material.terms.names, material.forms)
 

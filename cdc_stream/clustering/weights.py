@@ -3,9 +3,10 @@
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.lanes import zero_table
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.contexts import context_entropies
-from cdc_stream.clustering.divergence import sum_by_cluster, xlogx
+from cdc_stream.clustering.divergence import row_xlogx, sum_by_cluster, xlogx
 
 TERMS_PER_DOCUMENT = 64
 """A document keeps its heaviest terms. More cost time and add noise."""
@@ -68,13 +69,14 @@ def sharpened(weights: Floats, rows: Rows, labels: Ints) -> Floats:
     """Raise the words that keep to few clusters, by KL(p(cluster|word) ‖ p(cluster))."""
     count = int(labels.max()) + 1
     presence = rows.with_values(np.ones(len(rows.terms), np.float32))
-    spread = sum_by_cluster(presence, labels, len(weights), count)[:, :count]
+    spread = sum_by_cluster(presence, labels, len(weights), count)
     prior = np.bincount(labels, rows.lengths, count).astype(np.float32) + 1
     prior /= prior.sum()
-    spread += PRIOR_DOCUMENTS * prior
-    totals = spread.sum(axis=1)
-    kl = (xlogx(spread).sum(axis=1) - np.einsum("yk,k->y", spread, np.log(prior))) / totals
-    kl = np.maximum(kl - np.log(totals), 0)
+    added = zero_table(1, count)
+    added[0, :count] = PRIOR_DOCUMENTS * prior
+    totals = rows.df(len(weights)) + PRIOR_DOCUMENTS
+    by_prior = spread[:, :count] @ np.log(prior) + PRIOR_DOCUMENTS * xlogx(prior).sum()
+    kl = np.maximum((row_xlogx(spread, added) - by_prior) / totals - np.log(totals), 0)
     return np.asarray(weights**KEPT_NARROWNESS * (kl + 0.05) ** SPECIFICITY, np.float32)
 
 

@@ -9,10 +9,11 @@ WARM_UP_SECONDS = 2.0
 SLOW_FEED_SECONDS = 60.0
 
 MIN_BATCH, MAX_BATCH = 50, 8192
-GROWTH, LATE_GROWTH = 0.25, 0.6
+GROWTH, LATE_GROWTH = 0.35, 0.6
 """A reselection follows this much growth: less up to UNHURRIED, while each still learns much."""
-DELAY = 0.5
-"""The part of a gap for which a backlog goes on with the old model. Less makes it wait more."""
+FRESH = 1000
+"""A backlog goes on with the old model until this long before the next reselection, or for half
+of a shorter gap. More makes it wait for the curator."""
 BURST_CHECK = 250
 UNHURRIED = 2000
 """Up to here a model is worth waiting for: it is quick to fit, and its parent knew little."""
@@ -37,4 +38,5 @@ def burst_gap(seen: int, window: int) -> int:
 
 def delay(seen: int, window: int) -> int:
     """In a backlog, how many documents are answered while a model is being fitted."""
-    return 0 if seen < UNHURRIED else int(gap(seen, window) * DELAY)
+    between = gap(seen, window)
+    return 0 if seen < UNHURRIED else between - min(between // 2, FRESH)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import entropy
 
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.clustering.bottleneck import SIZE_PRIOR, SIZE_WEIGHT, Partition
+from cdc_stream.clustering.bottleneck import SIZE_PRIOR, SIZE_WEIGHT, Members, Partition
 from cdc_stream.clustering.divergence import mass_costs, merge_costs, sum_by_cluster
 from tests.support.reference import dense
 
@@ -42,7 +42,7 @@ def test_the_merge_cost_is_the_information_that_is_lost(seed, count, mass):
 def test_sweeps_end_with_each_document_in_its_cheapest_cluster(seed):
     random = np.random.default_rng(seed)
     rows = random_rows(random, 25).normalized()
-    partition = Partition(rows, np.arange(25) % 4, WIDTH, 0).sweep(100, random)
+    partition = Partition(Members(rows, WIDTH), np.arange(25) % 4).sweep(100, random)
     matrix, labels = dense(rows, WIDTH), partition.labels
     sums = np.array([matrix[labels == cluster].sum(axis=0) for cluster in range(4)])
     assert pytest.approx(sums, abs=1e-5) == partition.table[:, :4].T
@@ -62,7 +62,7 @@ def test_the_cheapest_pair_merges_first(seed):
     matrix = dense(rows, WIDTH)
     pairs = [(a, b) for a in range(8) for b in range(a)]
     a, b = min(pairs, key=lambda pair: lost_information(*matrix[list(pair)]))
-    merged = Partition(rows, np.arange(8), WIDTH, 0).merged(7)
+    merged = Partition(Members(rows, WIDTH), np.arange(8)).merged(7)
     assert (merged.count, merged.labels[a]) == (7, merged.labels[b])
 
 
