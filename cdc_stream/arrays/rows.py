@@ -55,7 +55,7 @@ class Rows(NamedTuple):
         cells = slice(self.starts[number], self.starts[number + 1])
         return self.terms[cells], self.values[cells]
 
-    def with_values(self, values: Floats) -> "Rows":
+    def with_values(self, values: Floats | Ints) -> "Rows":
         return Rows(self.starts, self.terms, np.asarray(values, np.float32))
 
     def sums(self, values: Floats | None = None) -> Floats:
@@ -75,7 +75,9 @@ class Rows(NamedTuple):
         return counts
 
     def scaled(self, factors: Floats) -> "Rows":
-        return self.with_values(self.values * np.repeat(factors.astype(np.float32), self.lengths))
+        values = np.empty_like(self.values)
+        _scale(self, factors.astype(np.float32), values)
+        return self.with_values(values)
 
     def normalized(self) -> "Rows":
         return self.scaled(1 / np.maximum(self.sums(), 1e-30))
@@ -134,6 +136,13 @@ def _sum_rows(starts: Ints, values: Floats, totals: Floats) -> None:
         for at in range(whole, len(cells)):
             a += cells[at]
         totals[row] = a + b + c + d
+
+
+@kernel
+def _scale(rows: Rows, factors: Floats, values: Floats) -> None:
+    for row in range(len(factors)):
+        for cell in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+            values[cell] = rows.values[cell] * factors[row]
 
 
 @kernel

@@ -82,7 +82,7 @@ def column_overlaps(table: Floats, count: int) -> Floats:
     shared = zero_table(count, count)
     _column_overlaps(table, zero_table(1, count), shared)
     above = np.triu(shared[:, :count], 1).astype(float)
-    return above + above.T
+    return np.asarray(above + above.T)
 
 
 def row_xlogx(table: Floats, added: Floats) -> Floats:

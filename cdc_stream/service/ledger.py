@@ -12,7 +12,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from cdc_stream.arrays.pieces import Pieces
-from cdc_stream.store.encoding import pack, unpack
+from cdc_stream.store.encoding import compressed, pack, unpack
 from cdc_stream.store.store import Store
 from cdc_stream.transport.records import Chunk
 
@@ -99,4 +99,4 @@ def parcel(chunk: Chunk, indexes: Sequence[int], lines: Pieces, events: list[byt
         "hashes": np.fromiter(hashes, np.uint64, len(indexes)),
         "lines": lines.data[:-1],
     }
-    return pack({"events": [event.decode() for event in events]}, arrays)
+    return compressed(pack({"events": [event.decode() for event in events]}, arrays))

@@ -1,6 +1,7 @@
 """Decide a batch and commit it: the part of a worker that the Python API shares."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from cdc_stream.answers import render_entry
@@ -61,6 +62,7 @@ class Pipeline:
         self.curator = Curator(self.replica, self._tally, status)
         self._shows_text = settings.store_text == "full"
         self._stores_text = self._shows_text and backend.durable
+        self._packer = ThreadPoolExecutor(1, "packer")
         self._last_batch = time.monotonic()
 
     def prepare_turn(self, *, backlog: bool, live: bool) -> None:
@@ -74,13 +76,16 @@ class Pipeline:
         """Unless the first model `may_wait` for more documents, no answer is `warming_up`."""
         if not batch.documents.ids:
             return Committed(Pieces.of([]), [], [])
+        needs_texts = self._stores_text or (self._shows_text and self.replica.with_texts)
+        texts = kept_texts(batch.documents.words.utf8) if needs_texts else []
+        packing = self._packer.submit(encode_texts, texts) if self._stores_text else None
         try:
-            entry, texts = self._decide(batch, live, may_wait)
+            entry = self._decide(batch, texts, live, may_wait)
             answers = render_entry(entry, batch.extras)
             events = [event.model_dump_json().encode() for event in entry.events]
             ticket = Ticket.issue(entry.size, int(entry.text_bytes.sum()))
             outbox = _outbox(batch, ticket, answers, events)
-            packed_texts = encode_texts(texts) if self._stores_text else None
+            packed_texts = packing.result() if packing else None
             owners = self.ledger.owners(batch.chunks)
             commit = Commit(ticket, encode_entry(entry), packed_texts, owners, outbox)
             self.replica.committed(entry, ticket, self.replica.store.append(commit))
@@ -93,16 +98,15 @@ class Pipeline:
     def close(self) -> None:
         """Leave the counters level with the log."""
         self.curator.close()
+        self._packer.shutdown()
         self._tally.close()
         if self.replica.store.backend.durable:
             self._tally.flush()
 
-    def _decide(self, batch: Batch, live: bool, may_wait: bool) -> tuple[Entry, list[bytes]]:
+    def _decide(self, batch: Batch, texts: list[bytes], live: bool, may_wait: bool) -> Entry:
         replica, now = self.replica, time.monotonic()
         seconds = now - self._last_batch if live and not batch.backlog else None
         self._last_batch = now
-        needs_texts = self._stores_text or (self._shows_text and replica.with_texts)
-        texts = kept_texts(batch.documents.words.utf8) if needs_texts else []
         with replica.lock:
             engine = replica.engine
             entry, counts = engine.decide(batch.documents, seconds)
@@ -112,7 +116,7 @@ class Pipeline:
             with replica.lock:
                 entry = replace(entry, verdicts=engine.judge(counts))
                 engine.window.retag(entry.verdicts, engine.seen)
-        return entry, texts
+        return entry
 
 
 def _outbox(batch: Batch, ticket: Ticket, answers: Pieces, events: list[bytes]) -> dict[str, bytes]:

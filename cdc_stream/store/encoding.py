@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+import zstandard
 from pydantic_core import from_json, to_json
 
 from cdc_stream.arrays.jit import Floats, Hashes, Ints
@@ -47,8 +48,15 @@ def pack(values: Mapping[str, Any], arrays: Mapping[str, np.ndarray | bytes]) ->
     return b"".join([to_json([values, layout]), b"\n", *(array.data for array in raw.values())])
 
 
+def compressed(packed: bytes) -> bytes:
+    """For text, which costs a store more to copy and to log than it costs to compress."""
+    return zstandard.compress(packed, 1)
+
+
 def unpack(packed: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
     """The arrays are flat, read-only views."""
+    if packed.startswith(zstandard.FRAME_HEADER):
+        packed = zstandard.decompress(packed)
     offset = packed.index(b"\n") + 1
     values, layout = from_json(packed[:offset])
     arrays = {}
@@ -143,7 +151,8 @@ def kept_texts(texts: list[bytes]) -> list[bytes]:
 
 
 def encode_texts(kept: list[bytes]) -> bytes:
-    return pack({}, {"lengths": np.array(list(map(len, kept)), np.int32), "texts": b"".join(kept)})
+    lengths = np.array(list(map(len, kept)), np.int32)
+    return compressed(pack({}, {"lengths": lengths, "texts": b"".join(kept)}))
 
 
 def decode_texts(packed: bytes) -> list[bytes]:

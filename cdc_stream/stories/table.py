@@ -62,7 +62,7 @@ def story_ids(references: np.ndarray) -> Pieces:
 class Stories:
     def __init__(self) -> None:
         self.clock = 0.0
-        self._slots: dict[int, int] = {}
+        self._known_slots: dict[int, int] | None = None
         self.state = State(
             stories=np.zeros(0, STORY),
             terms=np.zeros((0, STORY_TERMS), np.int32),
@@ -160,8 +160,9 @@ class Stories:
             return
         self._expired_before = first_number
         ended = np.flatnonzero(stories["live"] & (stories["last"] < first_number))
-        for key in stories["id"][ended].tolist():
-            self._slots.pop(key, None)
+        if self._known_slots is not None:
+            for key in stories["id"][ended].tolist():
+                self._known_slots.pop(key, None)
         self._release(ended)
 
     def used_terms(self) -> Ints:
@@ -177,6 +178,15 @@ class Stories:
             strengths=state.strengths[kept],
             probe=state.probe[kept],
         )
+
+    @property
+    def _slots(self) -> dict[int, int]:
+        """By id. Deciding has no use for it, so it is kept only once it has been asked for."""
+        if self._known_slots is None:
+            live = np.flatnonzero(self.state.stories["live"])
+            ids = self.state.stories["id"][live]
+            self._known_slots = dict(zip(ids.tolist(), live.tolist(), strict=True))
+        return self._known_slots
 
     def _follow(self, rows: Rows, slots: Ints, first_number: int, tick: float) -> Batch:
         count = rows.size
@@ -207,7 +217,8 @@ class Stories:
         for field in ("id", "id_tail", "born"):
             self.state.stories[field][slots] = references[field]
         self.state.stories["live"][slots] = True
-        self._slots.update(zip(references["id"].tolist(), slots.tolist(), strict=True))
+        if self._known_slots is not None:
+            self._known_slots.update(zip(references["id"].tolist(), slots.tolist(), strict=True))
 
     def _reserve(self, count: int) -> None:
         if len(self._free) >= count:

@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
+import zstandard
 
 from cdc_stream import StreamClusterer
 from cdc_stream.store.backend import TermDeltas, Write
@@ -114,7 +115,10 @@ def test_store_text_none_keeps_text_out_of_the_store(tmp_path):
     for name, is_stored in (("full", True), ("none", False)):
         state = tmp_path / f"{name}.db"
         cdc("run", "-", "--state", state, "--store-text", name, stdin=jsonl([sentence.decode()]))
-        assert (sentence in state.read_bytes()) == is_stored
+        with closing(sqlite3.connect(state)) as database:
+            values = [value for (value,) in database.execute("SELECT value FROM cells")]
+        values += [zstandard.decompress(v) for v in values if v.startswith(zstandard.FRAME_HEADER)]
+        assert any(sentence in value for value in values) == is_stored
 
 
 def test_another_programs_file_is_left_alone(tmp_path):

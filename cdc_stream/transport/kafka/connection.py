@@ -78,7 +78,9 @@ class Connection:
             try:
                 return kind(bootstrap_servers=self.brokers.split(","), **known)
             except errors.KafkaTimeoutError as error:
-                raise self._explained(_BOOTSTRAP.cause or error) from None
+                if isinstance(cause := _BOOTSTRAP.cause, errors.SaslAuthenticationFailedError):
+                    raise cause from None
+                raise self._unreachable(cause or error) from None
             except (errors.KafkaConfigurationError, ValueError, TypeError, AssertionError) as error:
                 raise CdcError(f"--kafka: {error}") from None
             except (ssl.SSLError, FileNotFoundError, PermissionError) as error:
@@ -98,9 +100,7 @@ class Connection:
                 ):
                     raise CdcError(f"{self.name}: no permission to {operation} topic '{name}'")
 
-    def _explained(self, cause: Exception) -> Exception:
-        if isinstance(cause, errors.SaslAuthenticationFailedError):
-            return cause
+    def _unreachable(self, cause: Exception) -> UnavailableError:
         advice = "the address, and any security_protocol and certificates in --kafka"
         # The client drops a refusal that it reads together with the broker's hanging up.
         if "sasl_mechanism" in self.options and "disconnected" in str(cause):

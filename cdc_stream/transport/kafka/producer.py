@@ -6,7 +6,7 @@ import os
 import secrets
 import threading
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from kafka import KafkaProducer, errors
 from kafka.partitioner.default import murmur2
@@ -27,24 +27,22 @@ _RECORD_OVERHEAD = 10_000
 _log = logging.getLogger(__name__)
 
 
-class Outgoing(NamedTuple):
-    key: bytes | None
-    value: bytes
-    headers: list[tuple[str, bytes]] | None = None
+Outgoing = tuple[str, bytes | None, bytes, list[tuple[str, bytes]] | None]
+"""A topic, a key, a value and headers."""
 
 
 class Producer:
     def __init__(self, connection: Connection, stuck_seconds: float | None = None) -> None:
         """With `stuck_seconds` it is transactional, and nothing counts until `commit`."""
         self._connection, self._stuck_seconds = connection, stuck_seconds
-        self._unsent: list[tuple[str, Outgoing]] = []
-        self._sent: list[tuple[Any, str, Outgoing]] = []
+        self._unsent: list[Outgoing] = []
+        self._sent: list[tuple[Any, Outgoing]] = []
         self._in_transaction = False
         self._client: Any = None
         self.max_bytes: int = self._connected().config["max_request_size"] - _RECORD_OVERHEAD
 
-    def send(self, topic: str, records: Iterable[Outgoing]) -> None:
-        self._unsent += [(topic, record) for record in records]
+    def send(self, records: Iterable[Outgoing]) -> None:
+        self._unsent += records
 
     def flush(self) -> None:
         """After an UnavailableError, another call goes on with what is not yet delivered."""
@@ -90,28 +88,28 @@ class Producer:
     def _hand_over(self) -> None:
         self._begin()
         send, before = self._client.send, len(self._sent)
-        topics = {topic for topic, _ in self._unsent}
+        topics = {record[0] for record in self._unsent}
         counts = {topic: len(self._client.partitions_for(topic)) for topic in topics}
         try:
-            for topic, record in self._unsent:
-                key, value, headers = record
+            for record in self._unsent:
+                topic, key, value, headers = record
                 # As Java's client would choose; naming the partition halves the cost of a send.
                 count = counts[topic]
                 partition = (murmur2(key) & 0x7FFFFFFF) % count if key and count > 1 else 0
-                self._sent.append((send(topic, value, key, headers, partition), topic, record))
+                self._sent.append((send(topic, value, key, headers, partition), record))
         finally:
             del self._unsent[: len(self._sent) - before]
 
     def _check(self) -> None:
         failed = [sent for sent in self._sent if not sent[0].succeeded()]
         self._sent = []
-        self._unsent = [(topic, record) for _, topic, record in failed]
+        self._unsent = [record for _, record in failed]
         if failed:
             error = failed[0][0].exception or errors.KafkaTimeoutError("no acknowledgement")
             if isinstance(error, errors.MessageSizeTooLargeError):
                 raise CdcError(
-                    f"topic '{failed[0][1]}' refuses large messages: set --kafka batch_size=N and "
-                    "--kafka max_request_size=N to its max.message.bytes"
+                    f"topic '{self._unsent[0][0]}' refuses large messages: set --kafka "
+                    "batch_size=N and --kafka max_request_size=N to its max.message.bytes"
                 )
             if is_passing(error):  # expired batches leave an idempotent producer out of step
                 self.close()

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import repeat
 
 from pydantic_core import from_json, to_json
 
@@ -22,8 +23,8 @@ class KafkaSink:
 
     def send(self, keys: Sequence[str], lines: Pieces) -> None:
         values = map(self._fitting, lines.lines())
-        records = map(Outgoing, [key.encode(errors="replace") for key in keys], values)
-        self._producer.send(str(self._topic), records)
+        encoded = [key.encode(errors="replace") for key in keys]
+        self._producer.send(zip(repeat(str(self._topic)), encoded, values, repeat(None)))
 
     def reject(self, rejected: Sequence[Rejected]) -> None:
         for item in rejected:
@@ -39,8 +40,8 @@ class KafkaSink:
                 context |= {name: str(getattr(original, name)) for name in _POSITION}
             headers += [(f"__connect.errors.{n}", text.encode()) for n, text in context.items()]
             headers.append(("cdc.place", item.place.encode(errors="replace")))
-            letter = self._cut(Outgoing(key, item.chunk.raws[item.index], headers))
-            self._producer.send(self._topic or context["topic"] + DEAD_LETTER_SUFFIX, [letter])
+            topic = self._topic or context["topic"] + DEAD_LETTER_SUFFIX
+            self._producer.send([self._cut((topic, key, item.chunk.raws[item.index], headers))])
 
     def flush(self) -> None:
         self._producer.flush()
@@ -57,8 +58,8 @@ class KafkaSink:
 
     def _cut(self, letter: Outgoing) -> Outgoing:
         """A letter that Kafka would refuse loses its end. Its headers say where the whole is."""
-        key, value, headers = letter.key, letter.value, letter.headers or []
-        limit = self._producer.max_bytes
+        topic, key, value, headers = letter
+        headers, limit = headers or [], self._producer.max_bytes
         rest = len(key or b"") + sum(len(name) + len(text) + 8 for name, text in headers)
         if len(value) + rest <= limit:
             return letter
@@ -66,7 +67,7 @@ class KafkaSink:
             ours = ("__connect.errors.", "cdc.")
             key = key and key[: limit // 4]
             headers = [(name, text[:4000]) for name, text in headers[-6:] if name.startswith(ours)]
-        return Outgoing(key, value[: limit // 2], [*headers, ("cdc.cut_from", b"%d" % len(value))])
+        return topic, key, value[: limit // 2], [*headers, ("cdc.cut_from", b"%d" % len(value))]
 
 
 _POSITION = ("topic", "partition", "offset")

@@ -10,7 +10,7 @@ from kafka.errors import KafkaTimeoutError
 
 from cdc_stream.settings import Settings
 from cdc_stream.transport.kafka.connection import Connection
-from cdc_stream.transport.kafka.producer import Outgoing, Producer
+from cdc_stream.transport.kafka.producer import Producer
 from cdc_stream.transport.kafka.source import KafkaSource
 from tests.faults import worker
 from tests.servers.process import free_port, wait_for
@@ -82,7 +82,7 @@ def test_a_late_reply_about_offsets_is_not_taken_for_the_present(line, kafka):
 
 def test_a_producer_that_is_given_up_stops_sending(line, kafka):
     producer = Producer(Connection(kafka.address, Settings()))
-    producer.send(line.out, [Outgoing(b"a", b"delivered")])
+    producer.send([(line.out, b"a", b"delivered", None)])
     producer.flush()
     client = producer._client
     with kafka.paused():
