@@ -16,6 +16,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from benchmarks.corpora import load
 from benchmarks.product import Row, print_table, tag
+from cdc_stream import StreamClusterer
 from cdc_stream.text.stop_words import STOP_WORDS
 
 Results = Iterator[tuple[str, str]]
@@ -79,8 +80,10 @@ def stopped_subject(folder: Path) -> Results:
         rows = [r for n, r in enumerate(corpus.rows) if n < 6000 or r["label"] != label]
         answers, _ = tag("run", rows, "--window", 4000)
         cluster = best_f(label, rows[4000:6000], answers[4000:6000])[1]
-        retired.append(all(answer["cluster"] != cluster for answer in answers[13_000:]))
-    yield "A label that stops, window 4,000", f"id retired in {sum(retired)} of {len(retired)}"
+        last = max(n for n, answer in enumerate(answers) if answer["cluster"] == cluster)
+        retired.append(f"{last:,}" if last < len(rows) - 500 else "never retired")
+    result = f"its id is last given at {'; '.join(retired)}"
+    yield "A `stackoverflow` label that stops at document 6,000, window 4,000", result
 
 
 def unchanging(folder: Path) -> Results:
@@ -143,28 +146,41 @@ def noise(folder: Path) -> Results:
 
 def confidence(folder: Path) -> Results:
     for name in ("20ng", "agnews", "stackoverflow", "bbc"):
-        corpus, draw = load(folder, name), random.Random(0)
-        pairs = [draw.sample(corpus.rows[-3000:], 2) for _ in range(400)]
-        pairs = [(a, b) for a, b in pairs if a["label"] != b["label"]]
-        mixed = []
-        for pair in pairs:
-            words = [row["text"].split() for row in pair]
-            mixed.append(
-                {"text": " ".join(w for part in words for w in part[: min(map(len, words))])}
-            )
-        answers, _ = tag("run", corpus.rows + mixed, "--clusters", corpus.k)
-        tagged = list(zip(answers, corpus.labels, strict=False))
+        corpus = load(folder, name)
+        answers, _ = tag("run", corpus.path, "--clusters", corpus.k)
+        tagged = list(zip(answers, corpus.labels, strict=True))
         votes = Counter((answer["cluster"], label) for answer, label in tagged)
         meaning = dict(pair for pair, _ in reversed(votes.most_common()))
         tagged.sort(key=lambda pair: -(pair[0]["confidence"] or 0))
         wrong = [meaning[answer["cluster"]] != label for answer, label in tagged]
         result = f"errors: {mean(wrong[: len(wrong) // 2]):.1%}, against {mean(wrong):.1%} of all"
         yield f"The more confident half of `{name}`", result
-        both = []
-        for pair, answer in zip(pairs, answers[len(tagged) :], strict=True):
-            shown = {answer["cluster"], *(other["cluster"] for other in answer["alternatives"])}
-            both.append({answers[int(row["id"])]["cluster"] for row in pair} <= shown)
-        yield f"Two `{name}` texts as one", f"both their clusters are shown for {mean(both):.0%}"
+
+
+def two_subjects(folder: Path) -> Results:
+    """Unseen texts of two labels are cut to one length, and tagged apart and joined."""
+    for name in ("20ng", "agnews", "stackoverflow", "bbc"):
+        corpus, draw = load(folder, name), random.Random(0)
+        cut = len(corpus.rows) * 5 // 6
+        with StreamClusterer(clusters=corpus.k) as stream:
+            stream.learn(corpus.texts[:cut])
+            alone = [answer.cluster for answer in stream.tag(corpus.texts[cut:])]
+            votes = Counter(zip(alone, corpus.labels[cut:], strict=True))
+            meaning = dict(pair for pair, _ in reversed(votes.most_common()))
+            both, both_if_right = [], []
+            while len(both) < 1000:
+                pair = draw.sample(corpus.rows[cut:], 2)
+                labels, words = [r["label"] for r in pair], [r["text"].split() for r in pair]
+                halves = [" ".join(part[: min(map(len, words))]) for part in words]
+                *apart, joined = stream.tag([*halves, " ".join(halves)])
+                shown = {joined.cluster, *(other.cluster for other in joined.alternatives)}
+                if labels[0] != labels[1]:
+                    both.append({half.cluster for half in apart} <= shown)
+                    if [meaning.get(half.cluster) for half in apart] == labels:
+                        both_if_right.append(both[-1])
+        result = f"both halves' clusters shown: {mean(both):.0%}"
+        result += f"; where each half alone is tagged right, {mean(both_if_right):.0%}"
+        yield f"Two `{name}` texts as one", result
 
 
 def stories(folder: Path) -> Results:
@@ -205,7 +221,7 @@ def sorted_rows(folder: Path) -> Results:
 
 SCENARIOS = [
     *(new_subject, rare_subject, stopped_subject, unchanging, named_topics, two_languages),
-    *(noise, confidence, stories, sorted_rows),
+    *(noise, confidence, two_subjects, stories, sorted_rows),
 ]
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ fewer than this many. It costs a stream little, as later reselections go on from
 SIZE_WEIGHT = 0.92
 """Scales the size term of a document's cost. At 1, the bottleneck forces sizes to be equal;
 much below, the largest cluster takes every doubtful document."""
-SIZE_PRIOR, ANSWERING_PRIOR = 0.1, 0.4
+SIZE_PRIOR, ANSWERING_PRIOR = 0.1, 0.55
 """This part of the mean size is added to each. Else a tiny cluster is the cheapest place for any
 document whose words are rare, and a new subject fills with strangers. Sweeps add less, as they
 would otherwise keep every tight little conversation apart."""

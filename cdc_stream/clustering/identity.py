@@ -19,17 +19,16 @@ def shared_documents(old: Ints, new: Ints, old_count: int, new_count: int) -> In
 def heirs(shared: Ints, allowed: Flags, alike: Flags | None = None) -> dict[int, int]:
     """For each new cluster that inherits an id, the old cluster that it comes from.
 
-    `alike` pairs lead with the same keyword, which is reason enough.
+    `alike` pairs lead with the same keyword, which is reason enough, and come first.
     A cluster can share over a third with at most two others, so taking the largest overlaps
     first does as well as a full assignment, and spares importing one.
     """
     enough = shared > SHARED * np.maximum(shared.sum(axis=1)[:, None], shared.sum(axis=0))
-    if alike is not None:
-        enough |= alike & (shared > 0)
-    olds, news = np.nonzero(enough & allowed)
+    alike = np.zeros_like(allowed) if alike is None else alike & (shared > 0)
+    olds, news = np.nonzero((enough | alike) & allowed)
     inherited: dict[int, int] = {}
     passed = set()
-    for pair in np.argsort(-shared[olds, news], kind="stable"):
+    for pair in np.lexsort((-shared[olds, news], ~alike[olds, news])):
         if news[pair] not in inherited and olds[pair] not in passed:
             inherited[int(news[pair])] = int(olds[pair])
             passed.add(olds[pair])

@@ -11,8 +11,11 @@ from cdc_stream.clustering.bottleneck import Partition, merge_targets
 from cdc_stream.clustering.catalogue import Keyword
 from cdc_stream.clustering.contexts import contexts
 from cdc_stream.clustering.divergence import jensen_shannon, sum_by_cluster
+from cdc_stream.clustering.material import Material
 
 KEYWORDS = 20
+FEW_DOCUMENTS = 3
+"""A word in so few ranks half as high: one odd document must not name a small cluster."""
 LABEL_WORDS = 3
 LABEL_HOLDS = 8
 """A label stays while its words are among this many keywords, so that it does not flicker."""
@@ -20,13 +23,14 @@ CONTEXT_DOCUMENTS = 5, 30
 """A keyword's context is judged from its newest documents: the more, the larger clusters are."""
 
 
-def top_terms(attractors: Rows, background: Floats, count: int = KEYWORDS) -> Rows:
+def top_terms(attractors: Rows, background: Floats, df: Ints, count: int = KEYWORDS) -> Rows:
     """Each attractor's terms that rank highest by p·ln(p / background), best first, with p."""
     shares = attractors.normalized()
     p = shares.values
     lift = np.log(p / background.astype(np.float32).take(shares.terms))
     # The small second term orders a lone cluster, whose lift is zero throughout.
     scores = p * (np.maximum(lift, 0) + 1e-3)
+    scores *= (df / (df + FEW_DOCUMENTS)).astype(np.float32).take(shares.terms)
     places = Rows(shares.starts, np.arange(len(p), dtype=np.int32), scores).heaviest(count)
     owners = np.repeat(np.arange(places.size), places.lengths)
     cells = places.terms[np.lexsort((-places.values, owners))]
@@ -77,7 +81,7 @@ def context_terms(partition: Partition, rows: Rows, postings: Rows, top: Rows) -
 
 
 def parent_labels(
-    partition: Partition, attractors: Rows, background: Floats, terms: Strings, forms: Strings
+    partition: Partition, attractors: Rows, background: Floats, material: Material
 ) -> list[str | None]:
     """The label of each cluster's group, one level up. A handful of clusters needs no groups."""
     if partition.count <= 6:
@@ -85,7 +89,8 @@ def parent_labels(
     count = round(1.2 * partition.count**0.5)
     targets = merge_targets(partition.pair_costs(), partition.sizes, count)
     groups = np.unique(targets, return_inverse=True)[1]
-    table = sum_by_cluster(attractors, groups, len(terms), count)
-    keywords = as_keywords(top_terms(Rows.of_columns(table, count), background, 8), terms, forms)
+    table = sum_by_cluster(attractors, groups, material.size, count)
+    top = top_terms(Rows.of_columns(table, count), background, material.postings.lengths, 8)
+    keywords = as_keywords(top, material.terms.names, material.forms)
     labels = [", ".join(word.word for word in label_words(group)) for group in keywords]
     return [labels[group] for group in groups]

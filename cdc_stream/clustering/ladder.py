@@ -9,6 +9,7 @@ from cdc_stream.clustering.bottleneck import Partition
 from cdc_stream.clustering.contexts import contexts
 from cdc_stream.clustering.divergence import merge_costs, sum_by_cluster, xlogx
 from cdc_stream.clustering.identity import shared_documents
+from cdc_stream.clustering.weights import TERMS_PER_DOCUMENT
 
 FIRST_RUNG, LATER_RUNG = 128, 64
 """More attractors find rarer subjects; time grows in proportion. A first model gets more."""
@@ -23,6 +24,8 @@ OWN_PART = 0.3
 """In a cross, this part of a rival cluster is enough to split an incumbent one."""
 CHANCE = 1.0
 """Small clusters cohere by chance, so a rung's score falls with its clusters per document."""
+LONG_FINER = 0.12
+"""Lowers the exponent of H for the longest documents, which can tell finer subjects apart."""
 TOO_FEW = 0.6
 """How hard a large feed is pushed toward ∛documents / 4 clusters, if it shows fewer."""
 
@@ -92,7 +95,7 @@ def best_rung(
 
 
 def cohesion(partition: Partition, granularity: float, population: int) -> float:
-    """S / H(e)^(1 / 2·granularity): how much a walk stays in its cluster, for the clusters spent.
+    """About S / √H(e): how much a walk stays in its cluster, for the clusters spent.
 
     The walk goes from a document through one of its words to another document. It starts in
     cluster k with probability e_k and then stays there with probability p_k, and
@@ -111,4 +114,6 @@ def cohesion(partition: Partition, granularity: float, population: int) -> float
     appeal = min(partition.count / wanted, 1) ** TOO_FEW / (
         1 + CHANCE * partition.count / members.rows.size
     )
-    return float(appeal * (e @ kl) / max(-xlogx(e).sum(), 1e-9) ** (0.5 / granularity))
+    length = len(members.rows.terms) / members.rows.size / TERMS_PER_DOCUMENT
+    exponent = (0.5 - LONG_FINER * min(length, 1)) / granularity
+    return float(appeal * (e @ kl) / max(-xlogx(e).sum(), 1e-9) ** exponent)

@@ -19,6 +19,8 @@ from cdc_stream.settings import Recipe
 STRANGE = 0.25
 """A document is unrecognized when the share of its terms that the model knows is below this part
 of the usual share. Higher turns real documents away; lower lets chance matches through."""
+EXCUSED_TERMS = 4
+"""So many do not count: a short text seldom matches by chance, and is often new in most words."""
 
 
 class Tags(NamedTuple):
@@ -42,6 +44,8 @@ class Model:
     recipe: Recipe
     seen: int
     """How many documents the feed had brought when its sample was taken."""
+    challenged: int
+    """The same, when a challenger was last fitted."""
     terms: Numbering
     weights: Floats
     attractors: Rows
@@ -92,7 +96,8 @@ class Model:
         chosen = rows.with_values(choices.masses).scaled(1 / self.sizes[choices.clusters[:, 0]])
         divergences = jensen_shannon(rows, chosen.values).astype(np.float32)
         known = counts.sums((columns >= 0).astype(np.float32)[counts.terms])
-        strange = known <= STRANGE * self.usual_known_share * counts.lengths
+        counted = np.maximum(counts.lengths - EXCUSED_TERMS, 0)
+        strange = known <= STRANGE * self.usual_known_share * counted
         choices.clusters[strange] = -1
         return Tags(choices.clusters, choices.confidences, divergences)
 

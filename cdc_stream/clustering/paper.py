@@ -62,6 +62,7 @@ def reselect(sample: Sample, df: Ints, recipe: Recipe, parent: Model | None) -> 
         version=parent.version + 1 if parent else 1,
         recipe=recipe,
         seen=sample.seen,
+        challenged=sample.seen,
         terms=Numbering.of(sample.hashes[used], sample.terms[used]),
         weights=np.ones(np.count_nonzero(used), np.float32),
         attractors=attractors.renumbered(columns),
@@ -76,7 +77,9 @@ def reselect(sample: Sample, df: Ints, recipe: Recipe, parent: Model | None) -> 
     sizes = np.bincount(labels[tagged], minlength=len(words)) * sample.population / counted.size
     before = parent.catalogue if parent else Catalogue()
     earlier = {cluster.id: cluster for cluster in before.clusters}
-    keywords = as_keywords(top_terms(attractors, background), sample.terms, sample.forms)
+    keywords = as_keywords(
+        top_terms(attractors, background, postings.lengths), sample.terms, sample.forms
+    )
     clusters = []
     for number, word in enumerate(words):
         term, form = sample.terms[word], sample.forms[word]

@@ -22,8 +22,9 @@ MARGIN = 0.005
 ID_MARGIN = 0.05
 """…and how much more, times the share of documents whose cluster would lose its id."""
 ALWAYS_CHALLENGED = 700
-CHALLENGE_EVERY = 2
-"""A challenger costs three times an update, so larger samples get one only now and then."""
+CHALLENGE_AFTER, CHALLENGE_WINDOWS = 0.4, 3
+"""A challenger costs three times an update, so a larger sample gets one only once this part of the
+feed is new since the last. Of a long feed, so many windows count."""
 RIVAL_FINENESS = 3
 """A challenger is crossed with the incumbent when it has this many times the clusters."""
 FIRST_CHALLENGE_WORK = 500_000
@@ -49,8 +50,8 @@ def _leads(costs: Floats, best: Ints) -> Floats:
 class _Reselection:
     def __init__(self, sample: Sample, recipe: Recipe, parent: Model | None) -> None:
         self.recipe, self.parent = recipe, parent
-        self.version = parent.version + 1 if parent else 1
-        self.random = np.random.default_rng([recipe.seed, self.version])
+        self.random = np.random.default_rng([recipe.seed, parent.version + 1 if parent else 1])
+        self.challenged = parent.challenged if parent else 0
         self.old = parent.catalogue.clusters if parent else []
         self.holds = holds(sample.seeds, self.old)
         remembered = [keyword for hold in self.holds for keyword in hold.keywords]
@@ -82,8 +83,10 @@ class _Reselection:
         weights = sharpened(material.weights, material.rows, partition.labels[held:])
         partition = Partition(self._members(weights)[0], partition.labels, partition.leads)
         partition.sweep(sweeps, self.random)
-        succession = Succession(material, partition, self.holds, self.parent, self.presence)
-        return succession.model(self.recipe, weights, answered)
+        succession = Succession(
+            material, partition, self.holds, self.parent, self.presence, weights
+        )
+        return succession.model(self.recipe, answered, self.challenged)
 
     def _members(self, weights: Floats) -> tuple[Members, Ints]:
         rows = documents(self.material.rows, weights)
@@ -124,15 +127,17 @@ class _Reselection:
         return partition.sweep(INCUMBENT_SWEEPS, self.random), returned
 
     def _is_challenged(self, incumbent: Partition) -> bool:
+        sample = self.material.sample
+        feed = min(sample.seen, CHALLENGE_WINDOWS * sample.population)
         return (
             self.material.counts.size <= ALWAYS_CHALLENGED
-            or self.version % CHALLENGE_EVERY == 0
+            or abs(sample.seen - self.challenged) >= CHALLENGE_AFTER * feed
             or incumbent.count < (self.limit or 2)
         )
 
     def _challenger(self, incumbent: Partition | None) -> Partition:
         material, held = self.material, len(self.holds)
-        rows = self.members.rows
+        self.challenged, rows = material.sample.seen, self.members.rows
         rows = rows.take(np.arange(held, rows.size)) if held else rows
         labels = ladder.narrow_labels(
             rows, material.postings, material.entropies, self.limit or 0, len(self.old)

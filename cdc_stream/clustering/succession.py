@@ -17,7 +17,7 @@ from cdc_stream.settings import Recipe
 
 DEFINING_SHARE = 0.1
 """A top keyword in this share of a cluster's documents defines it: the id passes on only to a
-cluster that has it among its keywords."""
+cluster that has it among its keywords. Any other id passes to any cluster but a new subject's."""
 
 
 class Succession:
@@ -28,22 +28,30 @@ class Succession:
         holds: list[Hold],
         parent: Model | None,
         presences: list[presence.Presence],
+        weights: Floats,
     ) -> None:
         self.material, self.partition, self.holds = material, partition, holds
-        self.parent, self.presences = parent, presences
+        self.parent, self.presences, self.weights = parent, presences, weights
         self.before = parent.catalogue if parent else Catalogue()
         self.labels = partition.labels[len(holds) :]
         self.attractors = partition.attractors()
         self.background = partition.members.term_masses / partition.sizes.sum()
-        self.top = describe.top_terms(self.attractors, self.background)
+        self.top = describe.top_terms(self.attractors, self.background, material.postings.lengths)
         self.keywords = describe.as_keywords(self.top, material.terms.names, material.forms)
+        recent = self.labels[len(self.labels) - material.recent :]
+        self.sizes = material.in_window(
+            *(np.bincount(labels, minlength=partition.count) for labels in (self.labels, recent))
+        )
+        self.signatures = presence.signatures(
+            self.keywords, self.top, self.labels, partition.sizes, weights, material
+        )
 
-    def model(self, recipe: Recipe, weights: Floats, answered: Ints) -> Model:
+    def model(self, recipe: Recipe, answered: Ints, challenged: int) -> Model:
         """`answered` holds the parent's cluster for each document."""
-        material, old = self.material, self.before.clusters
+        material, old, weights = self.material, self.before.clusters, self.weights
         shared = shared_documents(answered, self.labels, len(old), self.partition.count)
         inherited = self._inherit(shared)
-        clusters = self._describe(inherited, weights)
+        clusters = self._describe(inherited)
         attractors = [self.attractors]
         for cluster, signature in self._dormant(set(inherited.values())):
             clusters.append(cluster.model_copy(update={"dormant": True, "size": 0}))
@@ -56,6 +64,7 @@ class Succession:
             version=self.parent.version + 1 if self.parent else 1,
             recipe=recipe,
             seen=material.sample.seen,
+            challenged=challenged,
             terms=material.terms,
             weights=weights,
             attractors=Rows.stack(attractors),
@@ -71,6 +80,9 @@ class Succession:
         for number, keywords in enumerate(self.keywords):
             for keyword in keywords:
                 clusters_with.setdefault(keyword.term, []).append(number)
+        leading = np.array([keywords[0].term for keywords in self.keywords], object)
+        bursting = set(self.material.sample.bursting)
+        is_new_subject = np.array([term in bursting for term in leading])
         allowed = np.zeros(shared.shape, bool)
         for place, (cluster, seen) in enumerate(zip(old, self.presences, strict=True)):
             asleep = cluster.dormant and seen.lately < presence.FADED
@@ -83,38 +95,26 @@ class Succession:
             ):
                 continue
             if cluster.signature.inside[0] < DEFINING_SHARE * cluster.size:
-                allowed[place] = True
+                allowed[place] = ~is_new_subject
             allowed[place, clusters_with.get(cluster.signature.keywords[0].term, [])] = True
         allowed[:, : len(self.holds)] = False
         kept = {hold_of[c.id]: place for place, c in enumerate(old) if c.id in hold_of}
-        leading = np.array([keywords[0].term for keywords in self.keywords], object)
         alike = np.array([cluster.keywords[0].term for cluster in old], object)[:, None] == leading
         return heirs(shared, allowed, alike) | kept
 
-    def _describe(self, inherited: dict[int, int], weights: Floats) -> list[Cluster]:
+    def _describe(self, inherited: dict[int, int]) -> list[Cluster]:
         material, partition = self.material, self.partition
-        sizes = material.in_window(
-            np.bincount(self.labels, minlength=partition.count),
-            np.bincount(
-                self.labels[len(self.labels) - material.recent :], minlength=partition.count
-            ),
-        )
-        signatures = presence.signatures(
-            self.keywords, self.top, self.labels, partition.sizes, weights, material
-        )
         context_terms = describe.context_terms(
             partition, material.rows, material.postings, self.top
         )
-        parents = describe.parent_labels(
-            partition, self.attractors, self.background, material.terms.names, material.forms
-        )
+        parents = describe.parent_labels(partition, self.attractors, self.background, material)
         clusters = []
         for number, keywords in enumerate(self.keywords):
             hold = self.holds[number] if number < len(self.holds) else None
             topic = hold.topic if hold else None
             place = inherited.get(number)
             old = None if place is None else self.before.clusters[place]
-            signature, last_seen = signatures[number], material.sample.now
+            signature, last_seen = self.signatures[number], material.sample.now
             if old and old.signature and place is not None:
                 seen = self.presences[place]
                 if seen.in_window < presence.STRONG and not _renews(signature, old.signature):
@@ -128,7 +128,7 @@ class Succession:
                     name=topic or (old.name if old else None),
                     topic=topic is not None,
                     pinned=hold is not None and topic is None,
-                    size=round(sizes[number]),
+                    size=round(self.sizes[number]),
                     keywords=keywords,
                     context_word=material.forms[context_terms[number]],
                     parent=parents[number],

@@ -45,6 +45,7 @@ class Curator:
         self._model_seen = self._next_burst_check = 0
         self._sample_seen: int | None = None
         self._next_try = 0.0
+        self._after_burst = False
 
     def first_model(self, *, live: bool) -> None:
         """Fit on the window at once. If another worker was quicker, its model is taken."""
@@ -63,8 +64,9 @@ class Curator:
         is_wanted = self._job is None and (is_urgent or self._is_due(backlog, live))
         if is_wanted and self._has_lease(live):
             self._sample_seen = engine.seen
+            delay = 0 if is_urgent else schedule.delay(engine.seen, self._gap(engine.seen))
+            self._after_burst = is_urgent
             if fit := self._prepare(live):
-                delay = 0 if is_urgent else schedule.delay(engine.seen, engine.window.max_documents)
                 self._job = _Job(self._thread.submit(fit), engine.seen + delay)
             else:
                 self._model_seen = engine.seen
@@ -109,11 +111,18 @@ class Curator:
             return False
         if engine.model.recipe != engine.recipe:
             return self._sample_seen is None
-        new, window = engine.seen - self._model_seen, engine.window.max_documents
-        if new >= schedule.gap(self._model_seen, window):
+        new = engine.seen - self._model_seen
+        if new >= self._gap(self._model_seen):
             return True
         age = time.monotonic() - (self._status.model_time or 0)
         return live and not backlog and new > 0 and age >= schedule.SLOW_FEED_SECONDS
+
+    def _gap(self, seen: int) -> int:
+        engine = self._replica.engine
+        events = engine.model.catalogue.events if engine.model and self._after_burst else []
+        has_young = any(news.type == "cluster_created" for news in events)
+        gap = schedule.follow_up_gap if has_young else schedule.gap
+        return gap(seen, engine.window.max_documents)
 
     def _has_burst(self) -> bool:
         engine = self._replica.engine

@@ -9,9 +9,9 @@ WARM_UP_SECONDS = 2.0
 SLOW_FEED_SECONDS = 60.0
 
 MIN_BATCH, MAX_BATCH = 50, 8192
-GROWTH, LATE_GROWTH = 0.35, 0.6
+GROWTH, LATE_GROWTH = 0.25, 0.6
 """A reselection follows this much growth: less up to UNHURRIED, while each still learns much."""
-FRESH = 1000
+FRESH = 4000
 """A backlog goes on with the old model until this long before the next reselection, or for half
 of a shorter gap. More makes it wait for the curator."""
 BURST_CHECK = 250
@@ -36,7 +36,11 @@ def burst_gap(seen: int, window: int) -> int:
     return max(BURST_CHECK, gap(seen, window) // 4)
 
 
-def delay(seen: int, window: int) -> int:
-    """In a backlog, how many documents are answered while a model is being fitted."""
-    between = gap(seen, window)
+def follow_up_gap(seen: int, window: int) -> int:
+    """A cluster that a burst has founded knows few of its words, and learns them this soon."""
+    return max(BURST_CHECK, gap(seen, window) // 5)
+
+
+def delay(seen: int, between: int) -> int:
+    """In a backlog, how many documents are answered while a model is fitted, given the gap."""
     return 0 if seen < UNHURRIED else between - min(between // 2, FRESH)

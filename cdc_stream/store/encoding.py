@@ -167,6 +167,7 @@ def encode_model(model: Model) -> bytes:
         "version": model.version,
         "recipe": model.recipe.model_dump(),
         "seen": model.seen,
+        "challenged": model.challenged,
         "doubt": model.doubt,
         "usual_known_share": model.usual_known_share,
     }
@@ -190,6 +191,7 @@ def decode_model(packed: bytes) -> Model:
         version=values["version"],
         recipe=Recipe(**values["recipe"]),
         seen=values["seen"],
+        challenged=values["challenged"],
         terms=terms,
         weights=arrays["weights"].copy(),
         attractors=_rows(arrays, "masses"),
