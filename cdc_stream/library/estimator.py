@@ -72,7 +72,8 @@ class ContextClusterer:
         engine.window.max_documents = self.window
         counts = self._learn(X)
         model = engine.model
-        if not model or engine.seen - model.seen >= schedule.gap(model.seen, self.window):
+        due = model.seen + schedule.gap(model.seen, self.window, len(model.sizes)) if model else 0
+        if engine.seen >= due:
             self._reselect(settled=False)
         self.labels_ = np.concatenate([self._predict(part) for part in counts])
         return self

@@ -117,19 +117,23 @@ class Curator:
         age = time.monotonic() - (self._status.model_time or 0)
         return live and not backlog and new > 0 and age >= schedule.SLOW_FEED_SECONDS
 
-    def _gap(self, seen: int) -> int:
+    def _usual_gap(self, seen: int) -> int:
         engine = self._replica.engine
-        events = engine.model.catalogue.events if engine.model and self._after_burst else []
+        clusters = len(engine.model.sizes) if engine.model else 0
+        return schedule.gap(seen, engine.window.max_documents, clusters)
+
+    def _gap(self, seen: int) -> int:
+        model, usual = self._replica.engine.model, self._usual_gap(seen)
+        events = model.catalogue.events if model and self._after_burst else []
         has_young = any(news.type == "cluster_created" for news in events)
-        gap = schedule.follow_up_gap if has_young else schedule.gap
-        return gap(seen, engine.window.max_documents)
+        return schedule.burst_gap(usual) if has_young else usual
 
     def _has_burst(self) -> bool:
         engine = self._replica.engine
         if engine.seen < self._next_burst_check:
             return False
         found = engine.has_burst()
-        rest = schedule.burst_gap(engine.seen, engine.window.max_documents)
+        rest = schedule.burst_gap(self._usual_gap(engine.seen))
         self._next_burst_check = engine.seen + (rest if found else schedule.BURST_CHECK)
         return found
 

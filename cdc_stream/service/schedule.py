@@ -11,6 +11,8 @@ SLOW_FEED_SECONDS = 60.0
 MIN_BATCH, MAX_BATCH = 50, 8192
 GROWTH, LATE_GROWTH = 0.25, 0.6
 """A reselection follows this much growth: less up to UNHURRIED, while each still learns much."""
+MANY_CLUSTERS = 50
+"""Past this the gaps grow, so that fitting does not take most of the time."""
 FRESH = 4000
 """A backlog goes on with the old model until this long before the next reselection, or for half
 of a shorter gap. More makes it wait for the curator."""
@@ -25,20 +27,17 @@ def batch_size(seen: int, window: int) -> int:
     return max(1, min(max(seen // 16, (seen - 15_000) // 4, MIN_BATCH), MAX_BATCH, window // 4))
 
 
-def gap(seen: int, window: int) -> int:
+def gap(seen: int, window: int, clusters: int) -> int:
     """How many documents come between two reselections."""
     growth = GROWTH * min(seen, UNHURRIED) + LATE_GROWTH * max(seen - UNHURRIED, 0)
+    growth *= max(clusters / MANY_CLUSTERS, 1) ** 0.5
     return min(max(int(growth), MIN_BATCH), max(window // 2, window - 5000))
 
 
-def burst_gap(seen: int, window: int) -> int:
-    """A burst is answered at once, so the next must wait: a feed may burst all the time."""
-    return max(BURST_CHECK, gap(seen, window) // 4)
-
-
-def follow_up_gap(seen: int, window: int) -> int:
-    """A cluster that a burst has founded knows few of its words, and learns them this soon."""
-    return max(BURST_CHECK, gap(seen, window) // 5)
+def burst_gap(usual_gap: int) -> int:
+    """After a burst: the next must wait this long, as a feed may burst all the time, and a cluster
+    that it founded waits no longer to learn more of its words."""
+    return max(BURST_CHECK, usual_gap // 4)
 
 
 def delay(seen: int, between: int) -> int:
