@@ -24,7 +24,9 @@ UNHURRIED = 2000
 def batch_size(seen: int, window: int) -> int:
     if seen < FIRST_MODEL:
         return FIRST_MODEL - seen
-    return max(1, min(max(seen // 16, (seen - 15_000) // 4, MIN_BATCH), MAX_BATCH, window // 4))
+    # Larger batches cost less a document, and react later to a new subject.
+    size = max(MIN_BATCH, min(seen // 8, 500), seen // 16, (seen - 15_000) // 4)
+    return max(1, min(size, MAX_BATCH, window // 4))
 
 
 def gap(seen: int, window: int, clusters: int) -> int:

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import softmax
 from scipy.stats import entropy
 
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bottleneck import SIZE_PRIOR, SIZE_WEIGHT, Members, Partition
+from cdc_stream.clustering.choices import SHARPNESS, confidences
 from cdc_stream.clustering.divergence import mass_costs, merge_costs, sum_by_cluster
 from tests.support.reference import dense
 
@@ -54,6 +56,24 @@ def test_sweeps_end_with_each_document_in_its_cheapest_cluster(seed):
             costs -= mass_costs(np.ones(1), sizes)
             costs += SIZE_WEIGHT * mass_costs(np.ones(1), sizes + SIZE_PRIOR * 25 / 4)
             assert costs[home] <= costs.min() + 1e-4
+
+
+@given(SEEDS, st.integers(2, 40))
+def test_the_cost_of_each_pair_of_clusters_is_the_information_that_is_lost(seed, count):
+    rows = random_rows(np.random.default_rng(seed), count)
+    costs = Partition(Members(rows, WIDTH), np.arange(count)).pair_costs()
+    matrix = dense(rows, WIDTH)
+    expected = np.array([[lost_information(u, v) for v in matrix[:3]] for u in matrix]).T
+    others = ~np.eye(*expected.shape, dtype=bool)
+    assert costs[:3][others] == pytest.approx(expected[others], abs=1e-4)
+
+
+@given(SEEDS, st.integers(1, 40))
+def test_confidences_fall_exponentially_with_cost(seed, count):
+    costs = np.random.default_rng(seed).random((3, count))
+    lead = costs.mean(axis=1, keepdims=True) - costs.min(axis=1, keepdims=True)
+    expected = softmax(-costs * (SHARPNESS + np.log(count)) / (lead + 0.05), axis=1)
+    assert confidences(costs, 0.05) == pytest.approx(expected, abs=1e-5)
 
 
 @given(SEEDS)

@@ -2,12 +2,16 @@
 
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from cdc_stream import StreamClusterer
+from cdc_stream.clustering.identity import heirs
+from cdc_stream.entry import ASSIGNED, UNRECOGNIZED
+from cdc_stream.text.scan import scan
 from cdc_stream.text.stop_words import STOP_WORDS
 from tests.support.runs import nmi, run
-from tests.support.texts import Writer, feed, real_documents
+from tests.support.texts import Writer, feed, real_documents, word
 
 
 def test_scipys_modules_are_recovered_better_than_by_the_paper():
@@ -114,3 +118,18 @@ def test_a_name_and_a_pin_outlast_the_subject():
         stream.learn(writer.feed(4000, range(1, 7)))
         answer = stream.tag([" ".join(Writer.keywords(0))])[0]
     assert (answer.cluster, answer.label) == (pinned, "Mine")
+
+
+def test_an_id_follows_its_leading_keyword_rather_than_the_strangers_that_it_drew():
+    shared = np.array([[70, 30]])
+    allowed = np.ones(shared.shape, bool)
+    assert heirs(shared, allowed) == {0: 0}
+    assert heirs(shared, allowed, np.array([[False, True]])) == {1: 0}
+
+
+def test_a_short_text_needs_one_known_word_and_a_long_one_more():
+    engine, known = run(feed(600)).engine, Writer.keywords(0)[0]
+    unknown = [word(10**6 + number) for number in range(20)]
+    texts = [" ".join(words) for words in (unknown[:5], [known, *unknown[:5]], [known, *unknown])]
+    statuses = engine.judge(engine.count(scan(texts))).statuses
+    assert statuses.tolist() == [UNRECOGNIZED, ASSIGNED, UNRECOGNIZED]

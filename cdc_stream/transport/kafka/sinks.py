@@ -22,7 +22,9 @@ class KafkaSink:
         self._producer, self._topic = producer, topic
 
     def send(self, keys: Sequence[str], lines: Pieces) -> None:
-        values = map(self._fitting, lines.lines())
+        values = lines.lines()
+        if max(map(len, values), default=0) > self._producer.max_bytes:
+            values = list(map(self._fitting, values))
         encoded = [key.encode(errors="replace") for key in keys]
         self._producer.send(zip(repeat(str(self._topic)), encoded, values, repeat(None)))
 
