@@ -119,7 +119,7 @@ COMMANDS: dict[str, Callable[[Sequence[str], Settings], int]] = {
 
 def _start() -> Status:
     if not is_compiled():
-        _log.warning("the first run compiles its kernels, which takes about 20 seconds")
+        _log.warning("the first run compiles its kernels, which takes about 15 seconds")
     # Batches make many small objects and no cycles; the default would scan them again and again.
     gc.freeze()
     gc.set_threshold(200_000, 20, 100)
