@@ -18,7 +18,7 @@ from cdc_stream.clustering.weights import documents, sharpened
 from cdc_stream.settings import Recipe
 
 MARGIN = 0.005
-"""How much better a challenger must be…"""
+"""How much better a challenger must be, unless it has fewer clusters…"""
 ID_MARGIN = 0.05
 """…and how much more, times the share of documents whose cluster would lose its id."""
 ALWAYS_CHALLENGED = 700
@@ -169,7 +169,8 @@ class _Reselection:
         )
         kept = list(heirs(shared, np.ones(shared.shape, bool)).values())
         losing_id = 1 - shared[kept].sum() / shared.sum()
-        return challenger if new > old * (1 + MARGIN + ID_MARGIN * losing_id) else incumbent
+        margin = MARGIN * (challenger.count >= incumbent.count) + ID_MARGIN * losing_id
+        return challenger if new > old * (1 + margin) else incumbent
 
     def _with_new_subjects(self, partition: Partition, returned: Ints) -> Partition:
         material = self.material
