@@ -17,9 +17,8 @@ _NAMES = "|".join([*_BLOCKS, *"a b i u em strong span font code small sub sup ht
 # `a < b`, `List<int>` and a ticker such as <B> are text. Markup has a closing tag, a tag with an
 # attribute, or one of the tags that stand alone.
 _MARKUP = re.compile(
-    rf"</(?:{_NAMES}|script|style)\s*>|<(?:{_NAMES}|img|meta)\s+[\w-]+\s*=[^<>]*>"
-    r"|<(?:br|hr)\s*/?>|<!doctype html|(?-i:<p>|<li>)",
-    re.IGNORECASE,
+    rf"<(?:p>|li>|(?i:/(?:{_NAMES}|script|style)\s*>|(?:{_NAMES}|img|meta)\s+[\w-]+\s*=[^<>]*>"
+    r"|(?:br|hr)\s*/?>|!doctype html))"
 )
 # Browsers also decode "&para" with no semicolon, which would damage "?a=1&param=2".
 _ENTITY = re.compile(r"&#?\w{1,32};")
@@ -29,7 +28,8 @@ _ESCAPED_DEPTH = 2  # feeds often carry markup that was escaped once more
 
 
 def visible_text(text: str) -> str:
-    text = _COLOUR_CODE.sub("", text)
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)
     for _ in range(_ESCAPED_DEPTH):
         if "<" in text and _MARKUP.search(text):
             return _render(text)

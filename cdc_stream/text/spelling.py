@@ -65,7 +65,7 @@ class Speller:
         stop_words = self._stop_words
         return [
             stem
-            if len(key) > 1 and key.isascii() and key.isalpha() and key not in stop_words
+            if key >= "a" and len(key) > 1 and key.isascii() and key not in stop_words
             else self._unusual_term(form, key, stem)
             for form, key, stem in zip(forms, keys, self._stem(keys), strict=True)
         ]
