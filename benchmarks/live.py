@@ -50,6 +50,7 @@ def latencies(kafka: Kafka, redis: Redis | None, lines: list[bytes], rate: int) 
             for line in lines[sent:due]:
                 producer.produce(source, line)
             sent = due
+            producer.poll(0)  # or its delivery reports fill its queue
             time.sleep(0.002)
         producer.flush()
         time.sleep(3)

@@ -101,7 +101,7 @@ class Rows(NamedTuple):
             return self
         starts = starts_of(np.minimum(lengths, limit))
         kept = _blank(starts, starts[-1] + 1)
-        _keep_heaviest(self, limit, kept)
+        _keep_heaviest(self, self.values.view(np.int32), limit, kept)
         return kept.trimmed()
 
     def transposed(self, vocabulary_size: int) -> "Rows":
@@ -180,9 +180,8 @@ def _renumber(rows: Rows, numbers: Ints, kept: Rows) -> None:
 
 
 @kernel
-def _keep_heaviest(rows: Rows, limit: int, kept: Rows) -> None:
+def _keep_heaviest(rows: Rows, all_bits: Ints, limit: int, kept: Rows) -> None:
     # Positive floats sort as their bits do, and bisecting those is branch-free and vectorised.
-    all_bits = rows.values.view(np.int32)
     for row in range(len(rows.starts) - 1):
         first = rows.starts[row]
         bits = all_bits[first : rows.starts[row + 1]]

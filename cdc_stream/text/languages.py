@@ -60,7 +60,7 @@ class Votes(NamedTuple):
     def of(cls, words: Words, form_bits: Hashes) -> "Votes":
         leaders, most = np.zeros((2, words.size), np.uint8)
         votes = cls(np.zeros((words.size, _BITS), np.uint8), leaders, most)
-        _count_votes(words.tokens, words.starts, form_bits, votes)
+        _count_votes(words.tokens, words.starts, form_bits, votes.counts.view(np.uint64), votes)
         return votes
 
     def evident(self) -> Ints:
@@ -81,8 +81,10 @@ def usual_language(tally: Ints) -> int:
 
 
 @kernel
-def _count_votes(tokens: Ints, starts: Ints, form_bits: Hashes, votes: Votes) -> None:
-    eights = votes.counts.view(np.uint64)
+def _count_votes(
+    tokens: Ints, starts: Ints, form_bits: Hashes, eights: Hashes, votes: Votes
+) -> None:
+    """`eights` is the counts, eight at a time."""
     for document in range(len(starts) - 1):
         first = starts[document]
         for place in range(first, min(starts[document + 1], first + VOTING_WORDS)):
