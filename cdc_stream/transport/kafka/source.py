@@ -113,6 +113,8 @@ class KafkaSource(Source):
             # A join that new partitions began is not tried again once it has been thrown away.
             consumer._coordinator.request_rejoin()
         joining = self._listener.changed or not self._is_stable()
+        if self._settings.until_idle and self.lag == 0:
+            wait = 0  # the probe will tell whether this is the end
         try:
             batches = consumer.poll(_JOIN_POLL_MS if joining else wait * 1000, limit)
         except errors.NoOffsetForPartitionError:
