@@ -99,7 +99,8 @@ def _soften(costs: Floats, row: int, count: int, doubt: float, out_row: int) -> 
     least, mean = costs[row, place_of_least(costs, row, count)], float32(0)
     for cluster in range(np.uint64(count)):
         mean += costs[row, cluster]
-    beta = splat((SHARPNESS + math.log(count)) / (mean / count - least + doubt) / math.log(2))
+    lead = max(mean / count - least, 0)  # equal costs may round to less
+    beta = splat((SHARPNESS + math.log(count)) / (lead + doubt) / math.log(2))
     summed = splat(0.0)
     for column in range(0, count, WIDTH):
         power = beta * (splat(least) - load(costs, row, column))

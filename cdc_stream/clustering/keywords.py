@@ -30,7 +30,8 @@ def top_terms(attractors: Rows, background: Floats, df: Ints, count: int = KEYWO
     lift = np.log(p / background.astype(np.float32).take(shares.terms))
     # The small second term orders a lone cluster, whose lift is zero throughout.
     scores = p * (np.maximum(lift, 0) + 1e-3)
-    scores *= (df / (df + FEW_DOCUMENTS)).astype(np.float32).take(shares.terms)
+    # A term in no document is the seed of a named or pinned cluster, and keeps its rank.
+    scores *= np.where(df, df / (df + FEW_DOCUMENTS), 1).astype(np.float32).take(shares.terms)
     places = Rows(shares.starts, np.arange(len(p), dtype=np.int32), scores).heaviest(count)
     owners = np.repeat(np.arange(places.size), places.lengths)
     cells = places.terms[np.lexsort((-places.values, owners))]

@@ -13,9 +13,9 @@ GROWTH, LATE_GROWTH = 0.25, 0.6
 """A reselection follows this much growth: less up to UNHURRIED, while each still learns much."""
 MANY_CLUSTERS = 50
 """Past this the gaps grow, so that fitting does not take most of the time."""
-FRESH = 4000
-"""A backlog goes on with the old model until this long before the next reselection, or for half
-of a shorter gap. More makes it wait for the curator."""
+FRESH, MAX_DELAY = 4000, 20_000
+"""A backlog goes on with the old model until FRESH documents before the next reselection, or for
+half of a shorter gap. A shorter delay gives newer models, and makes it wait for them."""
 BURST_CHECK = 250
 UNHURRIED = 2000
 """Up to here a model is worth waiting for: it is quick to fit, and its parent knew little."""
@@ -44,4 +44,4 @@ def burst_gap(usual_gap: int) -> int:
 
 def delay(seen: int, between: int) -> int:
     """In a backlog, how many documents are answered while a model is fitted, given the gap."""
-    return 0 if seen < UNHURRIED else between - min(between // 2, FRESH)
+    return 0 if seen < UNHURRIED else min(between - min(between // 2, FRESH), MAX_DELAY)

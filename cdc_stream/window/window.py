@@ -18,8 +18,6 @@ class Window:
         self.max_documents, self.max_bytes = max_documents, max_bytes
         self.first = self.end = 0
         self.lexicon = Lexicon()
-        self.generation = 0
-        """Rises whenever terms are numbered anew."""
         self.language_tally: Ints = np.zeros(256, np.int64)
         self.ids = Column(object)
         self.times = Column(np.float64)
@@ -93,7 +91,6 @@ class Window:
         terms, self._terms = self._terms.values, Column(np.int32)
         self._terms.append(numbers.take(terms))
         self.lexicon.keep(kept)
-        self.generation += 1
 
     def _drop(self, count: int) -> None:
         cells = self._starts.values[count] - self._starts.values[0]

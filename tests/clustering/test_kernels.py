@@ -76,6 +76,11 @@ def test_confidences_fall_exponentially_with_cost(seed, count):
     assert confidences(costs, 0.05) == pytest.approx(expected, abs=1e-5)
 
 
+@given(st.floats(0.1, 30), st.integers(1, 40))
+def test_equal_costs_give_equal_confidences(cost, count):
+    assert confidences(np.full((1, count), cost), 1e-6) == pytest.approx(1 / count)
+
+
 @given(SEEDS)
 def test_the_cheapest_pair_merges_first(seed):
     rows = random_rows(np.random.default_rng(seed), 8).normalized()

@@ -108,16 +108,18 @@ def test_five_named_topics_name_the_right_one():
     )
 
 
-def test_a_name_and_a_pin_outlast_the_subject():
+@pytest.mark.parametrize("name", ["Mine", None])
+def test_a_name_and_a_pin_outlast_the_subject(name):
     writer = Writer()
     with StreamClusterer(window=1000, clusters=5) as stream:
         answers = stream.learn(writer.feed(1000, range(5)))
         pinned = stream.tag([" ".join(Writer.keywords(0))])[0].cluster
         assert Counter(answer.cluster for answer in answers)[pinned] > 100
-        stream.edit(pinned, name="Mine", pinned=True)
+        stream.edit(pinned, name=name, pinned=True)
         stream.learn(writer.feed(4000, range(1, 7)))
         answer = stream.tag([" ".join(Writer.keywords(0))])[0]
-    assert (answer.cluster, answer.label) == (pinned, "Mine")
+    assert answer.cluster == pinned
+    assert answer.label.split(", ")[0] == (name or Writer.keywords(0)[0])
 
 
 def test_an_id_follows_its_leading_keyword_rather_than_the_strangers_that_it_drew():

@@ -72,8 +72,8 @@ def test_an_engine_that_applied_the_log_decides_as_the_one_that_wrote_it():
 
 def test_an_endless_vocabulary_levels_off(monkeypatch):
     monkeypatch.setattr("cdc_stream.engine.SPARE_TERMS", 1000)
-    result = run(Writer().feed(12_000, range(5, 3000)), window=300)
-    engine = result.engine
-    assert engine.window.generation > 5
+    documents = Writer().feed(12_000, range(5, 3000))
+    engine = run(documents, window=300).engine
+    assert len({word for document in documents for word in document["text"].split()}) > 30_000
     assert len(engine.window.lexicon) < 3 * np.count_nonzero(engine.window.lexicon.df) + 2000
     assert len(engine.stories.state.stories) < 1500
