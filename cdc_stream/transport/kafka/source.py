@@ -25,6 +25,7 @@ _DEFAULTS = {
 }
 _JOIN_POLL_MS = 100
 """A join that completes outside poll() is thrown away, so polls are this long until one has."""
+_STABLE = "<stable>"
 _CALL_MS = 5000
 _PROBE_SECONDS = 5
 """A poll is as silent for a dead broker as for a quiet topic, so silence is probed this often."""
@@ -55,6 +56,9 @@ class KafkaSource(Source):
         """With a `transaction`, offsets are committed in it, together with the answers."""
         self._connection, self._settings, self._claims = connection, settings, claims
         self._transaction = transaction
+        if transaction and connection.options.get("isolation_level") == "read_uncommitted":
+            # The client would then also resume from offsets that a transaction is about to move.
+            raise CdcError("--exactly-once needs --kafka isolation_level=read_committed")
         self._reset = connection.options.get("auto_offset_reset")
         self._consumer = connection.client(
             KafkaConsumer,
@@ -70,6 +74,9 @@ class KafkaSource(Source):
             for topic in topics:
                 self._consumer.partitions_for_topic(topic)
         self._positions: dict[Any, int] = {}
+        self._membership: Any = None
+        """As it was when the partitions were claimed. A client that has lost its place names no
+        generation at all, and the broker lets a transaction with none commit."""
         self._heard = time.monotonic()
 
     def read(self, limit: int, wait: float) -> Reading:
@@ -87,7 +94,7 @@ class KafkaSource(Source):
         named = {_name(partition): partition for partition in self._positions}
         offsets = {named[str(c.partition)]: OffsetAndMetadata(c.through + 1) for c in chunks}
         if self._transaction:
-            self._transaction.commit(offsets, self._consumer.group_metadata())
+            self._transaction.commit(offsets, self._membership)
             return
         try:
             with self._connection.errors():
@@ -139,13 +146,16 @@ class KafkaSource(Source):
         return Reading(chunks, backlog=self.lag >= limit)
 
     def _is_stable(self) -> bool:
-        return bool(self._consumer.group_metadata().state == "<stable>")
+        return bool(self._consumer.group_metadata().state == _STABLE)
 
     def _resume(self, *, out_of_range: bool = False) -> None:
         """Claim first and ask for offsets second, so that no earlier owner can write between."""
         consumer = self._consumer
         self._listener.changed = False
         try:
+            self._membership = consumer.group_metadata()
+            if self._membership.state != _STABLE:
+                raise DeposedError("the consumer group is rebalancing")
             partitions = sorted(consumer.assignment())
             self._claims.claim([_name(partition) for partition in partitions])
             # The client answers a first call with the stale reply to any that timed out before.

@@ -1,6 +1,7 @@
 """Crashes, outages, and changes to topics and groups."""
 
 import signal
+from contextlib import closing
 from unittest.mock import Mock
 
 import pytest
@@ -8,6 +9,7 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
 from kafka.errors import KafkaTimeoutError
 
+from cdc_stream.errors import DeposedError
 from cdc_stream.settings import Settings
 from cdc_stream.transport.kafka.connection import Connection
 from cdc_stream.transport.kafka.producer import Producer
@@ -78,6 +80,29 @@ def test_a_late_reply_about_offsets_is_not_taken_for_the_present(line, kafka):
         offsets += [offset for chunk in source.read(100, 0.1).chunks for offset in chunk.offsets]
     source.close()
     assert [*chunks[0].offsets, *offsets] == list(range(30))
+
+
+def test_a_worker_that_has_left_the_group_cannot_commit_its_transaction(line, kafka):
+    line.put(feed(30))
+    quick = {"max_poll_interval_ms": 2000, "session_timeout_ms": 2000, "heartbeat_interval_ms": 200}
+    settings = Settings.of({"group": line.group, "kafka": quick})
+    connection = Connection(kafka.address, settings)
+    with (
+        closing(Producer(connection, stuck_seconds=60)) as transaction,
+        closing(KafkaSource(connection, [line.source], settings, Mock(), transaction)) as source,
+    ):
+        chunks = wait_for(lambda: source.read(100, 0.1).chunks, "records")
+        transaction.send([(line.out, b"a", b"{}", None)])
+        transaction.flush()
+        wait_for(lambda: source._consumer.group_metadata().generation_id == -1, "its leaving")
+        with pytest.raises(DeposedError):
+            source.acknowledge(chunks)
+    assert line.answers() == []
+
+
+def test_exactly_once_refuses_to_read_what_is_not_committed(line):
+    options = ["--exactly-once", "--kafka", "isolation_level=read_uncommitted"]
+    assert "isolation_level" in line.drain(*options, code=2).refusal()
 
 
 def test_a_producer_that_is_given_up_stops_sending(line, kafka):
