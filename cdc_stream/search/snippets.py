@@ -8,6 +8,7 @@ import numpy as np
 from cdc_stream.arrays.jit import Ints
 from cdc_stream.search import ranking
 from cdc_stream.search.index import Index
+from cdc_stream.text.characters import FIRST_UNSPACED
 from cdc_stream.text.scan import SHOUTED, as_typed, scan
 from cdc_stream.window.snapshot import Snapshot
 
@@ -16,7 +17,6 @@ SEARCHED_BYTES = 6000
 PHRASE_DOCUMENTS, PHRASE_BYTES = 16, 700
 KEY_PHRASES = 5
 _LEAD_IN = 60
-_FIRST_UNSPACED = "\u0e00"
 
 Piece = tuple[str, bool]
 """A stretch of text, and whether it is marked."""
@@ -55,7 +55,7 @@ def key_phrases(places: Ints, left_out: Ints, index: Index, window: Snapshot) ->
 
 
 def _joined(one: str, other: str) -> str:
-    overlap = one >= _FIRST_UNSPACED and one[-1] == other[0]
+    overlap = one >= FIRST_UNSPACED and one[-1] == other[0]
     return one + other[1:] if overlap else f"{one} {other}"
 
 
@@ -66,8 +66,8 @@ def _marker(texts: list[str], terms: Collection[str], index: Index) -> re.Patter
     wanted = np.array([term in terms for term in sequences.vocabulary.terms.texts()], bool)
     owners = np.repeat(np.arange(len(forms)), np.diff(sequences.starts))
     marked = sorted((forms[o] for o in owners[wanted[sequences.tokens]]), key=len, reverse=True)
-    spaced = "|".join(re.escape(form) for form in marked if form < _FIRST_UNSPACED)
-    patterns = [re.escape(form) for form in marked if form >= _FIRST_UNSPACED]
+    spaced = "|".join(re.escape(form) for form in marked if form < FIRST_UNSPACED)
+    patterns = [re.escape(form) for form in marked if form >= FIRST_UNSPACED]
     patterns += [rf"(?<!\w)(?:{spaced})(?!\w)"] * bool(spaced)
     return re.compile("|".join(patterns)) if patterns else None
 

@@ -31,6 +31,7 @@ _UNSPACED_RANGES = (
     (0xF900, 0xFAFF),  # Han, compatibility forms
     (0xFF66, 0xFF9F),  # half-width kana
 )
+FIRST_UNSPACED = chr(_UNSPACED_RANGES[0][0])
 _HAN_PLANES = slice(0x20000, 0x40000)
 
 

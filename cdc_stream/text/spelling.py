@@ -8,7 +8,7 @@ import snowballstemmer
 
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import TextSettings
-from cdc_stream.text.characters import JOINERS
+from cdc_stream.text.characters import FIRST_UNSPACED, JOINERS
 from cdc_stream.text.languages import CODES
 from cdc_stream.text.scan import SHOUTED
 from cdc_stream.text.stop_words import LANGUAGES, STOP_WORDS, UNSPACED_PARTICLES
@@ -18,7 +18,6 @@ NO_TERM = ""
 _TIDY = str.maketrans({"’": "'", ".": None, JOINERS[0]: None})
 _QUANTITY = re.compile(r"\d+(st|nd|rd|th|s|m|bn|k|am|pm)")
 _HIRAGANA = re.compile("[\u3040-\u309f]+")  # on its own it spells grammar, not subjects
-_FIRST_UNSPACED = "\u0e00"
 # Capitals on these are emphasis, never an acronym.
 _EMPHASIZED = frozenset({"the", "and", "not", "but", "you", "very", "this", "that", "only", "any"})
 _LONGEST_ACRONYM = 4
@@ -73,7 +72,7 @@ class Speller:
     def _unusual_term(self, form: str, key: str, stem: str) -> str:
         if key in self._stop_words:
             return key if self._built_in and _is_acronym(form, key) else NO_TERM
-        if (len(key) == 1 and key < _FIRST_UNSPACED) or _QUANTITY.fullmatch(key):
+        if (len(key) == 1 and key < FIRST_UNSPACED) or _QUANTITY.fullmatch(key):
             return NO_TERM
         if self._built_in and (_HIRAGANA.fullmatch(key) or UNSPACED_PARTICLES.intersection(key)):
             return NO_TERM
