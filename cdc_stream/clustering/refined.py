@@ -83,10 +83,8 @@ class _Reselection:
         weights = sharpened(material.weights, material.rows, partition.labels[held:])
         partition = Partition(self._members(weights)[0], partition.labels, partition.leads)
         partition.sweep(sweeps, self.random)
-        succession = Succession(
-            material, partition, self.holds, self.parent, self.presence, weights
-        )
-        return succession.model(self.recipe, answered, self.challenged)
+        succession = Succession(material, partition, self.holds, self.parent, self.presence)
+        return succession.model(self.recipe, weights, answered, self.challenged)
 
     def _members(self, weights: Floats) -> tuple[Members, Ints]:
         rows = documents(self.material.rows, weights)

@@ -28,30 +28,22 @@ class Succession:
         holds: list[Hold],
         parent: Model | None,
         presences: list[presence.Presence],
-        weights: Floats,
     ) -> None:
         self.material, self.partition, self.holds = material, partition, holds
-        self.parent, self.presences, self.weights = parent, presences, weights
+        self.parent, self.presences = parent, presences
         self.before = parent.catalogue if parent else Catalogue()
         self.labels = partition.labels[len(holds) :]
         self.attractors = partition.attractors()
         self.background = partition.members.term_masses / partition.sizes.sum()
         self.top = describe.top_terms(self.attractors, self.background, material.postings.lengths)
         self.keywords = describe.as_keywords(self.top, material.terms.names, material.forms)
-        recent = self.labels[len(self.labels) - material.recent :]
-        self.sizes = material.in_window(
-            *(np.bincount(labels, minlength=partition.count) for labels in (self.labels, recent))
-        )
-        self.signatures = presence.signatures(
-            self.keywords, self.top, self.labels, partition.sizes, weights, material
-        )
 
-    def model(self, recipe: Recipe, answered: Ints, challenged: int) -> Model:
+    def model(self, recipe: Recipe, weights: Floats, answered: Ints, challenged: int) -> Model:
         """`answered` holds the parent's cluster for each document."""
-        material, old, weights = self.material, self.before.clusters, self.weights
-        shared = shared_documents(answered, self.labels, len(old), self.partition.count)
+        material, partition, old = self.material, self.partition, self.before.clusters
+        shared = shared_documents(answered, self.labels, len(old), partition.count)
         inherited = self._inherit(shared)
-        clusters = self._describe(inherited)
+        clusters = self._describe(inherited, weights)
         attractors = [self.attractors]
         for cluster, signature in self._dormant(set(inherited.values())):
             clusters.append(cluster.model_copy(update={"dormant": True, "size": 0}))
@@ -59,7 +51,6 @@ class Succession:
             attractor = presence.remembered_attractor(signature, self.background, material)
             attractors.append(Rows.of_columns(attractor.astype(np.float32)[:, None].copy(), 1))
         gone = np.array([seen.gone for seen in self.presences], bool)
-        partition = self.partition
         return Model(
             version=self.parent.version + 1 if self.parent else 1,
             recipe=recipe,
@@ -102,8 +93,15 @@ class Succession:
         alike = np.array([cluster.keywords[0].term for cluster in old], object)[:, None] == leading
         return heirs(shared, allowed, alike) | kept
 
-    def _describe(self, inherited: dict[int, int]) -> list[Cluster]:
+    def _describe(self, inherited: dict[int, int], weights: Floats) -> list[Cluster]:
         material, partition = self.material, self.partition
+        recent = self.labels[len(self.labels) - material.recent :]
+        sizes = material.in_window(
+            *(np.bincount(labels, minlength=partition.count) for labels in (self.labels, recent))
+        )
+        signatures = presence.signatures(
+            self.keywords, self.top, self.labels, partition.sizes, weights, material
+        )
         context_terms = describe.context_terms(
             partition, material.rows, material.postings, self.top
         )
@@ -114,7 +112,7 @@ class Succession:
             topic = hold.topic if hold else None
             place = inherited.get(number)
             old = None if place is None else self.before.clusters[place]
-            signature, last_seen = self.signatures[number], material.sample.now
+            signature, last_seen = signatures[number], material.sample.now
             if old and old.signature and place is not None:
                 seen = self.presences[place]
                 if seen.in_window < presence.STRONG and not _renews(signature, old.signature):
@@ -128,7 +126,7 @@ class Succession:
                     name=topic or (old.name if old else None),
                     topic=topic is not None,
                     pinned=hold is not None and topic is None,
-                    size=round(self.sizes[number]),
+                    size=round(sizes[number]),
                     keywords=keywords,
                     context_word=material.forms[context_terms[number]],
                     parent=parents[number],

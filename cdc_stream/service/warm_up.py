@@ -40,8 +40,8 @@ def warm_up(*, searching: bool) -> None:
             df = sample.counts.df(len(sample.terms))
             paper.reselect(sample, df, Settings(method="paper").recipe(), None)
     kernels.merge(follower.stories.state, 0, 0, 0.0, 0)
-    engine.window.original_of(0)
     if searching:
+        engine.window.original_of(0)
         window = Snapshot.of(
             engine.window, np.array([text.encode() for text in texts[-60:]], object)
         )
