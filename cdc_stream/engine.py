@@ -10,10 +10,10 @@ from cdc_stream.arrays.numbering import hashes_of
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering import bursts
 from cdc_stream.clustering.catalogue import Keyword, event
-from cdc_stream.clustering.model import Model, Tags
+from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.sample import Sample, Seed
 from cdc_stream.clustering.weights import damped
-from cdc_stream.entry import ASSIGNED, EMPTY, UNRECOGNIZED, WARMING_UP, Documents, Entry, Verdicts
+from cdc_stream.entry import Arrivals, Documents, Entry, Verdicts
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Event
 from cdc_stream.settings import Recipe, TextSettings, Topic
@@ -41,6 +41,7 @@ class Engine:
         self._boilerplate = Boilerplate()
         self._refined = recipe.method == "refined"
         self._check_terms_at = SPARE_TERMS
+        self._bursts: tuple[int, list[str]] = 0, []
 
     @property
     def seen(self) -> int:
@@ -53,19 +54,40 @@ class Engine:
 
         On a live feed, `seconds` passed since the last batch. If the entry is then not committed,
         this engine has learnt what the log has not, and must be rebuilt.
+
+        Only the last of its steps needs the model, so a worker can learn while it waits for one.
         """
-        window, first = self.window, self.seen
-        sequences = self._analyzer.analyze(documents.words, window.language_tally, learning=True)
+        arrivals = self.take_in(documents)
+        entry = self.learn(arrivals, seconds)
+        return self.answer(entry, self.judge(arrivals.counts)), arrivals.counts
+
+    def foresee(self, documents: Documents) -> Documents:
+        """With their terms, found ahead of `take_in`. Any thread may call it."""
+        tally = self.window.language_tally
+        sequences = self._analyzer.analyze(documents.words, tally, learning=True)
+        return replace(documents, foreseen=sequences)
+
+    def take_in(self, documents: Documents) -> Arrivals:
+        window, sequences = self.window, documents.foreseen
+        if not (sequences and self._analyzer.agrees(sequences, window.language_tally)):
+            sequences = self._analyzer.analyze(
+                documents.words, window.language_tally, learning=True
+            )
         has_terms = sequences.starts[1:] > sequences.starts[:-1]
         originals = window.claim_originals(sequences.fingerprints, has_terms)
-        is_copy = originals != first + np.arange(len(originals))
+        is_copy = originals != self.seen + np.arange(len(originals))
         runs = np.empty(0, np.uint64)
         if self._refined:
             self._boilerplate.observe(sequences, ~is_copy)
             sequences, runs = self._boilerplate.strip(sequences)
         counts = count_terms(sequences, bigrams=self.text.bigrams)
-        learnt = _without_rows(counts, is_copy) if self._refined and is_copy.any() else counts
+        return Arrivals(documents, sequences, counts, originals, is_copy, runs)
 
+    def learn(self, arrivals: Arrivals, seconds: float | None) -> Entry:
+        """The entry is as if there were no model, until it is given to `answer`."""
+        documents, sequences, counts, originals, is_copy, runs = arrivals
+        window, first = self.window, self.seen
+        learnt = _without_rows(counts, is_copy) if self._refined and is_copy.any() else counts
         copies = np.flatnonzero(is_copy)
         slots = np.full(len(originals), NONE, np.int32)
         original_ids = []
@@ -90,7 +112,7 @@ class Engine:
             fingerprints=sequences.fingerprints,
             languages=sequences.evident_languages,
             boilerplate=runs,
-            verdicts=self.judge(counts),
+            verdicts=Verdicts.of(None, counts),
             duplicates=copies,
             originals=original_ids,
             stories=self.stories.references(slots),
@@ -100,7 +122,12 @@ class Engine:
             seen_before=first,
         )
         self._finish(entry, slots)
-        return entry, counts
+        return entry
+
+    def answer(self, entry: Entry, verdicts: Verdicts) -> Entry:
+        """Give the entry that was learnt last its clusters."""
+        self.window.retag(verdicts, self.seen)
+        return replace(entry, verdicts=verdicts)
 
     def apply(self, entry: Entry) -> None:
         window = self.window
@@ -126,33 +153,14 @@ class Engine:
 
     def judge(self, counts: TermCounts) -> Verdicts:
         """What the present model says of these documents."""
-        model, empty = self.model, counts.rows.lengths == 0
-        if model is None:
-            statuses = np.where(empty, EMPTY, WARMING_UP).astype(np.uint8)
-            return Verdicts(None, statuses, Tags.none(len(empty)), [], [])
-        tags = model.assign(counts.rows, model.columns(counts.vocabulary.hashes))
-        unplaced = np.where(empty, EMPTY, UNRECOGNIZED)
-        statuses = np.where(tags.clusters[:, 0] >= 0, ASSIGNED, unplaced).astype(np.uint8)
-        # An entry names only the clusters that it uses. The last place stands for −1.
-        used = np.zeros(len(model.catalogue.clusters) + 1, bool)
-        used[tags.clusters] = True
-        numbers = np.append(np.cumsum(used[:-1]) - 1, -1).astype(np.int32)
-        clusters = [model.catalogue.clusters[place] for place in np.flatnonzero(used[:-1]).tolist()]
-        return Verdicts(
-            model.version,
-            statuses,
-            tags._replace(clusters=numbers[tags.clusters]),
-            [cluster.id for cluster in clusters],
-            [cluster.label for cluster in clusters],
-        )
+        return Verdicts.of(self.model, counts)
 
     def sample(self, now: float | None) -> Sample | None:
         """A bounded sample of the window, which shares nothing with this engine."""
         rows = self.window.rows()
         size = sample_size(rows, 0 if self.recipe.clusters == "auto" else self.recipe.clusters)
         sample = take_sample(rows, self.window.lexicon, size, stream=True)
-        words = self.window.lexicon.terms[self._bursting()].tolist()
-        seeds = self.seeds()
+        seeds, words = self.seeds(), self._bursting()
         return sample and replace(sample, seen=self.seen, now=now, seeds=seeds, bursting=words)
 
     def seeds(self) -> list[Seed]:
@@ -161,21 +169,22 @@ class Engine:
     def has_burst(self) -> bool:
         """Whether a word that no cluster is known for has burst in the recent documents."""
         words = self._bursting()
-        if self.model is None or not len(words):
+        if self.model is None or not words:
             return False
         clusters = self.model.catalogue.clusters
         known = {word.term for c in clusters if not c.dormant for word in c.keywords[:5]}
-        return not known.issuperset(self.window.lexicon.terms[words])
+        return not known.issuperset(words)
 
     def story_label(self, slot: int) -> str:
         return ", ".join(self.window.lexicon.forms[self.stories.top_terms(slot, 4)[0]])
 
-    def _bursting(self) -> Ints:
-        window, limit = (
-            self.window,
-            None if self.recipe.clusters == "auto" else self.recipe.clusters,
-        )
-        return bursts.bursting(window.rows, window.lexicon.df, len(window) * self._refined, limit)
+    def _bursting(self) -> list[str]:
+        window, clusters = self.window, self.recipe.clusters
+        if self._bursts[0] != self.seen and self._refined:
+            limit = None if clusters == "auto" else clusters
+            words = bursts.bursting(window.rows, window.lexicon.df, len(window), limit)
+            self._bursts = self.seen, window.lexicon.terms[words].tolist()
+        return self._bursts[1]
 
     def _seed(self, topic: Topic) -> Seed:
         counts = self.count(scan([*map(as_typed, topic.words), *topic.examples]))

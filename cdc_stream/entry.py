@@ -1,12 +1,14 @@
 """A batch on its way in, and the log entry that it becomes."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Hashes, Ints
-from cdc_stream.clustering.model import Tags
+from cdc_stream.arrays.jit import Flags, Floats, Hashes, Ints
+from cdc_stream.clustering.model import Model, Tags
 from cdc_stream.messages import Event, Status
+from cdc_stream.text.analyzer import Sequences
 from cdc_stream.text.counts import TermCounts
 from cdc_stream.text.scan import Words
 
@@ -20,6 +22,20 @@ class Documents:
     words: Words
     times: Floats
     """Seconds since 1970: the document's own time, or that of its arrival."""
+    foreseen: Sequences | None = None
+    """Their terms, unless the feed's language changes before their turn."""
+
+
+class Arrivals(NamedTuple):
+    """Documents that have been counted, and not yet learnt."""
+
+    documents: Documents
+    sequences: Sequences
+    counts: TermCounts
+    originals: Ints
+    """For each, the number of the first document with its words."""
+    is_copy: Flags
+    boilerplate: Hashes
 
 
 @dataclass(frozen=True)
@@ -32,6 +48,28 @@ class Verdicts:
     cluster_ids: list[str]
     """The clusters that `tags` numbers."""
     labels: list[str]
+
+    @classmethod
+    def of(cls, model: Model | None, counts: TermCounts) -> "Verdicts":
+        empty = counts.rows.lengths == 0
+        if model is None:
+            statuses = np.where(empty, EMPTY, WARMING_UP).astype(np.uint8)
+            return cls(None, statuses, Tags.none(len(empty)), [], [])
+        tags = model.assign(counts.rows, model.columns(counts.vocabulary.hashes))
+        unplaced = np.where(empty, EMPTY, UNRECOGNIZED)
+        statuses = np.where(tags.clusters[:, 0] >= 0, ASSIGNED, unplaced).astype(np.uint8)
+        # An entry names only the clusters that it uses. The last place stands for −1.
+        used = np.zeros(len(model.catalogue.clusters) + 1, bool)
+        used[tags.clusters] = True
+        numbers = np.append(np.cumsum(used[:-1]) - 1, -1).astype(np.int32)
+        clusters = [model.catalogue.clusters[place] for place in np.flatnonzero(used[:-1]).tolist()]
+        return cls(
+            model.version,
+            statuses,
+            tags._replace(clusters=numbers[tags.clusters]),
+            [cluster.id for cluster in clusters],
+            [cluster.label for cluster in clusters],
+        )
 
 
 @dataclass(frozen=True)

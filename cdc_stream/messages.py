@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Status = Literal["assigned", "empty", "unrecognized", "warming_up"]
 EventType = Literal[
@@ -17,7 +17,7 @@ EventType = Literal[
 
 
 class Message(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Alternative(Message):
@@ -35,8 +35,9 @@ class Assignment(Message):
     status: Status
     cluster: str | None
     label: str | None
-    divergence: float | None
-    """Jensen-Shannon divergence from the cluster's attractor, in bits."""
+    divergence: float | None = Field(
+        description="Jensen-Shannon divergence from the cluster's attractor, in bits."
+    )
     confidence: float | None
     alternatives: list[Alternative]
     story: str | None
@@ -49,13 +50,12 @@ class Event(Message):
 
     id: str
     type: EventType
-    subject: str
-    """A cluster's id, a story's id, or the emerging term."""
+    subject: str = Field(description="A cluster's id, a story's id, or the emerging term.")
     label: str
-    successor: str | None = None
-    """What a merged or retired subject now resolves to."""
-    documents: int
-    """How many documents the feed had brought when it happened."""
+    successor: str | None = Field(
+        default=None, description="What a merged or retired subject now resolves to."
+    )
+    documents: int = Field(description="How many documents the feed had brought when it happened.")
 
 
 class DeadLetter(Message):

@@ -181,7 +181,12 @@ class Settings(Frozen):
         "redis://…, rediss://…, a file, or memory (the default for files).",
     )
     namespace: str = _option(
-        "default", "state", "NAME", "Keeps pipelines apart in one store.", pattern=r"^[\w.-]{1,64}$"
+        "default",
+        "state",
+        "NAME",
+        "Keeps pipelines apart in one store.",
+        pattern=r"^[\w.-]+$",
+        max_length=64,
     )
 
     events: str | None = _option(

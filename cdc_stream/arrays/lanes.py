@@ -23,11 +23,11 @@ WIDTH = 16
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTS = ir.VectorType(ir.IntType(32), WIDTH)
 _FUSE = ("contract",)
-_SQRT_HALF_BITS = 0x3F3504F3
+_ONE_BITS = _INTS([0x3F800000] * WIDTH)
 _MANTISSA_BITS = _INTS([23] * WIDTH)
 
-# ln(1 + f) / f for 1 + f in [√½, √2], highest power first: a Chebyshev fit, good to 1e-6.
-_LOG_SERIES = (0.11657806, -0.1857384, 0.20525444, -0.24920336, 0.33313563, -0.50000877, 1.000001)
+# ln m − (m − 1)·ln 2 for m in [1, 2], highest power first: a Chebyshev fit.
+_BULGE_SERIES = (0.02980877, -0.27900102, 1.10173963, -2.41899948, 2.80575957, -1.23929601)
 # 2^f for f in [−½, ½]: Taylor's series, good to 2e-7.
 _POWER_SERIES = tuple(math.log(2) ** n / math.factorial(n) for n in range(6, -1, -1))
 
@@ -160,15 +160,15 @@ def total(_: Any, lanes: Any) -> Any:
 
 @operation
 def log(_: Any, lanes: Any) -> Any:
-    """The natural logarithm. Zero gives about −88, so that 0·ln 0 comes out as 0."""
+    """The natural logarithm, to 2e-5. Zero gives about −88, so that 0·ln 0 comes out as 0."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # Read as a whole number, a float's bits join its logarithms at the powers of two by lines.
         bits = builder.bitcast(arguments[0], _INTS)
-        exponent = builder.ashr(builder.sub(bits, _INTS([_SQRT_HALF_BITS] * WIDTH)), _MANTISSA_BITS)
-        mantissa = builder.sub(bits, builder.shl(exponent, _MANTISSA_BITS))
-        fraction = builder.fsub(builder.bitcast(mantissa, _FLOATS), _FLOATS([1.0] * WIDTH))
-        whole = builder.fmul(builder.sitofp(exponent, _FLOATS), _FLOATS([math.log(2)] * WIDTH))
-        return _times_plus(builder, _polynomial(builder, _LOG_SERIES, fraction), fraction, whole)
+        above_one = builder.sitofp(builder.sub(bits, _ONE_BITS), _FLOATS)
+        mantissa = builder.or_(builder.and_(bits, _INTS([2**23 - 1] * WIDTH)), _ONE_BITS)
+        bulge = _polynomial(builder, _BULGE_SERIES, builder.bitcast(mantissa, _FLOATS))
+        return _times_plus(builder, above_one, _FLOATS([math.log(2) / 2**23] * WIDTH), bulge)
 
     return _LANES(_LANES), emit
 
@@ -202,6 +202,7 @@ def _define(symbol: Any, instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
 
 
 @helper

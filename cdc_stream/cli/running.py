@@ -16,15 +16,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cdc_stream.cli.progress import progress
-from cdc_stream.cli.reading import open_replica
-from cdc_stream.cli.tables import cluster_table
 from cdc_stream.engine import Engine
 from cdc_stream.errors import CdcError, UnavailableError
 from cdc_stream.service.runner import Runner
 from cdc_stream.service.settled import settle_files
 from cdc_stream.service.status import Status
-from cdc_stream.service.views.clusters import list_clusters
-from cdc_stream.service.views.scene import Scene
 from cdc_stream.service.warm_up import is_compiled, warm_up
 from cdc_stream.settings import Settings
 
@@ -87,6 +83,8 @@ def demo(sources: Sequence[str], settings: Settings) -> int:
 
 
 def serve(sources: Sequence[str], settings: Settings) -> int:
+    from cdc_stream.cli.reading import open_replica
+
     status = _start()
     server = _listen(settings, settings.http or DEFAULT_HTTP)
     replica = open_replica(settings, with_texts=True)
@@ -167,6 +165,10 @@ def _summarize(engine: Engine, status: Status, settings: Settings) -> None:
     if settings.quiet:
         return
     if engine.model and settings.log_format == "text":
+        from cdc_stream.cli.tables import cluster_table
+        from cdc_stream.service.views.clusters import list_clusters
+        from cdc_stream.service.views.scene import Scene
+
         _say(settings, cluster_table(list_clusters(Scene(engine)), SUMMARY_CLUSTERS))
     counts = {**status.answers, "resent": status.repeats, "unreadable": status.dead_letters}
     parts = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)

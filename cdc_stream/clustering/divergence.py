@@ -17,7 +17,18 @@ from typing import Any
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints, helper, kernel
-from cdc_stream.arrays.lanes import WIDTH, load, log, same_bits, splat, store, total, zero_table
+from cdc_stream.arrays.lanes import (
+    WIDTH,
+    load,
+    log,
+    maximum,
+    minimum,
+    same_bits,
+    splat,
+    store,
+    total,
+    zero_table,
+)
 from cdc_stream.arrays.machine import CACHE_LINE, prefetch, trailing_zeros
 from cdc_stream.arrays.rows import Rows
 
@@ -39,22 +50,29 @@ def ask_for_terms(rows: Rows, row: int, table: Floats) -> None:
 
 
 @helper
-def _gain(u: Any, v: Any, log_v: Any) -> Any:
-    """f(u+v) − f(v) in each lane, in a form that cancels little."""
-    joint = log(u + v)
-    return u * joint + v * (joint - log_v)
+def overlap(u: Any, v: Any) -> Any:
+    """f(u+v) − f(u) − f(v) in each lane, where u is positive.
+
+    With r the ratio of the lesser to the greater, it is the lesser times f(1+r)/r − ln r. That
+    takes one logarithm, and nothing cancels.
+    """
+    lesser = minimum(u, v)
+    r = lesser / maximum(v, u)
+    # f(1+r)/r for r in [0, 1]: a Chebyshev fit, good to 2e-5.
+    smooth = (splat(-0.0137075) * r + splat(0.06041918)) * r + splat(-0.15962046)
+    smooth = (smooth * r + splat(0.49917704)) * r + splat(1.00001624)
+    return lesser * (smooth - log(r))
 
 
 @helper
 def overlaps(rows: Rows, row: int, scale: float, table: Floats, out: Floats, out_row: int) -> None:
-    """Σ_y [f(u_y+v_y) − f(v_y)] of a scaled row with each column."""
+    """Σ_y [f(u_y+v_y) − f(u_y) − f(v_y)] of a scaled row with each column."""
     first, end = np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])
     for column in range(0, table.shape[1], WIDTH):
         summed = splat(0.0)
         for cell in range(first, end):
             u = splat(rows.values[cell] * np.float32(scale))
-            v = load(table, rows.terms[cell], column)
-            summed = summed + _gain(u, v, log(v))
+            summed = summed + overlap(u, load(table, np.uint32(rows.terms[cell]), column))
             prefetch(table, rows.terms[cell], 4 * column + _AHEAD_BYTES)
         store(out, out_row, column, summed)
 
@@ -70,17 +88,15 @@ def merge_costs(rows: Rows, table: Floats, base_costs: Floats) -> Floats:
     """The cost between every row and every attractor, given their costs with nothing shared."""
     shared = np.empty((rows.size, table.shape[1]), np.float32)
     _all_overlaps(rows, table, shared)
-    own = rows.sums(xlogx(rows.values))
     costs = shared[:, : base_costs.shape[-1]]
     np.subtract(base_costs.astype(np.float32), costs, out=costs)
-    costs += own[:, None].astype(np.float32)
     return costs
 
 
 def column_overlaps(table: Floats, count: int) -> Floats:
     """Σ_y [f(u_y+v_y) − f(u_y) − f(v_y)] for each pair of the first `count` columns."""
     shared = zero_table(count, count)
-    _column_overlaps(table, zero_table(1, count), shared)
+    _column_overlaps(table, shared)
     above = np.triu(shared[:, :count], 1).astype(float)
     return np.asarray(above + above.T)
 
@@ -114,20 +130,18 @@ def _sum_by_cluster(rows: Rows, labels: Ints, table: Floats) -> None:
 
 
 @kernel
-def _column_overlaps(table: Floats, logs: Floats, out: Floats) -> None:
+def _column_overlaps(table: Floats, out: Floats) -> None:
     """Fills the upper triangle, passing over the many empty cells."""
     for term in range(len(table)):
-        for column in range(0, table.shape[1], WIDTH):
-            store(logs, 0, column, log(load(table, term, column)))
         for first in range(0, table.shape[1], WIDTH):
             filled = same_bits(load(table, term, first), splat(0.0)) ^ np.uint64(2**WIDTH - 1)
             while filled:
                 own = first + trailing_zeros(filled)
                 filled &= filled - np.uint64(1)
-                u, own_part = splat(table[term, own]), splat(table[term, own] * logs[0, own])
+                u = splat(table[term, own])
                 for column in range(first, table.shape[1], WIDTH):
-                    gain = _gain(u, load(table, term, column), load(logs, 0, column))
-                    store(out, own, column, load(out, own, column) + (gain - own_part))
+                    shared = overlap(u, load(table, term, column))
+                    store(out, own, column, load(out, own, column) + shared)
 
 
 @kernel

@@ -25,6 +25,8 @@ ALWAYS_CHALLENGED = 700
 CHALLENGE_AFTER, CHALLENGE_WINDOWS = 0.4, 3
 """A challenger costs three times an update, so a larger sample gets one only once this part of the
 feed is new since the last. Of a long feed, so many windows count."""
+MANY_CLUSTERS = 50
+"""Past this the wait grows: a challenger then costs the most, and changes ids rather than tags."""
 RIVAL_FINENESS = 3
 """A challenger is crossed with the incumbent when it has this many times the clusters."""
 FIRST_CHALLENGE_WORK = 500_000
@@ -127,9 +129,10 @@ class _Reselection:
     def _is_challenged(self, incumbent: Partition) -> bool:
         sample = self.material.sample
         feed = min(sample.seen, CHALLENGE_WINDOWS * sample.population)
+        part = 1 - (1 - CHALLENGE_AFTER) ** max((self.limit or 0) / MANY_CLUSTERS, 1)
         return (
             self.material.counts.size <= ALWAYS_CHALLENGED
-            or abs(sample.seen - self.challenged) >= CHALLENGE_AFTER * feed
+            or abs(sample.seen - self.challenged) >= part * feed
             or incumbent.count < (self.limit or 2)
         )
 

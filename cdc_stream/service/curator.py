@@ -46,6 +46,8 @@ class Curator:
         self._sample_seen: int | None = None
         self._next_try = 0.0
         self._after_burst = False
+        self.is_awaited = False
+        """The next batch is to be answered by the model that is being fitted: call `finish`."""
 
     def first_model(self, *, live: bool) -> None:
         """Fit on the window at once. If another worker was quicker, its model is taken."""
@@ -56,6 +58,8 @@ class Curator:
     def turn(self, *, backlog: bool, live: bool) -> None:
         """Call between batches. Only in a backlog does it ever wait for a model."""
         engine = self._replica.engine
+        if self.is_awaited:  # the last batch had no documents
+            self.finish()
         self._notice_model()
         is_urgent = self._has_burst()
         if is_urgent and backlog and self._job:
@@ -70,8 +74,9 @@ class Curator:
                 self._job = _Job(self._thread.submit(fit), engine.seen + delay)
             else:
                 self._model_seen = engine.seen
-        job = self._job
-        if job and (engine.seen >= job.due if backlog else job.result.done()):
+        if self._job and backlog:
+            self.is_awaited = engine.seen >= self._job.due
+        elif self._job and self._job.result.done():
             self.finish()
 
     def finish(self) -> None:
@@ -79,7 +84,7 @@ class Curator:
         if job := self._job:
             while not wait([job.result], 1).done:
                 self._status.turn()
-            self._job = None
+            self._job, self.is_awaited = None, False
             self._publish(*job.result.result())
 
     def take_events(self) -> list[Event]:

@@ -4,7 +4,9 @@ import queue
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from cdc_stream.engine import Engine
 from cdc_stream.service import schedule
 from cdc_stream.service.intake import Batch, Intake
 from cdc_stream.service.replica import Replica
@@ -15,26 +17,36 @@ from cdc_stream.transport.submissions import Submissions
 IDLE_SECONDS = 0.2
 SHARED_IDLE_SECONDS = 0.005
 """With several live sources, how long one may keep the others waiting."""
-BATCHES_AHEAD = 2
+BATCHES_AHEAD = 1
 
 
-def read_ahead(source: Source, intake: Intake, seen: int, window: int) -> Iterator[Batch | None]:
-    """A file's batches, decoded and scanned on another thread. None marks a wait."""
+def read_ahead(source: Source, intake: Intake, engine: Engine, seen: int) -> Iterator[Batch | None]:
+    """A file's batches, read on one thread and analyzed on another. None marks a wait."""
+
+    def batches(seen: int) -> Iterator[Batch]:
+        while not source.finished:
+            reading = source.read(schedule.batch_size(seen, engine.window.max_documents), 0)
+            if reading.chunks:
+                batch = intake.prepare(reading)
+                seen += len(batch.documents.ids)
+                yield batch
+
+    read = filter(None, _ahead(batches(seen), "reader"))
+    return _ahead((replace(b, documents=engine.foresee(b.documents)) for b in read), "analyzer")
+
+
+def _ahead(batches: Iterator[Batch], name: str) -> Iterator[Batch | None]:
     ready: queue.Queue[Batch | Exception | None] = queue.Queue(BATCHES_AHEAD)
 
-    def pump(seen: int) -> None:
+    def pump() -> None:
         try:
-            while not source.finished:
-                reading = source.read(schedule.batch_size(seen, window), 0)
-                if reading.chunks:
-                    batch = intake.prepare(reading)
-                    seen += len(batch.documents.ids)
-                    ready.put(batch)
+            for batch in batches:
+                ready.put(batch)
             ready.put(None)
         except Exception as error:
             ready.put(error)
 
-    threading.Thread(target=pump, args=(seen,), name="reader", daemon=True).start()
+    threading.Thread(target=pump, name=name, daemon=True).start()
     while True:
         try:
             item = ready.get(timeout=IDLE_SECONDS)

@@ -2,7 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from cdc_stream.answers import render_entry
 from cdc_stream.arrays.pieces import Pieces
@@ -19,6 +19,9 @@ from cdc_stream.store.backend import Backend
 from cdc_stream.store.encoding import encode_entry, encode_texts, kept_texts
 from cdc_stream.store.manifest import Manifest, join_state
 from cdc_stream.store.store import Commit, Store, Ticket
+
+LARGE_BATCH = 400
+"""From this size, it pays to find clusters on one thread while another finds stories."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Pipeline:
         self.curator = Curator(self.replica, self._tally, status)
         self._shows_text = settings.store_text == "full"
         self._stores_text = self._shows_text and backend.durable
-        self._packer = ThreadPoolExecutor(1, "packer")
+        self._helper = ThreadPoolExecutor(2, "helper")
         self._last_batch = time.monotonic()
 
     def prepare_turn(self, *, backlog: bool, live: bool) -> None:
@@ -78,7 +81,7 @@ class Pipeline:
             return Committed(Pieces.of([]), [], [])
         needs_texts = self._stores_text or (self._shows_text and self.replica.with_texts)
         texts = kept_texts(batch.documents.words.utf8) if needs_texts else []
-        packing = self._packer.submit(encode_texts, texts) if self._stores_text else None
+        packing = self._helper.submit(encode_texts, texts) if self._stores_text else None
         try:
             entry = self._decide(batch, texts, live, may_wait)
             answers = render_entry(entry, batch.extras)
@@ -98,7 +101,7 @@ class Pipeline:
     def close(self) -> None:
         """Leave the counters level with the log."""
         self.curator.close()
-        self._packer.shutdown()
+        self._helper.shutdown()
         self._tally.close()
         if self.replica.store.backend.durable:
             self._tally.flush()
@@ -108,15 +111,23 @@ class Pipeline:
         seconds = now - self._last_batch if live and not batch.backlog else None
         self._last_batch = now
         with replica.lock:
-            engine = replica.engine
-            entry, counts = engine.decide(batch.documents, seconds)
+            engine, judging = replica.engine, None
+            arrivals = engine.take_in(batch.documents)
+            if (
+                engine.model
+                and not self.curator.is_awaited
+                and len(arrivals.is_copy) >= LARGE_BATCH
+            ):
+                judging = self._helper.submit(engine.judge, arrivals.counts)
+            entry = engine.learn(arrivals, seconds)
             replica.learnt(texts or [None] * entry.size)
+        if self.curator.is_awaited:
+            self.curator.finish()
         if engine.model is None and (not may_wait or engine.seen >= schedule.LIVE_FIRST_MODEL):
             self.curator.first_model(live=live)
-            with replica.lock:
-                entry = replace(entry, verdicts=engine.judge(counts))
-                engine.window.retag(entry.verdicts, engine.seen)
-        return entry
+        verdicts = judging.result() if judging else engine.judge(arrivals.counts)
+        with replica.lock:
+            return engine.answer(entry, verdicts)
 
 
 def _outbox(batch: Batch, ticket: Ticket, answers: Pieces, events: list[bytes]) -> dict[str, bytes]:

@@ -3,6 +3,8 @@
 For a file nothing else decides them, so its output does not depend on the machine's speed.
 """
 
+from cdc_stream.clustering.refined import MANY_CLUSTERS
+
 FIRST_MODEL = 200
 LIVE_FIRST_MODEL = 20
 WARM_UP_SECONDS = 2.0
@@ -11,8 +13,6 @@ SLOW_FEED_SECONDS = 60.0
 MIN_BATCH, MAX_BATCH = 50, 8192
 GROWTH, LATE_GROWTH = 0.25, 0.6
 """A reselection follows this much growth: less up to UNHURRIED, while each still learns much."""
-MANY_CLUSTERS = 50
-"""Past this the gaps grow, so that fitting does not take most of the time."""
 FRESH, MAX_DELAY = 4000, 20_000
 """A backlog goes on with the old model until FRESH documents before the next reselection, or for
 half of a shorter gap. A shorter delay gives newer models, and makes it wait for them."""
@@ -32,7 +32,7 @@ def batch_size(seen: int, window: int) -> int:
 def gap(seen: int, window: int, clusters: int) -> int:
     """How many documents come between two reselections."""
     growth = GROWTH * min(seen, UNHURRIED) + LATE_GROWTH * max(seen - UNHURRIED, 0)
-    growth *= max(clusters / MANY_CLUSTERS, 1) ** 0.5
+    growth *= max(clusters / MANY_CLUSTERS, 1) ** 0.5  # or fitting would take most of the time
     return min(max(int(growth), MIN_BATCH), max(window // 2, window - 5000))
 
 

@@ -33,8 +33,7 @@ class Worker:
         for source in sources:
             if isinstance(source, FileSource):
                 status.share_read = source.share_read
-                seen, window = replica.engine.seen, replica.manifest.window
-                for batch in read_ahead(source, self._intake, seen, window):
+                for batch in read_ahead(source, self._intake, replica.engine, replica.engine.seen):
                     status.turn(replica.engine.seen)
                     if batch:
                         self._answer(source, batch)

@@ -13,7 +13,6 @@ from cdc_stream.arrays.jit import Floats, Ints, float32, helper, int64, kernel
 from cdc_stream.arrays.lanes import (
     WIDTH,
     load,
-    log,
     maximum,
     place_of_least,
     pushed,
@@ -23,6 +22,7 @@ from cdc_stream.arrays.lanes import (
     total,
 )
 from cdc_stream.arrays.machine import CACHE_LINE, prefetch, trailing_zeros
+from cdc_stream.clustering.divergence import overlap
 from cdc_stream.stories.state import NOMINEES, NONE, POSTINGS, STORY_TERMS, Batch, State
 
 JOIN = 0.31
@@ -60,8 +60,7 @@ def _similarity(state: State, slot: int) -> float:
     shared = splat(0.0)
     for column in range(0, int64(count), WIDTH):
         u, v = load(pairs, 0, column), load(pairs, 1, column) * splat(1 / story.mass)
-        joint = log(u + v)
-        shared = shared + u * (joint - log(u)) + v * (joint - log(v))
+        shared = shared + overlap(maximum(u, splat(1e-30)), maximum(v, splat(0.0)))
     return float32(total(shared)) / (2 * math.log(2))
 
 

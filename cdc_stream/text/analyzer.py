@@ -1,5 +1,6 @@
 """Written words to sequences of terms. Python sees each distinct form once, then caches it."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -40,6 +41,7 @@ class Sequences:
     fingerprints: Hashes
     """Equal for documents with the same words and numbers, whatever their case and links."""
     evident_languages: Ints
+    usual_language: int
 
 
 class Analyzer:
@@ -48,6 +50,7 @@ class Analyzer:
         automatic = settings.language == "auto"
         self._language = None if automatic else languages.language_number(settings.language)
         self._spellers = {self._language or 0: Speller(settings, self._language or 0)}
+        self._lock = threading.Lock()
         self._forget()
 
     def __reduce__(self) -> tuple[type, tuple[TextSettings]]:
@@ -56,17 +59,26 @@ class Analyzer:
 
     def analyze(self, words: Words, language_tally: Ints, *, learning: bool) -> Sequences:
         """`language_tally` counts the feed's documents so far by evident language."""
+        with self._lock:
+            return self._analyze(words, language_tally, learning)
+
+    def agrees(self, learnt: Sequences, language_tally: Ints) -> bool:
+        """Whether this tally would give the same sequences."""
+        return learnt.usual_language == self._usual(language_tally, learnt.evident_languages)
+
+    def _usual(self, tally: Ints, evident: Ints) -> int:
+        if self._language is not None:
+            return self._language
+        return languages.usual_language(tally + np.bincount(evident, minlength=256))
+
+    def _analyze(self, words: Words, language_tally: Ints, learning: bool) -> Sequences:
         if len(self._forms) > CACHED_FORMS:
             self._forget()
         forms = self._number_forms(words)
         votes = languages.Votes.of(words, self._language_bits.take(forms))
         evident = votes.evident()
-        if self._language is not None:
-            chosen = np.full(words.size, self._language)
-        else:
-            if learning:
-                language_tally = language_tally + np.bincount(evident, minlength=256)
-            chosen = votes.choose(languages.usual_language(language_tally))
+        usual = self._usual(language_tally, evident if learning else evident[:0])
+        chosen = votes.choose(usual) if self._language is None else np.full(words.size, usual)
 
         # A reading is a form in one language: "die" is a term in English and none in German.
         is_present = np.bincount(chosen) > 0
@@ -93,7 +105,7 @@ class Analyzer:
             forms=self._written.take(np.tile(forms, len(present))[commonest]),
             form_counts=uses.ravel()[commonest],
         )
-        return Sequences(vocabulary, tokens[: starts[-1]], starts, fingerprints, evident)
+        return Sequences(vocabulary, tokens[: starts[-1]], starts, fingerprints, evident, usual)
 
     def _forget(self) -> None:
         self._forms = Numbering()
