@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints, helper, kernel
+from cdc_stream.arrays.jit import Floats, Ints, float32, helper, int64, kernel
 from cdc_stream.arrays.lanes import WIDTH, load, place_of_least, store, zero_table
 from cdc_stream.arrays.machine import prefetch
 from cdc_stream.arrays.rows import Rows
@@ -16,6 +16,7 @@ from cdc_stream.clustering.divergence import (
     column_overlaps,
     mass_costs,
     overlaps,
+    paired_overlap,
     row_xlogx,
     sum_by_cluster,
     xlogx,
@@ -58,6 +59,10 @@ class Members:
         return self.rows.sums()
 
     @cached_property
+    def longest(self) -> int:
+        return int(self.rows.lengths.max())
+
+    @cached_property
     def term_masses(self) -> Floats:
         return self.rows.term_sums(self.vocabulary_size)
 
@@ -90,6 +95,7 @@ class Partition:
     def sweep(self, times: int, random: np.random.Generator) -> "Partition":
         """Take each document out of its cluster, and put it where the merge cost is least."""
         costs = np.full((2, self.table.shape[1]), np.inf, np.float32)
+        pairs = zero_table(2, self.members.longest + WIDTH)
         leads = self.leads[self.held :]
         visits = max(int(DOUBTFUL * len(leads)), ALL_VISITED) if self.members.hasty else len(leads)
         rank = min(visits, len(leads)) - 1
@@ -105,6 +111,7 @@ class Partition:
                 self.table,
                 self.sizes,
                 costs,
+                pairs,
                 (SIZE_WEIGHT, SIZE_PRIOR * self.sizes.mean()),
             )
             if moved < SETTLED * len(leads):
@@ -162,6 +169,7 @@ def _sweep(
     table: Floats,
     sizes: Floats,
     costs: Floats,
+    pairs: Floats,
     size_term: tuple[float, float],
 ) -> int:
     """Row 0 of `costs` is the present document's; row 1 holds the part that comes of size."""
@@ -177,20 +185,23 @@ def _sweep(
         if sizes[home] < masses[row] + 1e-4:  # a cluster's last document stays
             continue
         first, end = np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])
+        scale = float32(1 / masses[row])
         for cell in range(first, end):
-            term = np.uint32(rows.terms[cell])
-            table[term, home] = max(table[term, home] - rows.values[cell], np.float32(0))
+            pairs[0, cell - first] = rows.values[cell] * scale
+            pairs[1, cell - first] = table[np.uint32(rows.terms[cell]), home] - rows.values[cell]
         without = np.float32(_size_cost(sizes[home] - masses[row], size_term))
-        overlaps(rows, row, 1 / masses[row], table, costs, 0)
-        least, costs[0, home] = without - costs[0, home], -np.inf
+        overlaps(rows, row, scale, table, costs, 0)
+        least, costs[0, home] = without - paired_overlap(pairs, int64(end - first)), -np.inf
         for column in range(0, len(sizes), WIDTH):
             store(costs, 0, column, load(costs, 1, column) - load(costs, 0, column))
         rival = place_of_least(costs, 0, len(sizes))
         best = rival if costs[0, rival] < least else home
         leads[row] = abs(costs[0, rival] - least)
-        for cell in range(first, end):
-            table[np.uint32(rows.terms[cell]), best] += rows.values[cell]
         if best != home:
+            for cell in range(first, end):
+                term = np.uint32(rows.terms[cell])
+                table[term, home] = max(table[term, home] - rows.values[cell], np.float32(0))
+                table[term, best] += rows.values[cell]
             labels[row] = best
             sizes[home] -= masses[row]
             sizes[best] += masses[row]

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints, helper, kernel
+from cdc_stream.arrays.jit import Floats, Ints, float32, helper, kernel
 from cdc_stream.arrays.lanes import (
     WIDTH,
     load,
@@ -50,7 +50,7 @@ def ask_for_terms(rows: Rows, row: int, table: Floats) -> None:
 
 
 @helper
-def overlap(u: Any, v: Any) -> Any:
+def _overlap(u: Any, v: Any) -> Any:
     """f(u+v) − f(u) − f(v) in each lane, where u is positive.
 
     With r the ratio of the lesser to the greater, it is the lesser times f(1+r)/r − ln r. That
@@ -72,9 +72,20 @@ def overlaps(rows: Rows, row: int, scale: float, table: Floats, out: Floats, out
         summed = splat(0.0)
         for cell in range(first, end):
             u = splat(rows.values[cell] * np.float32(scale))
-            summed = summed + overlap(u, load(table, np.uint32(rows.terms[cell]), column))
+            summed = summed + _overlap(u, load(table, np.uint32(rows.terms[cell]), column))
             prefetch(table, rows.terms[cell], 4 * column + _AHEAD_BYTES)
         store(out, out_row, column, summed)
+
+
+@helper
+def paired_overlap(pairs: Floats, count: int) -> float:
+    """The same for `count` pairs: u in row 0 and v in row 1, each with a spare lane's room."""
+    store(pairs, 0, count, splat(0.0))
+    summed = splat(0.0)
+    for column in range(0, count, WIDTH):
+        u, v = load(pairs, 0, column), load(pairs, 1, column)
+        summed = summed + _overlap(maximum(u, splat(1e-15)), maximum(v, splat(0.0)))
+    return float32(total(summed))
 
 
 def sum_by_cluster(rows: Rows, labels: Ints, vocabulary_size: int, count: int) -> Floats:
@@ -140,7 +151,7 @@ def _column_overlaps(table: Floats, out: Floats) -> None:
                 filled &= filled - np.uint64(1)
                 u = splat(table[term, own])
                 for column in range(first, table.shape[1], WIDTH):
-                    shared = overlap(u, load(table, term, column))
+                    shared = _overlap(u, load(table, term, column))
                     store(out, own, column, load(out, own, column) + shared)
 
 

@@ -39,7 +39,9 @@ def top_terms(attractors: Rows, background: Floats, df: Ints, count: int = KEYWO
 
 
 def as_keywords(top: Rows, terms: Strings, forms: Strings) -> list[list[Keyword]]:
-    flat = list(map(Keyword, terms[top.terms], forms[top.terms], top.values.tolist()))
+    flat = list(
+        map(Keyword, terms[top.terms].tolist(), forms[top.terms].tolist(), top.values.tolist())
+    )
     return [flat[start:end] for start, end in itertools.pairwise(top.starts.tolist())]
 
 

@@ -1,14 +1,14 @@
-"""Taking batches from the sources: files ahead of time, live ones as they come."""
+"""Taking batches from the sources: a backlog ahead of time, a quiet feed as it comes."""
 
 import queue
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from cdc_stream.engine import Engine
 from cdc_stream.service import schedule
-from cdc_stream.service.intake import Batch, Intake
+from cdc_stream.service.intake import Batch
 from cdc_stream.service.replica import Replica
 from cdc_stream.service.status import Status
 from cdc_stream.transport.records import Reading, Source
@@ -17,36 +17,28 @@ from cdc_stream.transport.submissions import Submissions
 IDLE_SECONDS = 0.2
 SHARED_IDLE_SECONDS = 0.005
 """With several live sources, how long one may keep the others waiting."""
-BATCHES_AHEAD = 1
+BATCHES_AHEAD = 2
+
+Prepare = Callable[[Reading], Batch]
 
 
-def read_ahead(source: Source, intake: Intake, engine: Engine, seen: int) -> Iterator[Batch | None]:
-    """A file's batches, read on one thread and analyzed on another. None marks a wait."""
-
-    def batches(seen: int) -> Iterator[Batch]:
-        while not source.finished:
-            reading = source.read(schedule.batch_size(seen, engine.window.max_documents), 0)
-            if reading.chunks:
-                batch = intake.prepare(reading)
-                seen += len(batch.documents.ids)
-                yield batch
-
-    read = filter(None, _ahead(batches(seen), "reader"))
-    return _ahead((replace(b, documents=engine.foresee(b.documents)) for b in read), "analyzer")
-
-
-def _ahead(batches: Iterator[Batch], name: str) -> Iterator[Batch | None]:
+def read_ahead(source: Source, prepare: Prepare, seen: int, window: int) -> Iterator[Batch | None]:
+    """A file's batches, read and prepared on another thread. None marks a wait."""
     ready: queue.Queue[Batch | Exception | None] = queue.Queue(BATCHES_AHEAD)
 
-    def pump() -> None:
+    def pump(seen: int) -> None:
         try:
-            for batch in batches:
-                ready.put(batch)
+            while not source.finished:
+                reading = source.read(schedule.batch_size(seen, window), 0)
+                if reading.chunks:
+                    batch = prepare(reading)
+                    seen += len(batch.documents.ids)
+                    ready.put(batch)
             ready.put(None)
         except Exception as error:
             ready.put(error)
 
-    threading.Thread(target=pump, name=name, daemon=True).start()
+    threading.Thread(target=pump, args=(seen,), name="reader", daemon=True).start()
     while True:
         try:
             item = ready.get(timeout=IDLE_SECONDS)
@@ -61,26 +53,41 @@ def _ahead(batches: Iterator[Batch], name: str) -> Iterator[Batch | None]:
 
 
 def read_live(
-    sources: Sequence[Source], intake: Intake, replica: Replica, status: Status
+    sources: Sequence[Source], prepare: Prepare, replica: Replica, status: Status
 ) -> Iterator[tuple[Source, Batch | None]]:
-    """A batch from each source in turn, until all have finished. None marks a wait."""
+    """A batch from each source in turn, until all have finished. None marks a wait.
+
+    In a backlog that can be read again, a batch is prepared while the one before it is answered.
+    It is handed on only after one more read, which tells whether its source has been rewound.
+    """
     busy = False
-    while unfinished := [source for source in sources if not source.finished]:
-        wait = IDLE_SECONDS if len(unfinished) == 1 else 0 if busy else SHARED_IDLE_SECONDS
-        busy = False
-        for source in unfinished:
-            reading = _read(source, replica, wait)
-            status.report("source", next((s.problem for s in sources if s.problem), None))
-            status.tombstones = sum(other.tombstones for other in sources)
-            if source.lag is not None:
-                status.lag = source.lag
-            busy = busy or bool(reading.chunks)
-            yield source, intake.prepare(reading) if reading.chunks else None
+    ahead: dict[Source, tuple[int, Future[Batch]]] = {}
+    with ThreadPoolExecutor(1, "reader") as reader:
+        while unfinished := [
+            source for source in sources if not source.finished or source in ahead
+        ]:
+            wait = IDLE_SECONDS if len(unfinished) == 1 else 0 if busy else SHARED_IDLE_SECONDS
+            busy = False
+            for source in unfinished:
+                held, earlier = ahead.pop(source, (0, None))
+                reading = _read(source, replica.engine, held, 0 if earlier else wait)
+                earlier = None if reading.rewound else earlier
+                status.report("source", next((s.problem for s in sources if s.problem), None))
+                status.tombstones = sum(other.tombstones for other in sources)
+                if source.lag is not None:
+                    status.lag = source.lag
+                busy = busy or bool(reading.chunks)
+                can_wait = reading.backlog and source.rewinds and replica.engine.model is not None
+                if reading.chunks and (earlier or can_wait):
+                    ahead[source] = reading.size, reader.submit(prepare, reading)
+                if earlier:
+                    yield source, earlier.result()
+                elif source not in ahead:
+                    yield source, prepare(reading) if reading.chunks else None
 
 
-def _read(source: Source, replica: Replica, wait: float) -> Reading:
-    engine = replica.engine
-    limit = schedule.batch_size(engine.seen, engine.window.max_documents)
+def _read(source: Source, engine: Engine, held: int, wait: float) -> Reading:
+    limit = schedule.batch_size(engine.seen + held, engine.window.max_documents)
     reading = source.read(limit, wait)
     if engine.model is not None or isinstance(source, Submissions):
         return reading

@@ -52,7 +52,7 @@ def settle_files(names: Sequence[str], settings: Settings, status: Status) -> En
     held: list[tuple[Entry, TermCounts, list[bytes] | None]] = []
     for source in inputs.open(None, False, None):
         status.share_read = source.share_read
-        for batch in filter(None, read_ahead(source, intake, engine, _LARGE_BATCHES)):
+        for batch in filter(None, read_ahead(source, intake.prepare, _LARGE_BATCHES, UNBOUNDED)):
             outputs.dead_letters.reject(batch.rejected)
             status.dead_letters += len(batch.rejected)
             if batch.documents.ids:

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic_core import from_json
 
@@ -13,7 +14,7 @@ from cdc_stream.service.intake import Batch, Intake
 from cdc_stream.service.outputs import Outputs
 from cdc_stream.service.pipeline import Committed, Pipeline
 from cdc_stream.transport.files import FileSource
-from cdc_stream.transport.records import Source
+from cdc_stream.transport.records import Reading, Source
 
 IDLE_SYNC_SECONDS = 0.1
 
@@ -33,14 +34,15 @@ class Worker:
         for source in sources:
             if isinstance(source, FileSource):
                 status.share_read = source.share_read
-                for batch in read_ahead(source, self._intake, replica.engine, replica.engine.seen):
+                seen, window = replica.engine.seen, replica.manifest.window
+                for batch in read_ahead(source, self._prepare, seen, window):
                     status.turn(replica.engine.seen)
                     if batch:
                         self._answer(source, batch)
                     if status.stopping.is_set():
                         return
         status.share_read = lambda: None
-        for source, batch in read_live(sources, self._intake, replica, status):
+        for source, batch in read_live(sources, self._prepare, replica, status):
             status.turn(replica.engine.seen)
             if batch:
                 self._answer(source, batch)
@@ -53,6 +55,10 @@ class Worker:
         """At the end of the input, publish the model that was being fitted."""
         self._pipeline.curator.finish()
         self._announce()
+
+    def _prepare(self, reading: Reading) -> Batch:
+        batch = self._intake.prepare(reading)
+        return replace(batch, documents=self._pipeline.replica.engine.foresee(batch.documents))
 
     def _catch_up(self, *, backlog: bool, live: bool) -> None:
         self._pipeline.prepare_turn(backlog=backlog, live=live)

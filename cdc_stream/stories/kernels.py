@@ -19,10 +19,9 @@ from cdc_stream.arrays.lanes import (
     same_bits,
     splat,
     store,
-    total,
 )
 from cdc_stream.arrays.machine import CACHE_LINE, prefetch, trailing_zeros
-from cdc_stream.clustering.divergence import overlap
+from cdc_stream.clustering.divergence import paired_overlap
 from cdc_stream.stories.state import NOMINEES, NONE, POSTINGS, STORY_TERMS, Batch, State
 
 JOIN = 0.31
@@ -52,16 +51,12 @@ def resolve(state: State, slot: int) -> int:
 def _similarity(state: State, slot: int) -> float:
     """To the distribution in the probe."""
     story, pairs, count = state.stories[slot], state.scratch, np.uint64(0)
+    scale = float32(1 / story.mass)
     for cell in range(np.uint64(story.length)):
         pairs[0, count] = share = state.probe[np.uint32(state.terms[slot, cell])]
-        pairs[1, count] = state.masses[slot, cell]
+        pairs[1, count] = state.masses[slot, cell] * scale
         count += np.uint64(share > 0)
-    store(pairs, 0, count, splat(0.0))
-    shared = splat(0.0)
-    for column in range(0, int64(count), WIDTH):
-        u, v = load(pairs, 0, column), load(pairs, 1, column) * splat(1 / story.mass)
-        shared = shared + overlap(maximum(u, splat(1e-30)), maximum(v, splat(0.0)))
-    return float32(total(shared)) / (2 * math.log(2))
+    return paired_overlap(pairs, int64(count)) / (2 * math.log(2))
 
 
 @helper

@@ -35,11 +35,15 @@ FIRST_UNSPACED = chr(_UNSPACED_RANGES[0][0])
 _HAN_PLANES = slice(0x20000, 0x40000)
 
 
+def character_classes(utf8: Ints) -> Ints:
+    """The class of each code point that this text can hold. All of them would take 20 ms."""
+    highest = utf8.max()
+    return _classes(0x3000 if highest < 0xE3 else 0x10000 if highest < 0xF0 else _HAN_PLANES.start)
+
+
 @functools.cache
-def character_classes(ascii_only: bool) -> Ints:
-    """The class of each code point. The full table takes 20 ms, which ASCII text is spared."""
+def _classes(limit: int) -> Ints:
     classes = np.zeros(0x110000, np.uint8)
-    limit = 128 if ascii_only else _HAN_PLANES.start
     categories = map(unicodedata.category, map(chr, range(limit)))
     classes[:limit] = [_BY_CATEGORY.get(category, SEPARATOR) for category in categories]
     classes[[ord(joiner) for joiner in JOINERS]] = MARK

@@ -69,10 +69,9 @@ class _Output(NamedTuple):
 
 def scan(texts: Sequence[str]) -> Words:
     utf8 = [unicodedata.normalize("NFC", text).encode("utf-8", "replace") for text in texts]
-    joined = b"\0".join([*utf8, PADDING])
-    data = np.frombuffer(joined, np.uint8)
+    data = np.frombuffer(b"\0".join([*utf8, PADDING]), np.uint8)
     bounds = starts_of(np.fromiter(map(len, utf8), np.int64, len(utf8)) + 1)
-    classes = character_classes(joined.isascii())
+    classes = character_classes(data)
     # Heaps' law sizes the table of forms; text that beats it gets a larger one.
     slots = 1 << int(40 * len(data) ** 0.55).bit_length()
     while True:

@@ -1,6 +1,6 @@
 """What sources hand over and sinks take."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -17,8 +17,8 @@ class Chunk:
     """The name under which its records can be read again; None if they cannot."""
     offsets: Sequence[int]
     raws: Sequence[bytes]
-    values: Sequence[Any]
-    """A mapping of fields, a text, or the BadRecordError that says why it is neither."""
+    values: Iterable[Any]
+    """Each a mapping of fields, a text, or the BadRecordError that says why it is neither."""
     place: Callable[[int], str]
     """Where the record with this index is, for a message."""
     through: int = EVERYTHING
@@ -75,6 +75,8 @@ class Source:
     finished = False
     live = True
     """Time passes for this source. It does not for a file."""
+    rewinds = False
+    """What was read and not acknowledged can be read again, and `Reading.rewound` tells when."""
     lag: int | None = None
     tombstones = 0
     problem: str | None = None

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from cdc_stream.transport.formats.values import Record, to_raw, too_large
+from cdc_stream.transport.formats.values import Record, too_large
 
 _BLOCK_BYTES = 1 << 18
 
@@ -24,13 +24,17 @@ def _records(
 ) -> Iterator[Iterator[Record]]:
     number, unfinished = 1, b""
     for block in _blocks(stream, encoding):
-        *lines, unfinished = (unfinished + block).split(b"\n")
-        unfinished = unfinished[: limit + 1]  # enough to know that it is too large
+        lines = io.BytesIO(unfinished + block).readlines()  # several times quicker than split
+        is_whole = not lines or lines[-1].endswith(b"\n")
+        unfinished = b"" if is_whole else lines.pop()[: limit + 1]  # enough to tell it is too large
         # A byte-order mark also turns up inside files that were joined end to end.
-        raws = [line.removeprefix(codecs.BOM_UTF8).strip(b" \t\x1a") for line in lines]
-        values = values_of(raws)
-        if max(map(len, lines), default=0) > limit:
-            for at in (at for at, line in enumerate(lines) if len(line) > limit):
+        raws = [line.removeprefix(codecs.BOM_UTF8).strip(b" \t\x1a\n") for line in lines]
+        if max(map(len, lines), default=0) <= limit + 1:
+            values = values_of(raws)
+        else:
+            large = {at for at, line in enumerate(lines) if len(line) > limit + 1}
+            values = values_of([b"" if at in large else raw for at, raw in enumerate(raws)])
+            for at in large:
                 raws[at], values[at] = lines[at][:limit], too_large(limit)
         yield itertools.compress(zip(itertools.count(number), raws, values), raws)
         number += len(lines)
@@ -38,8 +42,10 @@ def _records(
 
 def _blocks(stream: io.BufferedIOBase, encoding: str) -> Iterator[bytes]:
     """UTF-8 with plain line feeds. A pipe's block is whatever has come."""
-    characters = codecs.getincrementaldecoder(encoding)("surrogateescape")
+    # Latin-1 carries any bytes through unchanged, which is all that UTF-8 needs.
+    source, target = ("latin-1",) * 2 if encoding == "utf-8-sig" else (encoding, "utf-8")
+    characters = codecs.getincrementaldecoder(source)("surrogateescape")
     decoder = io.IncrementalNewlineDecoder(characters, translate=True)
     while data := stream.read1(_BLOCK_BYTES):
-        yield to_raw(decoder.decode(data))
-    yield to_raw(decoder.decode(b"", final=True)) + b"\n"
+        yield decoder.decode(data).encode(target, "surrogateescape")
+    yield decoder.decode(b"", final=True).encode(target, "surrogateescape") + b"\n"

@@ -25,7 +25,9 @@ def too_large(limit: int) -> BadRecordError:
 
 def json_values(raws: Sequence[bytes]) -> list[Any]:
     """One call parses them all. Those that it makes nothing of are then asked for the reason."""
-    values = _JSON_OR_NONE.validate_python(raws)
+    values: list[Any] = _JSON_OR_NONE.validate_python(raws)
+    if all(values):
+        return values
     return [json_value(raws[at]) if value is None else value for at, value in enumerate(values)]
 
 

@@ -20,6 +20,7 @@ _DEFAULTS = {
     "heartbeat_interval_ms": 1000,
     "max_poll_interval_ms": 60_000,  # also the longest that a rebalance waits for a lost member
     "fetch_max_wait_ms": 100,
+    "retry_backoff_ms": 30,  # also passes between connecting and the first look at the topics
     "fetch_max_bytes": 16_000_000,
     "max_partition_fetch_bytes": 4_000_000,
 }
@@ -45,6 +46,8 @@ class _Listener(ConsumerRebalanceListener):  # type: ignore[misc]
 
 
 class KafkaSource(Source):
+    rewinds = True
+
     def __init__(
         self,
         connection: Connection,
@@ -222,7 +225,7 @@ class KafkaSource(Source):
             partition=_name(partition),
             offsets=[record.offset for record in kept],
             raws=raws,
-            values=[record_value(raw, self._settings) for raw in raws],
+            values=(record_value(raw, self._settings) for raw in raws),
             place=lambda index: f"{where}, offset {kept[index].offset}",
             through=through,
             id_prefix=_name(partition),
