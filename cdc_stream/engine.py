@@ -107,7 +107,7 @@ class Engine:
         entry = Entry(
             ids=documents.ids,
             times=documents.times,
-            text_bytes=np.fromiter(map(len, documents.words.utf8), np.int32, len(slots)),
+            text_bytes=documents.words.text_bytes,
             counts=learnt,
             fingerprints=sequences.fingerprints,
             languages=sequences.evident_languages,

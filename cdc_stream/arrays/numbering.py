@@ -46,19 +46,23 @@ class Numbering:
 
     def add(self, hashes: Hashes, names_at: Callable[[Ints], Sequence[str] | Strings]) -> Ints:
         """`names_at` is asked only for the places of the hashes that are new."""
-        known, numbers = self._count, np.empty(len(hashes), np.int32)
+        numbers, fresh = self.claim(hashes)
+        if len(fresh):
+            self._names = grown(self._names, self._count)
+            self._names[self._count - len(fresh) : self._count] = names_at(fresh)
+        return numbers
+
+    def claim(self, hashes: Hashes) -> tuple[Ints, Ints]:
+        """With no names kept. Returns the numbers, and the places that got new ones."""
+        known, (numbers, fresh) = self._count, np.empty((2, len(hashes)), np.int32)
         if 3 * (known + len(hashes)) > 2 * len(self._table):
             table = np.zeros((2 << (known + len(hashes)).bit_length(), 2), np.uint64)
-            _add(table, self.hashes, 0, np.empty(known, np.int32))
+            _add(table, self.hashes, 0, *np.empty((2, known), np.int32))
             self._table = table
-        count = _add(self._table, hashes, known, numbers)
-        if count > known:
-            fresh = np.flatnonzero(numbers >= known)
-            self._names, self._hashes = grown(self._names, count), grown(self._hashes, count)
-            self._names[numbers[fresh]] = names_at(fresh)
-            self._hashes[numbers[fresh]] = hashes[fresh]
-            self._count = count
-        return numbers
+        count = _add(self._table, hashes, known, numbers, fresh)
+        fresh, self._hashes = fresh[: count - known], grown(self._hashes, count)
+        self._hashes[known:count], self._count = hashes.take(fresh), count
+        return numbers, fresh
 
     def find(self, hashes: Hashes) -> Ints:
         """−1 stands for a hash that has no number."""
@@ -87,11 +91,13 @@ def slot_of(table: Hashes, key: np.uint64) -> int:
 
 
 @kernel
-def _add(table: Hashes, hashes: Hashes, count: int, numbers: Ints) -> int:
+def _add(table: Hashes, hashes: Hashes, known: int, numbers: Ints, fresh: Ints) -> int:
+    count = known
     for place in range(len(hashes)):
         ask_ahead(table, hashes, place)
         slot = slot_of(table, hashes[place])
         if not table[slot, 1]:
+            fresh[count - known] = place
             count += 1
             table[slot, 0], table[slot, 1] = hashes[place], count
         numbers[place] = int64(table[slot, 1]) - 1

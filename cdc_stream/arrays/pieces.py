@@ -72,8 +72,7 @@ class GrowingTexts:
         self._data, self._starts = Column(np.uint8), Column(np.int64)
         self._starts.append([0])
 
-    def append(self, texts: Sequence[str]) -> None:
-        pieces = Pieces.of_texts(texts)
+    def append(self, pieces: Pieces) -> None:
         self._starts.append(pieces.starts[1:] + len(self._data.values))
         self._data.append(pieces.data)
 

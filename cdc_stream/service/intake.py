@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cdc_stream.arrays.jit import Hashes, Ints
 from cdc_stream.entry import Documents
 from cdc_stream.errors import CdcError
-from cdc_stream.service.ledger import Ledger
+from cdc_stream.service.ledger import Ledger, content_hashes
 from cdc_stream.settings import Settings
 from cdc_stream.text.scan import scan
 from cdc_stream.transport.decoder import Decoded, Decoder
@@ -24,7 +25,9 @@ class Part:
     """What became of one chunk's records."""
 
     chunk: Chunk
-    fresh: Sequence[int]
+    """Without the records themselves."""
+    hashes: Hashes
+    fresh: Ints
     """The indexes of those that are documents of the batch."""
     stored: dict[int, bytes]
     reasons: dict[int, str]
@@ -36,22 +39,13 @@ class Batch:
     documents: Documents
     extras: list[bytes] | None
     stored_events: list[bytes]
+    rejected: list[Rejected]
     backlog: bool
     started: float
 
     @property
     def chunks(self) -> list[Chunk]:
         return [part.chunk for part in self.parts]
-
-    @property
-    def rejected(self) -> list[Rejected]:
-        """A record that someone waits for gets its reason in the reply instead."""
-        return [
-            Rejected(part.chunk, index, reason)
-            for part in self.parts
-            if not part.chunk.reply
-            for index, reason in part.reasons.items()
-        ]
 
 
 def decode_all(decoder: Decoder, values: Sequence[object], seen: int | None) -> Decoded:
@@ -72,26 +66,31 @@ class Intake:
 
     def prepare(self, reading: Reading) -> Batch:
         started, arrival = time.monotonic(), time.time()
-        decoded, parts, events = Decoded(), [], []
+        decoded, parts, events, rejected = Decoded(), [], [], list[Rejected]()
         for chunk in reading.chunks:
-            stored, more = self._ledger.stored_answers(chunk) if self._ledger else ({}, [])
+            hashes = content_hashes(chunk)
+            stored, more = self._ledger.stored_answers(chunk, hashes) if self._ledger else ({}, [])
             events += more
             reasons = self._decoder.decode(chunk, stored, arrival, decoded)
-            fresh: Sequence[int] = range(len(chunk.raws))
+            fresh = np.arange(len(chunk.raws))
             if stored or reasons:
-                fresh = [index for index in fresh if index not in stored and index not in reasons]
-            parts.append(Part(replace(chunk, values=()), fresh, stored, reasons))
+                fresh = np.delete(fresh, [*stored, *reasons])
+            if not chunk.reply:  # whoever waits for a record gets its reason in the reply instead
+                rejected += map(chunk.rejected, reasons, reasons.values())
+            emptied = replace(chunk, raws=(), values=(), originals=None)
+            parts.append(Part(emptied, hashes, fresh, stored, reasons))
         whole = self.of_decoded(decoded, slice(None))
-        batch = Batch(parts, whole.documents, whole.extras, events, reading.backlog, started)
-        self._judge(reading.size, batch.rejected)
-        return batch
+        self._judge(reading.size, rejected)
+        return Batch(
+            parts, whole.documents, whole.extras, events, rejected, reading.backlog, started
+        )
 
     @staticmethod
     def of_decoded(decoded: Decoded, part: slice) -> Batch:
         """A batch that no source has to be told about."""
         times, extras = np.array(decoded.times[part], float), decoded.extras[part]
         documents = Documents(decoded.ids[part], scan(decoded.texts[part]), times)
-        return Batch([], documents, extras if any(extras) else None, [], True, 0)
+        return Batch([], documents, extras if any(extras) else None, [], [], True, 0)
 
     def _judge(self, records: int, rejected: list[Rejected]) -> None:
         """Stop before a wrong setting turns a whole topic into dead letters."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from cdc_stream.arrays.jit import Hashes, Ints
 from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.store.encoding import compressed, pack, unpack
 from cdc_stream.store.store import Store
@@ -58,13 +59,13 @@ class Ledger:
     def owners(self, chunks: Sequence[Chunk]) -> dict[str, str]:
         return {c.partition: self._owners[c.partition] for c in chunks if c.partition}
 
-    def stored_answers(self, chunk: Chunk) -> tuple[dict[int, bytes], list[bytes]]:
+    def stored_answers(self, chunk: Chunk, hashes: Hashes) -> tuple[dict[int, bytes], list[bytes]]:
         """The answers that this chunk's records already have, by index, and their events."""
         answers: dict[int, bytes] = {}
         events: list[bytes] = []
         for parcel in list(self._parcels.values()):
             if parcel.partition == chunk.partition:
-                records = zip(chunk.offsets, map(xxh3_64_intdigest, chunk.raws), strict=True)
+                records = zip(chunk.offsets, hashes.tolist(), strict=True)
                 found = {i: parcel.answers[r] for i, r in enumerate(records) if r in parcel.answers}
                 answers |= found
                 events += parcel.events if found else []
@@ -91,12 +92,16 @@ class Ledger:
             self._parcels.pop(key, None)
 
 
-def parcel(chunk: Chunk, indexes: Sequence[int], lines: Pieces, events: list[bytes]) -> bytes:
-    """What the outbox keeps of the answers to these records of a chunk."""
-    hashes = map(xxh3_64_intdigest, map(chunk.raws.__getitem__, indexes))
+def content_hashes(chunk: Chunk) -> Hashes:
+    """Empty for records that cannot be read again."""
+    return np.fromiter(map(xxh3_64_intdigest, chunk.raws if chunk.partition else ()), np.uint64)
+
+
+def parcel(offsets: Ints, hashes: Hashes, lines: Pieces, events: list[bytes]) -> bytes:
+    """What the outbox keeps of the answers to these records."""
     arrays: dict[str, np.ndarray | bytes] = {
-        "offsets": np.fromiter(map(chunk.offsets.__getitem__, indexes), np.int64, len(indexes)),
-        "hashes": np.fromiter(hashes, np.uint64, len(indexes)),
+        "offsets": offsets,
+        "hashes": hashes,
         "lines": lines.data[:-1],
     }
     return compressed(pack({"events": [event.decode() for event in events]}, arrays))

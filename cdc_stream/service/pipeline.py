@@ -4,6 +4,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import numpy as np
+
 from cdc_stream.answers import render_entry
 from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.entry import Entry
@@ -79,9 +81,11 @@ class Pipeline:
         """Unless the first model `may_wait` for more documents, no answer is `warming_up`."""
         if not batch.documents.ids:
             return Committed(Pieces.of([]), [], [])
-        needs_texts = self._stores_text or (self._shows_text and self.replica.with_texts)
-        texts = kept_texts(batch.documents.words.utf8) if needs_texts else []
-        packing = self._helper.submit(encode_texts, texts) if self._stores_text else None
+        words = batch.documents.words
+        texts = kept_texts(words) if self._shows_text and self.replica.with_texts else []
+        packing = None
+        if self._stores_text:
+            packing = self._helper.submit(lambda: encode_texts(texts or kept_texts(words)))
         try:
             entry = self._decide(batch, texts, live, may_wait)
             answers = render_entry(entry, batch.extras)
@@ -134,9 +138,10 @@ def _outbox(batch: Batch, ticket: Ticket, answers: Pieces, events: list[bytes]) 
     outbox, first = {}, 0
     for number, part in enumerate(batch.parts):
         end = first + len(part.fresh)
-        if part.chunk.partition and part.fresh:
+        if part.chunk.partition and end > first:
             key = f"{ticket.token}.{number} {part.chunk.partition}"
-            outbox[key] = ledger.parcel(part.chunk, part.fresh, answers.cut(first, end), events)
+            records = np.take(part.chunk.offsets, part.fresh), part.hashes.take(part.fresh)
+            outbox[key] = ledger.parcel(*records, answers.cut(first, end), events)
             events = []
         first = end
     return outbox

@@ -33,14 +33,14 @@ class Runner:
                 group=settings.group if inputs.kafka else None,
             )
             stack.callback(self.pipeline.close)
-            if inputs.kafka or settings.http:
-                warm_up(searching=settings.http is not None)
             store = self.pipeline.direct_store
             self._outputs = Outputs(settings, store, inputs.kafka, uniform=inputs.is_one_table)
             ledger = self.pipeline.ledger
             self.sources = inputs.open(ledger, backend.durable, self._outputs.transaction)
             for source in self.sources:
                 stack.callback(source.close)
+            if inputs.kafka or settings.http:  # a consumer joins its group only at its first read
+                warm_up(searching=settings.http is not None)
             self._opened = stack.pop_all()
         intake = Intake(settings, ledger, for_csv=writes_csv(settings))
         self._worker = Worker(self.pipeline, intake, self._outputs)

@@ -99,7 +99,9 @@ class Worker:
             own_keys, own_lines = batch.documents.ids[first:end], committed.answers.cut(first, end)
             first = end
             if part.stored or part.chunk.reply:
-                answers = dict(zip(part.fresh, own_lines.lines(), strict=True)) | part.stored
+                answers = (
+                    dict(zip(part.fresh.tolist(), own_lines.lines(), strict=True)) | part.stored
+                )
                 if part.chunk.reply:
                     results: dict[int, bytes | str] = {**answers, **part.reasons}
                     replies.append((part.chunk.reply, [results[i] for i in sorted(results)]))

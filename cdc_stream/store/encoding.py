@@ -20,6 +20,7 @@ from cdc_stream.settings import Recipe
 from cdc_stream.stories.table import REFERENCE
 from cdc_stream.text.analyzer import Vocabulary
 from cdc_stream.text.counts import TermCounts
+from cdc_stream.text.scan import Words
 
 MAX_TEXT_BYTES = 50_000
 """How much of a document is kept for display and for phrase search. All of it is clustered."""
@@ -146,8 +147,9 @@ def decode_totals(packed: bytes) -> Totals:
     return Totals(terms, hashes, df, tf, arrays["times"], clusters, values["cluster_ids"])
 
 
-def kept_texts(texts: list[bytes]) -> list[bytes]:
-    return [text[:MAX_TEXT_BYTES] for text in texts]
+def kept_texts(words: Words) -> list[bytes]:
+    ends = words.bounds[:-1] + np.minimum(words.text_bytes, MAX_TEXT_BYTES)
+    return list(map(words.utf8.__getitem__, map(slice, words.bounds.tolist(), ends.tolist())))
 
 
 def encode_texts(kept: list[bytes]) -> bytes:

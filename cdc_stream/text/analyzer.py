@@ -1,22 +1,22 @@
 """Written words to sequences of terms. Python sees each distinct form once, then caches it."""
 
+import itertools
 import threading
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from cdc_stream.arrays.growing import grown
+from cdc_stream.arrays.growing import Column, grown
 from cdc_stream.arrays.jit import Hashes, Ints, kernel, mix
 from cdc_stream.arrays.numbering import Numbering, hashes_of
 from cdc_stream.arrays.pieces import GrowingTexts, Pieces
 from cdc_stream.settings import TextSettings
 from cdc_stream.text import languages
-from cdc_stream.text.scan import Words
+from cdc_stream.text.scan import SHOUTED, Words
 from cdc_stream.text.spelling import NO_TERM, Speller, folded, written
 
 CACHED_FORMS = 400_000
-"""The cache starts afresh past this many forms: about 100 MB, against stemming them again."""
+"""The cache starts afresh past this many forms: about 60 MB, against stemming them again."""
 
 _UNRESOLVED = -1
 
@@ -75,7 +75,7 @@ class Analyzer:
         if len(self._forms) > CACHED_FORMS:
             self._forget()
         forms = self._number_forms(words)
-        votes = languages.Votes.of(words, self._language_bits.take(forms))
+        votes = languages.Votes.of(words, self._language_bits.values.take(forms))
         evident = votes.evident()
         usual = self._usual(language_tally, evident if learning else evident[:0])
         chosen = votes.choose(usual) if self._language is None else np.full(words.size, usual)
@@ -85,7 +85,7 @@ class Analyzer:
         present, row_of_document = np.flatnonzero(is_present), (np.cumsum(is_present) - 1)[chosen]
         uses = np.zeros((len(present), len(forms)), np.int32)
         fingerprints = words.number_hashes.copy()
-        keys = self._key_hashes.take(forms)
+        keys = self._key_hashes.values.take(forms)
         _count_readings(words.tokens, words.starts, row_of_document, keys, uses, fingerprints)
         terms = np.zeros(uses.shape, np.int32)
         for row, language in enumerate(present.tolist()):
@@ -108,29 +108,27 @@ class Analyzer:
         return Sequences(vocabulary, tokens[: starts[-1]], starts, fingerprints, evident, usual)
 
     def _forget(self) -> None:
-        self._forms = Numbering()
-        self._written = GrowingTexts()
-        self._keys = np.empty(0, object)
-        self._key_hashes = np.empty(0, np.uint64)
-        self._language_bits = np.empty(0, np.uint64)
+        self._forms, self._terms = Numbering(), Numbering()
+        self._written, self._keys, self._term_texts = GrowingTexts(), GrowingTexts(), GrowingTexts()
+        self._key_hashes, self._language_bits = Column(np.uint64), Column(np.uint64)
+        self._in_capitals = Column(np.bool_)
         self._term_of_form: dict[int, Ints] = {}
-        self._terms = Numbering.of(hashes_of([NO_TERM]), np.array([NO_TERM], object))
-        self._term_texts = GrowingTexts()
-        self._term_texts.append([NO_TERM])
         self._local = np.zeros(1, np.int32)
+        self._add_terms([NO_TERM])
 
     def _number_forms(self, words: Words) -> Ints:
-        known = len(self._forms)
-        numbers = self._forms.add(words.form_hashes, words.forms.texts)
-        size = len(self._forms)
-        if size > known:
-            shown = list(map(written, self._forms.names[known:].tolist()))
-            keys = list(map(folded, shown))
-            bits = [languages.LANGUAGE_BITS.get(key, 0) for key in keys]
-            self._written.append(shown)
-            self._keys = _extended(self._keys, known, keys)
-            self._key_hashes = _extended(self._key_hashes, known, hashes_of(keys))
-            self._language_bits = _extended(self._language_bits, known, bits)
+        numbers, fresh = self._forms.claim(words.form_hashes)
+        if len(fresh):
+            forms = words.forms.take(fresh)
+            shown = written(forms.texts())
+            keys = folded(shown)
+            self._written.append(Pieces.of_texts(shown))
+            self._keys.append(Pieces.of_texts(keys))
+            self._key_hashes.append(hashes_of(keys))
+            bits = map(languages.LANGUAGE_BITS.get, keys, itertools.repeat(0))
+            self._language_bits.append(np.fromiter(bits, np.uint64, len(keys)))
+            is_shouted = forms.data[forms.starts[1:] - 2] == ord(SHOUTED)
+            self._in_capitals.append(np.fromiter(map(str.isupper, shown), bool) & ~is_shouted)
         return numbers
 
     def _resolve(self, forms: Ints, language: int) -> Ints:
@@ -140,20 +138,18 @@ class Analyzer:
         if len(fresh):
             if language not in self._spellers:
                 self._spellers[language] = Speller(self._settings, language)
-            terms = self._spellers[language].terms(
-                self._forms.names[fresh].tolist(), self._keys[fresh].tolist()
+            keys, capitals = (
+                self._keys.take(fresh).texts(),
+                self._in_capitals.values[fresh].tolist(),
             )
-            known = len(self._terms)
-            table[fresh] = self._terms.add(hashes_of(terms), np.array(terms, object).take)
-            self._term_texts.append(self._terms.names[known:].tolist())
-            self._local = grown(self._local, len(self._terms))
+            table[fresh] = self._add_terms(self._spellers[language].terms(keys, capitals))
         return table.take(forms)
 
-
-def _extended(array: np.ndarray, filled: int, values: Sequence[object] | Hashes) -> np.ndarray:
-    array = grown(array, filled + len(values))
-    array[filled : filled + len(values)] = values
-    return array
+    def _add_terms(self, terms: list[str]) -> Ints:
+        numbers, fresh = self._terms.claim(hashes_of(terms))
+        self._term_texts.append(Pieces.of_texts(terms).take(fresh))
+        self._local = grown(self._local, len(self._terms))
+        return numbers
 
 
 @kernel

@@ -51,11 +51,18 @@ class Words:
     starts: Ints
     number_hashes: Hashes
     """Numbers are not words, but they tell one document from another."""
-    utf8: list[bytes]
+    utf8: bytes
+    """The texts, each with a zero byte after it…"""
+    bounds: Ints
+    """…and where each starts."""
 
     @property
     def size(self) -> int:
-        return len(self.utf8)
+        return len(self.bounds) - 1
+
+    @property
+    def text_bytes(self) -> Ints:
+        return (self.bounds[1:] - self.bounds[:-1] - 1).astype(np.int32)
 
 
 class _Output(NamedTuple):
@@ -69,7 +76,8 @@ class _Output(NamedTuple):
 
 def scan(texts: Sequence[str]) -> Words:
     utf8 = [unicodedata.normalize("NFC", text).encode("utf-8", "replace") for text in texts]
-    data = np.frombuffer(b"\0".join([*utf8, PADDING]), np.uint8)
+    joined = b"\0".join([*utf8, PADDING])
+    data = np.frombuffer(joined, np.uint8)
     bounds = starts_of(np.fromiter(map(len, utf8), np.int64, len(utf8)) + 1)
     classes = character_classes(data)
     # Heaps' law sizes the table of forms; text that beats it gets a larger one.
@@ -90,7 +98,7 @@ def scan(texts: Sequence[str]) -> Words:
     # Copies, so that the next batch gets the same ample room again.
     hashes, lines = output.form_hashes[:forms].copy(), Pieces.of_joined(output.form_bytes[:written])
     tokens = output.tokens[: output.starts[-1]].copy()
-    return Words(hashes, lines, tokens, output.starts, output.number_hashes, utf8)
+    return Words(hashes, lines, tokens, output.starts, output.number_hashes, joined, bounds)
 
 
 def as_typed(words: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import snowballstemmer
 
@@ -23,11 +23,15 @@ _EMPHASIZED = frozenset({"the", "and", "not", "but", "you", "very", "this", "tha
 _LONGEST_ACRONYM = 4
 
 
-def written(form: str) -> str:
-    """The form as a label shows it: "U.S" gives "US", "NASA's" gives "NASA", "l'eau" "eau"."""
+def written(forms: Iterable[str]) -> list[str]:
+    """Each as a label shows it: "U.S" gives "US", "NASA's" gives "NASA", "l'eau" "eau"."""
+    return [form if form.isalnum() else _tidied(form.removesuffix(SHOUTED)) for form in forms]
+
+
+def _tidied(form: str) -> str:
     if form.isalnum():
         return form
-    form = form.removesuffix(SHOUTED).translate(_TIDY)
+    form = form.translate(_TIDY)
     if "'" not in form or form[:2] in ("O'", "o'"):
         return form.removesuffix("'s")
     if form.lower().endswith("n't"):
@@ -39,11 +43,14 @@ def written(form: str) -> str:
     return tail if elided else head
 
 
-def folded(shown: str) -> str:
-    """The same for every way to capitalise or encode a word."""
-    if shown.isascii():
-        return shown if shown.islower() else shown.lower()  # most forms then share one string
-    return unicodedata.normalize("NFKC", shown.replace("İ", "i")).casefold().replace(" ", "")
+def folded(shown: Iterable[str]) -> list[str]:
+    """The same key for every way to capitalise or encode a word."""
+    return [
+        word.lower()
+        if word.isascii()
+        else unicodedata.normalize("NFKC", word.replace("İ", "i")).casefold().replace(" ", "")
+        for word in shown
+    ]
 
 
 class Speller:
@@ -55,33 +62,29 @@ class Speller:
         self._stop_words = (
             STOP_WORDS[name]
             if settings.stop_words is None
-            else frozenset(folded(written(word)) for word in settings.stop_words)
+            else frozenset(folded(written(settings.stop_words)))
         )
         self._stem = _stemmer(settings.stemmer, language)
 
-    def terms(self, forms: list[str], keys: list[str]) -> list[str]:
-        """The term of each form, given with its folded key; NO_TERM where it has none."""
+    def terms(self, keys: list[str], capitals: list[bool]) -> list[str]:
+        """The term of each form, given as its folded key; NO_TERM where it has none."""
         stop_words = self._stop_words
         return [
             stem
             if key >= "a" and len(key) > 1 and key.isascii() and key not in stop_words
-            else self._unusual_term(form, key, stem)
-            for form, key, stem in zip(forms, keys, self._stem(keys), strict=True)
+            else self._unusual_term(key, stem, in_capitals)
+            for key, stem, in_capitals in zip(keys, self._stem(keys), capitals, strict=True)
         ]
 
-    def _unusual_term(self, form: str, key: str, stem: str) -> str:
+    def _unusual_term(self, key: str, stem: str, in_capitals: bool) -> str:
         if key in self._stop_words:
-            return key if self._built_in and _is_acronym(form, key) else NO_TERM
+            is_acronym = in_capitals and 1 < len(key) <= _LONGEST_ACRONYM and key not in _EMPHASIZED
+            return key if self._built_in and is_acronym else NO_TERM
         if (len(key) == 1 and key < FIRST_UNSPACED) or _QUANTITY.fullmatch(key):
             return NO_TERM
         if self._built_in and (_HIRAGANA.fullmatch(key) or UNSPACED_PARTICLES.intersection(key)):
             return NO_TERM
         return key if key.startswith("#") else stem
-
-
-def _is_acronym(form: str, key: str) -> bool:
-    in_capitals = written(form).isupper() and not form.endswith(SHOUTED)
-    return in_capitals and 1 < len(key) <= _LONGEST_ACRONYM and key not in _EMPHASIZED
 
 
 def _stemmer(kind: str, language: int) -> Callable[[list[str]], list[str]]:

@@ -43,7 +43,7 @@ class LineSink:
             DeadLetter(
                 place=item.place,
                 error=item.reason,
-                record=item.chunk.raws[item.index].decode(errors="backslashreplace"),
+                record=item.raw.decode(errors="backslashreplace"),
             )
             for item in rejected
         ]

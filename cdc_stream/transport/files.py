@@ -3,27 +3,23 @@ its records so far: a match resumes there, and a mismatch is a new source."""
 
 import contextlib
 import io
-import itertools
-import operator
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from pathlib import Path
 
 from xxhash import xxh3_64
 
 from cdc_stream.errors import BadRecordError, CdcError
 from cdc_stream.settings import Settings
-from cdc_stream.transport.formats.detect import BUFFER_BYTES, BY_SUFFIX, read_records, suffix_of
+from cdc_stream.transport.formats.blocks import Block, Waiting
+from cdc_stream.transport.formats.detect import BUFFER_BYTES, BY_SUFFIX, read_blocks, suffix_of
 from cdc_stream.transport.formats.feed import FEED_FIELDS, FeedEntry
-from cdc_stream.transport.formats.values import Record
 from cdc_stream.transport.records import Chunk, Claims, Reading, Source
 
 MAX_BATCH_BYTES = 6_000_000
-_STRIDE = 32  # records taken between looks at a batch's bytes
-_RAW = operator.itemgetter(1)
 
 
-def to_chunk(name: str, records: list[Record], first: int, **details: object) -> Chunk:
-    lines, raws, values = zip(*records, strict=True)
+def to_chunk(name: str, block: Block, first: int, **details: object) -> Chunk:
+    lines, raws, values = block
     unit = "item" if suffix_of(name) == ".json" or isinstance(raws[0], FeedEntry) else "line"
     return Chunk(
         offsets=range(first, first + len(raws)),
@@ -36,27 +32,15 @@ def to_chunk(name: str, records: list[Record], first: int, **details: object) ->
     )
 
 
-def take(records: Iterator[Record], limit: int, room: int) -> tuple[list[Record], int]:
-    """Up to `limit` records, or fewer once they fill `room` bytes; and the room that is left."""
-    taken: list[Record] = []
-    while len(taken) < limit and room > 0:
-        stride = list(itertools.islice(records, min(_STRIDE, limit - len(taken))))
-        if not stride:
-            break
-        taken += stride
-        room -= sum(map(len, map(_RAW, stride)))
-    return taken, room
-
-
 class _File:
     def __init__(
         self, path: Path, document: str | None, settings: Settings, claims: Claims | None
     ) -> None:
         self._path, self._document, self._settings = path, document, settings
         self._partition = f"file:{path.resolve()}" if claims and path.is_file() else None
-        self._count, self._hash = 0, xxh3_64()
         self._stream: io.BufferedReader[io.FileIO] | None = None
-        self._records = self._open()
+        self._count, self._hash = 0, xxh3_64()
+        self._blocks, self._waiting = self._open(), Waiting()
         if claims and self._partition:
             claims.claim([self._partition])
             if position := claims.position(self._partition):
@@ -71,20 +55,22 @@ class _File:
             claims.settle(self._partition, self._count - 1)
 
     def read(self, limit: int, room: int) -> tuple[Chunk | None, int]:
-        records, room = take(self._records, limit, room)
-        if not records:
+        while not self._waiting.fill(limit, room) and (more := next(self._blocks, None)):
+            self._waiting.add(more)
+        block, room = self._waiting.take(limit, room)
+        if not block.raws:
             return None, room
-        first, self._count = self._count, self._count + len(records)
+        first, self._count = self._count, self._count + len(block.raws)
         position = None
         if self._partition:
-            self._hash.update(b"\n".join([*map(_RAW, records), b""]))
+            self._hash.update(b"\n".join([*block.raws, b""]))
             position = self._position()
         details = {
             "partition": self._partition,
             "position": position,
             "id_prefix": self._document or "",
         }
-        return to_chunk(str(self._path), records, first, **details), room
+        return to_chunk(str(self._path), block, first, **details), room
 
     def share_read(self) -> float:
         with contextlib.suppress(OSError, ValueError, ZeroDivisionError):  # a pipe, or closed
@@ -96,9 +82,10 @@ class _File:
         return f"{self._count} {self._hash.hexdigest()}".encode()
 
     def _start(self) -> None:
-        self._records, self._count, self._hash = self._open(), 0, xxh3_64()
+        self._blocks, self._waiting = self._open(), Waiting()
+        self._count, self._hash = 0, xxh3_64()
 
-    def _open(self) -> Generator[Record]:
+    def _open(self) -> Generator[Block]:
         try:
             try:
                 stream = io.BufferedReader(io.FileIO(self._path), BUFFER_BYTES)
@@ -106,13 +93,14 @@ class _File:
                 raise CdcError(f"cannot read {self._path}: {error.strerror}") from None
             self._stream = stream
             with stream:
-                yield from read_records(
+                yield from read_blocks(
                     stream, str(self._path), self._settings, document=self._document
                 )
         except CdcError as error:
             if self._document is None:
                 raise
-            yield 1, b"", BadRecordError(str(error))  # one bad file does not stop its folder
+            # One bad file does not stop its folder.
+            yield Block([1], [b""], [BadRecordError(str(error))])
 
 
 class FileSource(Source):

@@ -34,16 +34,18 @@ class Chunk:
     reply: Callable[[list[bytes | str]], None] | None = None
     """Takes each record's answer, or the reason that it has none."""
 
+    def rejected(self, index: int, reason: str) -> "Rejected":
+        original = self.originals[index] if self.originals else None
+        return Rejected(self.place(index), reason, self.raws[index], original)
+
 
 @dataclass(frozen=True)
 class Rejected:
-    chunk: Chunk
-    index: int
+    place: str
     reason: str
-
-    @property
-    def place(self) -> str:
-        return self.chunk.place(self.index)
+    raw: bytes
+    original: Any
+    """The Kafka record, or None."""
 
 
 @dataclass

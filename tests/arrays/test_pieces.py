@@ -9,8 +9,8 @@ TEXTS = st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\n")),
 @given(TEXTS, TEXTS, st.lists(st.integers(0, 1000)))
 def test_pieces_are_picked_as_from_a_list(one, other, numbers):
     both, growing = one + other, GrowingTexts()
-    growing.append(one)
-    growing.append(other)
+    growing.append(Pieces.of_texts(one))
+    growing.append(Pieces.of_texts(other))
     places = [number % len(both) for number in numbers]
     stacked = Pieces.stack([Pieces.of_texts(one), Pieces.of_texts(other)])
     assert stacked.texts(places) == growing.take(places).texts() == [both[p] for p in places]

@@ -12,10 +12,11 @@ from isal import igzip, isal_zlib
 
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings
+from cdc_stream.transport.formats.blocks import Block
 from cdc_stream.transport.formats.feed import MAX_FEED_BYTES, read_feed
 from cdc_stream.transport.formats.lines import read_lines
 from cdc_stream.transport.formats.table import read_table
-from cdc_stream.transport.formats.values import NOT_UTF8, Record, json_values, text_values
+from cdc_stream.transport.formats.values import NOT_UTF8, json_values, text_values
 from cdc_stream.transport.formats.whole import read_document, read_json
 
 BUFFER_BYTES = 1 << 18
@@ -39,9 +40,9 @@ def suffix_of(name: str) -> str:
     return PurePath(name.lower().removesuffix(".gz")).suffix
 
 
-def read_records(
+def read_blocks(
     stream: "io.BufferedReader[Any]", name: str, settings: Settings, *, document: str | None = None
-) -> Iterator[Record]:
+) -> Iterator[Block]:
     """In a folder, `document` is the id that a text file takes as one document."""
     try:
         if stream.peek(2)[:2] == b"\x1f\x8b":
@@ -55,7 +56,7 @@ def read_records(
 
 def _read(
     stream: "io.BufferedReader[Any]", name: str, settings: Settings, document: str | None
-) -> Iterator[Record]:
+) -> Iterator[Block]:
     start = stream.peek(BUFFER_BYTES)
     for magic, what in _BINARY.items():
         if start.startswith(magic):
@@ -68,7 +69,7 @@ def _read(
         raise CdcError(f"--encoding: '{settings.encoding}' is not known") from None
     kind = settings.format if settings.format != "auto" else _kind(suffix_of(name), opening)
     if kind == "feed":
-        return read_feed(stream.read(MAX_FEED_BYTES + 1), name)
+        return map(Block.of, read_feed(stream.read(MAX_FEED_BYTES + 1), name))
     if opening[:200].count("\0") > 3 or (start.startswith((b"\xff\xfe", b"\xfe\xff")) and is_utf8):
         raise CdcError(f"{name}: {NOT_UTF8}")
     limit = settings.max_record_bytes
@@ -77,10 +78,10 @@ def _read(
     is_table = kind in ("csv", "tsv")
     text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="" if is_table else None)
     if is_table:
-        return read_table(text, settings, name, tabs=kind == "tsv")
+        return map(Block.of, read_table(text, settings, name, tabs=kind == "tsv"))
     if kind == "json":
-        return read_json(text, limit, name)
-    return read_document(text, limit, document or PurePath(name).name)
+        return map(Block.of, read_json(text, limit, name))
+    return map(Block.of, read_document(text, limit, document or PurePath(name).name))
 
 
 def _kind(suffix: str, opening: str) -> str:

@@ -2,11 +2,12 @@
 
 import codecs
 import io
-import itertools
 from collections.abc import Callable, Iterator
+from itertools import compress
 from typing import Any
 
-from cdc_stream.transport.formats.values import Record, too_large
+from cdc_stream.transport.formats.blocks import Block
+from cdc_stream.transport.formats.values import too_large
 
 _BLOCK_BYTES = 1 << 18
 
@@ -15,16 +16,10 @@ _Parser = Callable[[list[bytes]], list[Any]]
 
 def read_lines(
     stream: io.BufferedIOBase, encoding: str, limit: int, values_of: _Parser
-) -> Iterator[Record]:
-    return itertools.chain.from_iterable(_records(stream, encoding, limit, values_of))
-
-
-def _records(
-    stream: io.BufferedIOBase, encoding: str, limit: int, values_of: _Parser
-) -> Iterator[Iterator[Record]]:
+) -> Iterator[Block]:
     number, unfinished = 1, b""
-    for block in _blocks(stream, encoding):
-        lines = io.BytesIO(unfinished + block).readlines()  # several times quicker than split
+    for data in _normalized(stream, encoding):
+        lines = io.BytesIO(unfinished + data).readlines()  # several times quicker than split
         is_whole = not lines or lines[-1].endswith(b"\n")
         unfinished = b"" if is_whole else lines.pop()[: limit + 1]  # enough to tell it is too large
         # A byte-order mark also turns up inside files that were joined end to end.
@@ -36,11 +31,12 @@ def _records(
             values = values_of([b"" if at in large else raw for at, raw in enumerate(raws)])
             for at in large:
                 raws[at], values[at] = lines[at][:limit], too_large(limit)
-        yield itertools.compress(zip(itertools.count(number), raws, values), raws)
+        columns: list[list[Any]] = [list(range(number, number + len(lines))), raws, values]
+        yield Block(*(columns if all(raws) else [list(compress(c, raws)) for c in columns]))
         number += len(lines)
 
 
-def _blocks(stream: io.BufferedIOBase, encoding: str) -> Iterator[bytes]:
+def _normalized(stream: io.BufferedIOBase, encoding: str) -> Iterator[bytes]:
     """UTF-8 with plain line feeds. A pipe's block is whatever has come."""
     # Latin-1 carries any bytes through unchanged, which is all that UTF-8 needs.
     source, target = ("latin-1",) * 2 if encoding == "utf-8-sig" else (encoding, "utf-8")

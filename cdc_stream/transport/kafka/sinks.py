@@ -30,7 +30,7 @@ class KafkaSink:
 
     def reject(self, rejected: Sequence[Rejected]) -> None:
         for item in rejected:
-            original = item.chunk.originals[item.index] if item.chunk.originals else None
+            original = item.original
             if original is None and self._topic is None:
                 _log.warning("%s: %s", item.place, item.reason)
                 continue
@@ -43,7 +43,7 @@ class KafkaSink:
             headers += [(f"__connect.errors.{n}", text.encode()) for n, text in context.items()]
             headers.append(("cdc.place", item.place.encode(errors="replace")))
             topic = self._topic or context["topic"] + DEAD_LETTER_SUFFIX
-            self._producer.send([self._cut((topic, key, item.chunk.raws[item.index], headers))])
+            self._producer.send([self._cut((topic, key, item.raw, headers))])
 
     def flush(self) -> None:
         self._producer.flush()

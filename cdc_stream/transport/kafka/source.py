@@ -20,7 +20,6 @@ _DEFAULTS = {
     "heartbeat_interval_ms": 1000,
     "max_poll_interval_ms": 60_000,  # also the longest that a rebalance waits for a lost member
     "fetch_max_wait_ms": 100,
-    "retry_backoff_ms": 30,  # also passes between connecting and the first look at the topics
     "fetch_max_bytes": 16_000_000,
     "max_partition_fetch_bytes": 4_000_000,
 }
@@ -73,9 +72,7 @@ class KafkaSource(Source):
         )
         self._listener = _Listener()
         self._consumer.subscribe(list(topics), listener=self._listener)
-        with connection.errors():  # or the first join would know no partitions, and assign none
-            for topic in topics:
-                self._consumer.partitions_for_topic(topic)
+        self._unknown_topics = list(topics)
         self._positions: dict[Any, int] = {}
         self._membership: Any = None
         """As it was when the partitions were claimed. A client that has lost its place names no
@@ -119,6 +116,9 @@ class KafkaSource(Source):
 
     def _read(self, limit: int, wait: float) -> Reading:
         consumer = self._consumer
+        while self._unknown_topics:  # or the first join would know no partitions, and assign none
+            consumer.partitions_for_topic(self._unknown_topics[-1])
+            self._unknown_topics.pop()
         if not self._is_stable():
             # A join that new partitions began is not tried again once it has been thrown away.
             consumer._coordinator.request_rejoin()
@@ -220,13 +220,14 @@ class KafkaSource(Source):
         kept = [record for record in records if record.value is not None]
         self.tombstones += len(records) - len(kept)
         raws = [record.value for record in kept]
+        offsets = [record.offset for record in kept]
         where = f"topic {partition.topic}, partition {partition.partition}"
         return Chunk(
             partition=_name(partition),
-            offsets=[record.offset for record in kept],
+            offsets=offsets,
             raws=raws,
             values=(record_value(raw, self._settings) for raw in raws),
-            place=lambda index: f"{where}, offset {kept[index].offset}",
+            place=lambda index: f"{where}, offset {offsets[index]}",
             through=through,
             id_prefix=_name(partition),
             originals=kept,
