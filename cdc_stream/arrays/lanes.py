@@ -58,6 +58,10 @@ def _spread(builder: Any, kind: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, _INTS(None))
 
 
+def _as_number(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(WIDTH)), ir.IntType(64))
+
+
 def _times_plus(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return builder.fadd(builder.fmul(a, b, flags=_FUSE), c, flags=_FUSE)
 
@@ -119,9 +123,21 @@ def same_bits(_: Any, left: Any, right: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         same = builder.icmp_signed("==", *(builder.bitcast(side, _INTS) for side in arguments))
-        return builder.zext(builder.bitcast(same, ir.IntType(WIDTH)), ir.IntType(64))
+        return _as_number(builder, same)
 
     return types.uint64(_LANES, _LANES), emit
+
+
+@operation
+def count_above(_: Any, lanes: Any, bits: Any) -> Any:
+    """How many lanes, read as int32, are greater than `bits`. Positive floats sort alike."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        floor = _spread(builder, _INTS, arguments[1])
+        above = builder.icmp_signed(">", builder.bitcast(arguments[0], _INTS), floor)
+        return builder.ctpop(_as_number(builder, above))
+
+    return types.int64(_LANES, types.int32), emit
 
 
 @operation

@@ -40,7 +40,7 @@ def eight_bytes(_: Any, data: Any, at: Any) -> Any:
 
 @operation
 def copy_bytes(_: Any, target: Any, to: Any, source: Any, at: Any, count: Any) -> Any:
-    """target[to : to + count] = source[at : at + count]"""
+    """Copy `count` bytes, from the start of row `at` of the source to that of row `to`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         into = _row(context, builder, target, *arguments[0:2])

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints, int32, kernel
+from cdc_stream.arrays.lanes import WIDTH, count_above, load, splat, store, zero_table
+from cdc_stream.arrays.machine import copy_bytes
 
 _RESIDUE = np.float32(1e-8)  # what adding and subtracting leaves of a zero
 
@@ -101,7 +103,8 @@ class Rows(NamedTuple):
             return self
         starts = starts_of(np.minimum(lengths, limit))
         kept = _blank(starts, starts[-1] + 1)
-        _keep_heaviest(self, self.values.view(np.int32), limit, kept)
+        padded = zero_table(1, lengths.max() + WIDTH)
+        _keep_heaviest(self, self.values.view(np.int32), limit, padded, kept)
         return kept.trimmed()
 
     def transposed(self, vocabulary_size: int) -> "Rows":
@@ -154,57 +157,56 @@ def _count_terms(terms: Ints, counts: Ints) -> None:
 @kernel
 def _sum_terms(terms: Ints, values: Floats, totals: Floats) -> None:
     for cell in range(len(terms)):
-        totals[terms[cell]] += values[cell]
+        totals[np.uint32(terms[cell])] += values[cell]
 
 
 @kernel
 def _take(rows: Rows, numbers: Ints, taken: Rows) -> None:
     filled = 0
     for row in numbers:
-        for cell in range(rows.starts[row], rows.starts[row + 1]):
-            taken.terms[filled] = rows.terms[cell]
-            taken.values[filled] = rows.values[cell]
-            filled += 1
+        first, length = rows.starts[row], rows.starts[row + 1] - rows.starts[row]
+        copy_bytes(taken.terms, filled, rows.terms, first, 4 * length)
+        copy_bytes(taken.values, filled, rows.values, first, 4 * length)
+        filled += length
 
 
 @kernel
 def _renumber(rows: Rows, numbers: Ints, kept: Rows) -> None:
-    filled = 0
+    filled = np.uint64(0)
     for row in range(len(rows.starts) - 1):
-        for cell in range(rows.starts[row], rows.starts[row + 1]):
-            term = numbers[rows.terms[cell]]
+        for cell in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+            term = numbers[np.uint32(rows.terms[cell])]
             kept.terms[filled] = term
             kept.values[filled] = rows.values[cell]
-            filled += term >= 0
+            filled += np.uint64(term >= 0)
         kept.starts[row + 1] = filled
 
 
 @kernel
-def _keep_heaviest(rows: Rows, all_bits: Ints, limit: int, kept: Rows) -> None:
-    # Positive floats sort as their bits do, and bisecting those is branch-free and vectorised.
+def _keep_heaviest(rows: Rows, all_bits: Ints, limit: int, padded: Floats, kept: Rows) -> None:
+    # Bisecting the bits of the least value that is kept takes no branch that depends on a cell.
     for row in range(len(rows.starts) - 1):
         first = rows.starts[row]
-        bits = all_bits[first : rows.starts[row + 1]]
+        length = rows.starts[row + 1] - first
+        copy_bytes(padded, 0, all_bits, first, 4 * length)
+        store(padded, 0, length, splat(np.int32(-1)))
         floor, ceiling, above = -1, 0x7F800000, 0
-        if len(bits) <= limit:
-            ceiling, above = -1, len(bits)
+        if length <= limit:
+            ceiling, above = -1, length
         while ceiling - floor > 1 and above < limit:
-            middle = int32((floor + ceiling) // 2)
-            count = int32(0)
-            for cell in range(len(bits)):
-                count = int32(count + (bits[cell] > middle))
-            if count > limit:
-                floor = middle
-            else:
-                ceiling, above = middle, count
+            middle, count = (floor + ceiling) >> 1, 0
+            for column in range(0, length, WIDTH):
+                count += count_above(load(padded, 0, column), int32(middle))
+            floor = middle if count > limit else floor
+            ceiling = ceiling if count > limit else middle
+            above = above if count > limit else count
         ties = limit - above
-        filled = kept.starts[row]
-        for cell in range(len(bits)):
-            kept.terms[filled] = rows.terms[first + cell]
-            kept.values[filled] = rows.values[first + cell]
-            tied = (bits[cell] == ceiling) & (ties > 0)
-            ties -= tied
-            filled += (bits[cell] > ceiling) | tied
+        filled = np.uint64(kept.starts[row])
+        for cell in range(np.uint64(first), np.uint64(rows.starts[row + 1])):
+            kept.terms[filled] = rows.terms[cell]
+            kept.values[filled] = rows.values[cell]
+            ties -= all_bits[cell] == ceiling
+            filled += np.uint64(all_bits[cell] >= ceiling + (ties < 0))
 
 
 @kernel

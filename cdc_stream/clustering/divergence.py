@@ -135,9 +135,10 @@ def jensen_shannon(rows: Rows, attractor_values: Floats) -> Floats:
 @kernel
 def _sum_by_cluster(rows: Rows, labels: Ints, table: Floats) -> None:
     for row in range(len(labels)):
-        if labels[row] >= 0:
-            for cell in range(rows.starts[row], rows.starts[row + 1]):
-                table[rows.terms[cell], labels[row]] += rows.values[cell]
+        label = labels[row]
+        if label >= 0:
+            for cell in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+                table[np.uint32(rows.terms[cell]), label] += rows.values[cell]
 
 
 @kernel

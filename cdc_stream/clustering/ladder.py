@@ -67,10 +67,12 @@ def crossed(incumbent: Partition, rival: Partition) -> Partition:
 
 def descend(partition: Partition, clusters: int, random: np.random.Generator) -> Partition:
     """Merge and sweep down to at most `clusters`."""
-    partition.sweep(SWEEPS, random)
+    # A second whole sweep on each rung makes the last rung no better.
+    sweeps = SWEEPS if partition.members.hasty else 1
+    partition.sweep(sweeps, random)
     while partition.count > clusters:
         partition = partition.merged(max(clusters, int(partition.count / STEP)))
-        partition.sweep(SWEEPS, random)
+        partition.sweep(sweeps, random)
     return partition
 
 

@@ -33,7 +33,7 @@ FIRST_CHALLENGE_WORK = 500_000
 """A model with no incumbent is itself challenged, as often as fits in this many terms."""
 INCUMBENT_SWEEPS = 1
 FINAL_SWEEPS = 2
-SETTLING_SWEEPS = 5
+SETTLING_SWEEPS = 4
 """For a model with no incumbent, which may be the only one that its documents get."""
 
 

@@ -22,7 +22,7 @@ _FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 @helper
 def character(data: Ints, at: int) -> tuple[int, int]:
     """The code point at a byte position, and the position after it."""
-    lead = int64(data[at])
+    lead = int64(data[np.uint64(at)])
     if lead < 0x80:
         return lead, at + 1
     width = 2 + (lead >= 0xE0) + (lead >= 0xF0)
@@ -49,12 +49,14 @@ def is_shouted(data: Ints, classes: Ints, at: int, end: int) -> bool:
 @helper
 def word_end(data: Ints, classes: Ints, start: int) -> tuple[int, bool]:
     """Where the word at `start` ends, and whether it has a letter."""
-    at, lettered, piece = start + (data[start] == HASH), False, start
+    point, at = character(data, start)
+    lettered, piece = classes[point] >= UPPER, start
     while True:
         run = _ascii_letters(data, at)
-        run += _ascii_letters(data, at + 8) * (run >> 3)
+        more = _ascii_letters(data, at + 8)
+        run += more if run == 8 else 0
         at, lettered = at + run, lettered | (run > 0)
-        if data[at] == SPACE:
+        if data[np.uint64(at)] == SPACE:
             return at, lettered
         point, after = character(data, at)
         if classes[point] >= DIGIT:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Hashes, Ints, int64, kernel, mix
+from cdc_stream.arrays.jit import Hashes, Ints, helper, int64, kernel, mix
+from cdc_stream.arrays.machine import copy_bytes, prefetch
 from cdc_stream.arrays.pieces import Pieces
 from cdc_stream.arrays.rows import starts_of
 from cdc_stream.text.characters import MARK, SEPARATOR, UNSPACED, UPPER, character_classes
@@ -66,6 +67,9 @@ class Words:
 
 
 class _Output(NamedTuple):
+    keys: Hashes
+    spans: Ints
+    """For each word of the present document: its start, its length and whether it is shouted."""
     slots: Ints
     form_hashes: Hashes
     form_bytes: Ints
@@ -78,12 +82,15 @@ def scan(texts: Sequence[str]) -> Words:
     utf8 = [unicodedata.normalize("NFC", text).encode("utf-8", "replace") for text in texts]
     joined = b"\0".join([*utf8, PADDING])
     data = np.frombuffer(joined, np.uint8)
-    bounds = starts_of(np.fromiter(map(len, utf8), np.int64, len(utf8)) + 1)
+    lengths = np.fromiter(map(len, utf8), np.int64, len(utf8))
+    bounds, longest = starts_of(lengths + 1), lengths.max(initial=0)
     classes = character_classes(data)
     # Heaps' law sizes the table of forms; text that beats it gets a larger one.
     slots = 1 << int(40 * len(data) ** 0.55).bit_length()
     while True:
         output = _Output(
+            keys=np.empty(longest, np.uint64),
+            spans=np.empty(longest, np.int64),
             slots=np.zeros(slots, np.int32),
             form_hashes=np.empty(slots // 2, np.uint64),
             form_bytes=np.empty(4 * len(data), np.uint8),
@@ -106,21 +113,47 @@ def as_typed(words: str) -> str:
     return f"{words} x"  # a single letter is no term
 
 
+@helper
+def _number_forms(
+    data: Ints, count: int, first: int, form_count: int, written: int, out: _Output
+) -> tuple[int, int]:
+    """One document's words become tokens. Done apart, the look-ups need not wait in turn."""
+    mask = np.uint64(len(out.slots) - 1)
+    for word in range(np.uint64(count)):
+        key = out.keys[word]
+        slot = key >> np.uint64(32) & mask
+        while out.slots[slot] and out.form_hashes[np.uint32(out.slots[slot] - 1)] != key:
+            slot = slot + np.uint64(1) & mask
+        if not out.slots[slot]:
+            if form_count == len(out.form_hashes):
+                return -1, 0
+            out.form_hashes[form_count] = key
+            form_count += 1
+            out.slots[slot] = form_count
+            span = out.spans[word]
+            length = span >> 1 & 0xFF
+            copy_bytes(out.form_bytes, written, data, span >> 16, length)
+            out.form_bytes[written + length] = BANG
+            written += length + (span & 1) + 1
+            out.form_bytes[written - 1] = NEWLINE
+        out.tokens[np.uint64(first) + word] = out.slots[slot] - 1
+    return form_count, written
+
+
 @kernel
 def _scan(data: Ints, bounds: Ints, classes: Ints, out: _Output) -> tuple[int, int]:
     """Returns how many forms it wrote, and their bytes; or −1 if their table is too small."""
-    mask = len(out.slots) - 1
-    token_count = form_count = written = 0
+    form_count = written = 0
     for document in range(len(bounds) - 1):
         at, end = bounds[document], bounds[document + 1] - 1
         shouted = is_shouted(data, classes, at, end)
-        numbers = np.uint64(0)
+        count, numbers = 0, np.uint64(0)
         # An address shows itself only at its @ or slash, so its earlier words are taken back.
-        chunk_tokens, chunk_numbers = token_count, numbers
+        chunk_tokens, chunk_numbers = count, numbers
         paired_to = -1
         while at < end:
-            if data[at] == SPACE:
-                at, chunk_tokens, chunk_numbers = at + 1, token_count, numbers
+            if data[np.uint64(at)] == SPACE:
+                at, chunk_tokens, chunk_numbers = at + 1, count, numbers
             point, after = character(data, at)
             kind = classes[point]
             start = at
@@ -130,7 +163,7 @@ def _scan(data: Ints, bounds: Ints, classes: Ints, out: _Output) -> tuple[int, i
                     stop = paired_to = unspaced_end(data, classes, at)
                 elif paired_to == at:
                     continue
-                chunk_tokens = token_count + 1
+                chunk_tokens = count + 1
             elif kind in (SEPARATOR, MARK) and not (
                 point == HASH
                 and class_at(data, classes, after) >= UPPER
@@ -140,15 +173,15 @@ def _scan(data: Ints, bounds: Ints, classes: Ints, out: _Output) -> tuple[int, i
                 if point == NEWLINE:
                     shouted = is_shouted(data, classes, at, end)
                 if point not in (DOT, HYPHEN, UNDERSCORE, PLUS, PERCENT):
-                    chunk_tokens, chunk_numbers = token_count, numbers
+                    chunk_tokens, chunk_numbers = count, numbers
                 continue
             else:
                 stop, lettered = word_end(data, classes, start)
                 at = stop
-                link_stop = 0 if data[stop] == SPACE else link_end(data, classes, start, stop)
+                link_stop = 0 if data[np.uint64(stop)] == SPACE else link_end(data, classes, start, stop)
                 if link_stop:
                     if data[stop] in (AT, SLASH):
-                        token_count, numbers = chunk_tokens, chunk_numbers
+                        count, numbers = chunk_tokens, chunk_numbers
                     at = link_stop
                     continue
                 if not lettered:
@@ -156,28 +189,18 @@ def _scan(data: Ints, bounds: Ints, classes: Ints, out: _Output) -> tuple[int, i
                     continue
             if stop - start > MAX_WORD_BYTES:
                 numbers = mix(numbers, hash_bytes(data, start, stop, False))
-                chunk_tokens = min(chunk_tokens, token_count)
+                chunk_tokens = min(chunk_tokens, count)
                 continue
 
             key = hash_bytes(data, start, stop, shouted)
-            slot = int64(key >> np.uint64(32)) & mask
-            while out.slots[slot] and out.form_hashes[out.slots[slot] - 1] != key:
-                slot = (slot + 1) & mask
-            if not out.slots[slot]:
-                if form_count == len(out.form_hashes):
-                    return -1, 0
-                out.form_hashes[form_count] = key
-                form_count += 1
-                out.slots[slot] = form_count
-                for place in range(start, stop):
-                    out.form_bytes[written] = data[place]
-                    written += 1
-                out.form_bytes[written] = BANG
-                written += shouted
-                out.form_bytes[written] = NEWLINE
-                written += 1
-            out.tokens[token_count] = out.slots[slot] - 1
-            token_count += 1
-        out.starts[document + 1] = token_count
+            prefetch(out.slots, int64(key >> np.uint64(32)) & (len(out.slots) - 1), 0)
+            out.keys[np.uint64(count)] = key
+            out.spans[np.uint64(count)] = start << 16 | (stop - start) << 1 | shouted
+            count += 1
+        first = out.starts[document]
+        form_count, written = _number_forms(data, count, first, form_count, written, out)
+        if form_count < 0:
+            break
+        out.starts[document + 1] = first + count
         out.number_hashes[document] = numbers
     return form_count, written
