@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite.binding import parse_assembly
 from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
@@ -41,12 +42,19 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         # numba would first import its whole compiler, which takes longer than a small run.
         return self._load_overload(signature, context)
 
+    def save_overload(self, signature: Any, result: Any) -> None:
+        # numba also stores the code in a form for linking, and reading that is half of a load.
+        # A kernel is linked into no other, so the name of its entry is all that is needed.
+        entry = result.fndesc.llvm_cpython_wrapper_name
+        result.library._shared_module = parse_assembly(f'@"{entry}" = global i8 0')
+        super().save_overload(signature, result)
+
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return super()._index_key(signature, codegen), _SHARED_STAMP
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile a loop that Python calls. It releases the GIL and is cached on disk."""
+    """Compile a loop that only Python calls. It releases the GIL and is cached on disk."""
     compiled = numba.njit(**_OPTIONS)(function)
     compiled._cache = _Cache(function)
     return cast(_Function, compiled)

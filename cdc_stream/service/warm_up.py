@@ -6,14 +6,11 @@ from cdc_stream.arrays.jit import is_cached
 from cdc_stream.clustering import paper, refined
 from cdc_stream.engine import Engine
 from cdc_stream.entry import Documents
-from cdc_stream.search.index import Index
-from cdc_stream.search.matching import match_example, match_query
 from cdc_stream.settings import Settings
 from cdc_stream.store.encoding import decode_entry, encode_entry
 from cdc_stream.stories import kernels
 from cdc_stream.text.analyzer import Analyzer
 from cdc_stream.text.scan import scan
-from cdc_stream.window.snapshot import Snapshot
 
 
 def is_compiled() -> bool:
@@ -41,6 +38,10 @@ def warm_up(*, searching: bool) -> None:
             paper.reselect(sample, df, Settings(method="paper").recipe(), None)
     kernels.merge(follower.stories.state, 0, 0, 0.0, 0)
     if searching:
+        from cdc_stream.search.index import Index
+        from cdc_stream.search.matching import match_example, match_query
+        from cdc_stream.window.snapshot import Snapshot
+
         engine.window.original_of(0)
         window = Snapshot.of(
             engine.window, np.array([text.encode() for text in texts[-60:]], object)

@@ -196,8 +196,8 @@ def _are_twins(state: State, one: int, other: int) -> bool:
     return similarity > TWINS
 
 
-@kernel
-def merge(state: State, one: int, other: int, clock: float, number: int) -> int:
+@helper
+def _merge(state: State, one: int, other: int, clock: float, number: int) -> int:
     """Merge two stories, and return the slot that is given up. The older id wins."""
     one, other = resolve(state, one), resolve(state, other)
     if one == other:
@@ -214,6 +214,11 @@ def merge(state: State, one: int, other: int, clock: float, number: int) -> int:
     a.last = b.last = number
     b.merged_into = one
     return other
+
+
+@kernel
+def merge(state: State, one: int, other: int, clock: float, number: int) -> None:
+    _merge(state, one, other, clock, number)
 
 
 @kernel
@@ -242,7 +247,7 @@ def follow(state: State, batch: Batch) -> None:
                 founded += 1
                 _ask_for_story(state, batch.free[min(founded, len(batch.free) - 1)])
             elif second != NONE and _are_twins(state, slot, second):
-                batch.merges[document] = merge(state, slot, second, clock, number)
+                batch.merges[document] = _merge(state, slot, second, clock, number)
         if slot == NONE:
             batch.slots[document] = NONE
             continue
