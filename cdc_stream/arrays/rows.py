@@ -57,6 +57,10 @@ class Rows(NamedTuple):
         cells = slice(self.starts[number], self.starts[number + 1])
         return self.terms[cells], self.values[cells]
 
+    def part(self, numbers: slice) -> "Rows":
+        """For a kernel: it shares the cells, so its starts need not begin at zero."""
+        return self._replace(starts=self.starts[numbers.start : numbers.stop + 1])
+
     def with_values(self, values: Floats | Ints) -> "Rows":
         return Rows(self.starts, self.terms, np.asarray(values, np.float32))
 

@@ -22,8 +22,9 @@ from cdc_stream.arrays.lanes import (
     total,
     zero_table,
 )
+from cdc_stream.arrays.parts import in_parts
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.clustering.divergence import ask_for_terms, merge_costs, overlaps
+from cdc_stream.clustering.divergence import ask_for_terms, merge_costs, overlaps, steps
 from cdc_stream.clustering.sample import evenly
 
 CHOICES = 3
@@ -81,8 +82,13 @@ def choose(rows: Rows, attractors: Attractors) -> Choices:
         np.empty(len(rows.terms), np.float32),
     )
     room = int(rows.lengths.max(initial=0)) + 1
-    rest = Rows.of([0], np.empty(room, np.int32), np.empty(room, np.float32))
-    _choose(rows, attractors, zero_table(3, len(attractors.sizes)), rest, choices)
+
+    def fill(at: slice) -> None:
+        rest = Rows.of([0], np.empty(room, np.int32), np.empty(room, np.float32))
+        part = Choices(choices.clusters[at], choices.confidences[at], choices.masses)
+        _choose(rows.part(at), attractors, zero_table(3, len(attractors.sizes)), rest, part)
+
+    in_parts(fill, rows.size, steps(rows, attractors.table))
     return choices
 
 

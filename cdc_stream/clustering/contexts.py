@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from cdc_stream.arrays.jit import Floats, Ints, kernel
+from cdc_stream.arrays.parts import in_parts
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.divergence import xlogx
 
@@ -28,12 +29,20 @@ def contexts(rows: Rows, postings: Rows, words: Ints) -> Rows:
 
 def context_entropies(rows: Rows, postings: Rows, words: Ints, precision: DTypeLike) -> Floats:
     """H(Y|z) in nats for each word z."""
-    entropies = [np.empty(0)]
-    for chunk in _sums(rows, postings, words):
-        totals = chunk.sums()
-        spread = chunk.sums(xlogx(chunk.values.astype(precision, copy=False)))
-        entropies.append(np.log(totals) - spread / totals)
-    return np.concatenate(entropies)
+    entropies = np.empty(len(words))
+    # The common words, which cost the most, tend to come first.
+    order = np.argsort((np.arange(len(words)) % 16).astype(np.uint8), kind="stable")
+
+    def fill(at: slice) -> None:
+        done = at.start
+        for chunk in _sums(rows, postings, words[order[at]]):
+            totals = chunk.sums()
+            spread = chunk.sums(xlogx(chunk.values.astype(precision, copy=False)))
+            entropies[order[done : done + chunk.size]] = np.log(totals) - spread / totals
+            done += chunk.size
+
+    in_parts(fill, len(words), len(postings.terms) * len(rows.terms) // max(rows.size, 1))
+    return entropies
 
 
 def _sums(rows: Rows, postings: Rows, words: Ints) -> Iterator[Rows]:

@@ -30,6 +30,7 @@ from cdc_stream.arrays.lanes import (
     zero_table,
 )
 from cdc_stream.arrays.machine import CACHE_LINE, prefetch, trailing_zeros
+from cdc_stream.arrays.parts import in_parts
 from cdc_stream.arrays.rows import Rows
 
 _AHEAD_BYTES = 2 * CACHE_LINE
@@ -88,6 +89,10 @@ def paired_overlap(pairs: Floats, count: int) -> float:
     return float32(total(summed))
 
 
+def steps(rows: Rows, table: Floats) -> int:
+    return len(rows.terms) * table.shape[1] // WIDTH
+
+
 def sum_by_cluster(rows: Rows, labels: Ints, vocabulary_size: int, count: int) -> Floats:
     """The table of attractors: column k sums the rows with label k. Label −1 counts nowhere."""
     table = zero_table(vocabulary_size, count)
@@ -98,7 +103,9 @@ def sum_by_cluster(rows: Rows, labels: Ints, vocabulary_size: int, count: int) -
 def merge_costs(rows: Rows, table: Floats, base_costs: Floats) -> Floats:
     """The cost between every row and every attractor, given their costs with nothing shared."""
     shared = np.empty((rows.size, table.shape[1]), np.float32)
-    _all_overlaps(rows, table, shared)
+    in_parts(
+        lambda at: _all_overlaps(rows.part(at), table, shared[at]), rows.size, steps(rows, table)
+    )
     costs = shared[:, : base_costs.shape[-1]]
     np.subtract(base_costs.astype(np.float32), costs, out=costs)
     return costs

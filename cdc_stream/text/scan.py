@@ -178,7 +178,9 @@ def _scan(data: Ints, bounds: Ints, classes: Ints, out: _Output) -> tuple[int, i
             else:
                 stop, lettered = word_end(data, classes, start)
                 at = stop
-                link_stop = 0 if data[np.uint64(stop)] == SPACE else link_end(data, classes, start, stop)
+                link_stop = (
+                    0 if data[np.uint64(stop)] == SPACE else link_end(data, classes, start, stop)
+                )
                 if link_stop:
                     if data[stop] in (AT, SLASH):
                         count, numbers = chunk_tokens, chunk_numbers
