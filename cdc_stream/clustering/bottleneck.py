@@ -8,15 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints, float32, helper, int64, kernel
-from cdc_stream.arrays.lanes import WIDTH, load, place_of_least, store, zero_table
+from cdc_stream.arrays.lanes import WIDTH, place_of_least, zero_table
 from cdc_stream.arrays.machine import prefetch
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.divergence import (
     ask_for_terms,
     column_overlaps,
     mass_costs,
-    overlaps,
     paired_overlap,
+    row_costs,
     row_xlogx,
     sum_by_cluster,
     xlogx,
@@ -172,9 +172,9 @@ def _sweep(
     pairs: Floats,
     size_term: tuple[float, float],
 ) -> int:
-    """Row 0 of `costs` is the present document's; row 1 holds the part that comes of size."""
+    """Row 1 of `costs` is the present document's; row 0 holds the part that comes of size."""
     for cluster in range(len(sizes)):
-        costs[1, cluster] = _size_cost(sizes[cluster], size_term)
+        costs[0, cluster] = _size_cost(sizes[cluster], size_term)
     moved, last = 0, len(order) - 1
     for place, row in enumerate(order):
         later = rows.starts[order[min(place + 3, last)]]
@@ -190,13 +190,12 @@ def _sweep(
             pairs[0, cell - first] = rows.values[cell] * scale
             pairs[1, cell - first] = table[np.uint32(rows.terms[cell]), home] - rows.values[cell]
         without = np.float32(_size_cost(sizes[home] - masses[row], size_term))
-        overlaps(rows, row, scale, table, costs, 0)
-        least, costs[0, home] = without - paired_overlap(pairs, int64(end - first)), -np.inf
-        for column in range(0, len(sizes), WIDTH):
-            store(costs, 0, column, load(costs, 1, column) - load(costs, 0, column))
-        rival = place_of_least(costs, 0, len(sizes))
-        best = rival if costs[0, rival] < least else home
-        leads[row] = abs(costs[0, rival] - least)
+        least = without - paired_overlap(pairs, int64(end - first))
+        row_costs(rows, row, scale, table, costs, costs, 1)
+        costs[1, home] = np.inf
+        rival = place_of_least(costs, 1, len(sizes))
+        best = rival if costs[1, rival] < least else home
+        leads[row] = abs(costs[1, rival] - least)
         if best != home:
             for cell in range(first, end):
                 term = np.uint32(rows.terms[cell])
@@ -205,7 +204,7 @@ def _sweep(
             labels[row] = best
             sizes[home] -= masses[row]
             sizes[best] += masses[row]
-            costs[1, home], costs[1, best] = without, _size_cost(sizes[best], size_term)
+            costs[0, home], costs[0, best] = without, _size_cost(sizes[best], size_term)
             moved += 1
     return moved
 

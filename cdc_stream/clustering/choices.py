@@ -24,7 +24,7 @@ from cdc_stream.arrays.lanes import (
 )
 from cdc_stream.arrays.parts import in_parts
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.clustering.divergence import ask_for_terms, merge_costs, overlaps, steps
+from cdc_stream.clustering.divergence import ask_for_terms, merge_costs, padded, row_costs, steps
 from cdc_stream.clustering.sample import evenly
 
 CHOICES = 3
@@ -68,13 +68,6 @@ def confidences(costs: Floats, doubt: float) -> Floats:
     return shares[:, : costs.shape[1]]
 
 
-def padded(costs: Floats) -> Floats:
-    """In whole lanes, where the clusters that are not there cost without end."""
-    table = zero_table(*costs.shape)
-    table[:, : costs.shape[1]], table[:, costs.shape[1] :] = costs, np.inf
-    return table
-
-
 def choose(rows: Rows, attractors: Attractors) -> Choices:
     choices = Choices(
         np.full((rows.size, CHOICES), -1, np.int32),
@@ -90,13 +83,6 @@ def choose(rows: Rows, attractors: Attractors) -> Choices:
 
     in_parts(fill, rows.size, steps(rows, attractors.table))
     return choices
-
-
-@helper
-def _cost(rows: Rows, row: int, scale: float, of: Attractors, out: Floats, out_row: int) -> None:
-    overlaps(rows, row, scale, of.table, out, out_row)
-    for column in range(0, out.shape[1], WIDTH):
-        store(out, out_row, column, load(of.size_costs, 0, column) - load(out, out_row, column))
 
 
 @helper
@@ -129,7 +115,7 @@ def _choose(rows: Rows, among: Attractors, scratch: Floats, rest: Rows, out: Cho
     count = len(among.sizes)
     for row in range(len(out.clusters)):
         ask_for_terms(rows, min(row + 1, len(out.clusters) - 1), among.table)
-        _cost(rows, row, 1.0, among, scratch, _WHOLE)
+        row_costs(rows, row, 1.0, among.table, among.size_costs, scratch, _WHOLE)
         summed = _soften(scratch, _WHOLE, count, among.doubt, _SHARES)
         first = place_of_least(scratch, _WHOLE, count)
         left, mass = np.uint64(0), 0.0
@@ -142,7 +128,7 @@ def _choose(rows: Rows, among: Attractors, scratch: Floats, rest: Rows, out: Cho
                 left, mass = left + np.uint64(unexplained), mass + unexplained * rows.values[cell]
         rest.starts[1] = left
         if left:
-            _cost(rest, 0, 1 / mass, among, scratch, _REST)
+            row_costs(rest, 0, 1 / mass, among.table, among.size_costs, scratch, _REST)
         for rank in range(min(CHOICES, count)):
             cluster = place_of_least(scratch, _REST if rank == 2 and left else _WHOLE, count)
             scratch[_WHOLE, cluster] = scratch[_REST, cluster] = np.inf

@@ -23,6 +23,7 @@ from cdc_stream.arrays.lanes import (
     log,
     maximum,
     minimum,
+    place_of_least,
     same_bits,
     splat,
     store,
@@ -66,8 +67,10 @@ def _overlap(u: Any, v: Any) -> Any:
 
 
 @helper
-def overlaps(rows: Rows, row: int, scale: float, table: Floats, out: Floats, out_row: int) -> None:
-    """Σ_y [f(u_y+v_y) − f(u_y) − f(v_y)] of a scaled row with each column."""
+def row_costs(
+    rows: Rows, row: int, scale: float, table: Floats, base: Floats, out: Floats, out_row: int
+) -> None:
+    """For each column, its cost in row 0 of `base` less its overlap with a scaled row."""
     first, end = np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])
     for column in range(0, table.shape[1], WIDTH):
         summed = splat(0.0)
@@ -75,12 +78,12 @@ def overlaps(rows: Rows, row: int, scale: float, table: Floats, out: Floats, out
             u = splat(rows.values[cell] * np.float32(scale))
             summed = summed + _overlap(u, load(table, np.uint32(rows.terms[cell]), column))
             prefetch(table, rows.terms[cell], 4 * column + _AHEAD_BYTES)
-        store(out, out_row, column, summed)
+        store(out, out_row, column, load(base, 0, column) - summed)
 
 
 @helper
 def paired_overlap(pairs: Floats, count: int) -> float:
-    """The same for `count` pairs: u in row 0 and v in row 1, each with a spare lane's room."""
+    """The overlap of `count` pairs: u in row 0 and v in row 1, each with a spare lane's room."""
     store(pairs, 0, count, splat(0.0))
     summed = splat(0.0)
     for column in range(0, count, WIDTH):
@@ -90,7 +93,7 @@ def paired_overlap(pairs: Floats, count: int) -> float:
 
 
 def steps(rows: Rows, table: Floats) -> int:
-    return len(rows.terms) * table.shape[1] // WIDTH
+    return len(rows.terms) * int(table.shape[1]) // WIDTH
 
 
 def sum_by_cluster(rows: Rows, labels: Ints, vocabulary_size: int, count: int) -> Floats:
@@ -102,13 +105,27 @@ def sum_by_cluster(rows: Rows, labels: Ints, vocabulary_size: int, count: int) -
 
 def merge_costs(rows: Rows, table: Floats, base_costs: Floats) -> Floats:
     """The cost between every row and every attractor, given their costs with nothing shared."""
-    shared = np.empty((rows.size, table.shape[1]), np.float32)
-    in_parts(
-        lambda at: _all_overlaps(rows.part(at), table, shared[at]), rows.size, steps(rows, table)
-    )
-    costs = shared[:, : base_costs.shape[-1]]
-    np.subtract(base_costs.astype(np.float32), costs, out=costs)
-    return costs
+    costs = np.empty((rows.size, table.shape[1]), np.float32)
+    _all_costs(rows, table, padded(base_costs[None]), costs)
+    return costs[:, : len(base_costs)]
+
+
+def nearest(rows: Rows, table: Floats, base_costs: Floats) -> tuple[Ints, Floats]:
+    """Each row's cheapest attractor, and how far that is ahead of the next."""
+    best, leads = np.empty(rows.size, np.int64), np.empty(rows.size, np.float32)
+
+    def fill(at: slice) -> None:
+        _nearest(rows.part(at), table, padded(np.stack([base_costs] * 2)), best[at], leads[at])
+
+    in_parts(fill, rows.size, steps(rows, table))
+    return best, leads
+
+
+def padded(costs: Floats) -> Floats:
+    """In whole lanes, where the clusters that are not there cost without end."""
+    table = zero_table(*costs.shape)
+    table[:, : costs.shape[1]], table[:, costs.shape[1] :] = costs, np.inf
+    return table
 
 
 def column_overlaps(table: Floats, count: int) -> Floats:
@@ -174,7 +191,18 @@ def _row_xlogx(table: Floats, added: Floats, sums: Floats) -> None:
 
 
 @kernel
-def _all_overlaps(rows: Rows, table: Floats, out: Floats) -> None:
+def _all_costs(rows: Rows, table: Floats, base: Floats, out: Floats) -> None:
     for row in range(len(out)):
         ask_for_terms(rows, min(row + 1, len(out) - 1), table)
-        overlaps(rows, row, 1.0, table, out, row)
+        row_costs(rows, row, 1.0, table, base, out, row)
+
+
+@kernel
+def _nearest(rows: Rows, table: Floats, costs: Floats, best: Ints, leads: Floats) -> None:
+    """Row 0 of `costs` holds the base costs, and row 1 is scratch."""
+    for row in range(len(best)):
+        ask_for_terms(rows, min(row + 1, len(best) - 1), table)
+        row_costs(rows, row, 1.0, table, costs, costs, 1)
+        best[row] = place_of_least(costs, 1, costs.shape[1])
+        least, costs[1, best[row]] = costs[1, best[row]], np.inf
+        leads[row] = costs[1, place_of_least(costs, 1, costs.shape[1])] - least

@@ -7,7 +7,7 @@ from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bands import Bands, narrowest
 from cdc_stream.clustering.bottleneck import Partition
 from cdc_stream.clustering.contexts import contexts
-from cdc_stream.clustering.divergence import merge_costs, sum_by_cluster, xlogx
+from cdc_stream.clustering.divergence import nearest, sum_by_cluster, xlogx
 from cdc_stream.clustering.identity import shared_documents
 from cdc_stream.clustering.weights import TERMS_PER_DOCUMENT
 
@@ -44,10 +44,7 @@ def narrow_labels(rows: Rows, postings: Rows, entropies: Floats, clusters: int, 
     words = candidates[narrowest(band[candidates], entropies[candidates], wanted)]
     count = len(words)
     table = sum_by_cluster(contexts(rows, postings, words), np.arange(count), len(df), count)
-    nearest: Ints = merge_costs(rows.normalized(), table, np.zeros(count, np.float32)).argmin(
-        axis=1
-    )
-    return nearest
+    return nearest(rows.normalized(), table, np.zeros(count))[0]
 
 
 def crossed(incumbent: Partition, rival: Partition) -> Partition:

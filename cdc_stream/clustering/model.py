@@ -11,8 +11,8 @@ from cdc_stream.arrays.numbering import Numbering
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bottleneck import size_costs
 from cdc_stream.clustering.catalogue import Catalogue
-from cdc_stream.clustering.choices import CHOICES, Attractors, choose, confidences, padded
-from cdc_stream.clustering.divergence import jensen_shannon, merge_costs, sum_by_cluster
+from cdc_stream.clustering.choices import CHOICES, Attractors, choose, confidences
+from cdc_stream.clustering.divergence import jensen_shannon, merge_costs, padded, sum_by_cluster
 from cdc_stream.clustering.weights import damped, weighted
 from cdc_stream.settings import Recipe
 
@@ -101,12 +101,9 @@ class Model:
         choices.clusters[strange] = -1
         return Tags(choices.clusters, choices.confidences, divergences)
 
-    def costs(self, counts: Rows, columns: Ints) -> Floats:
-        """Of each document in every cluster."""
-        return merge_costs(self.distributions(counts, columns), self.table, self.size_costs)
-
     def responsibilities(self, counts: Rows, columns: Ints) -> Floats:
-        return confidences(self.costs(counts, columns), self.doubt)
+        costs = merge_costs(self.distributions(counts, columns), self.table, self.size_costs)
+        return confidences(costs, self.doubt)
 
     def divergences(self, counts: Rows, columns: Ints) -> Floats:
         """Each document's plain JS divergence from every attractor, in bits."""

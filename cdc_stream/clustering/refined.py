@@ -7,6 +7,7 @@ from cdc_stream.arrays.numbering import hashes_of
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering import bursts, ladder
 from cdc_stream.clustering.bottleneck import Members, Partition
+from cdc_stream.clustering.divergence import nearest
 from cdc_stream.clustering.held import holds, seed_rows
 from cdc_stream.clustering.identity import heirs, shared_documents
 from cdc_stream.clustering.material import Material
@@ -41,14 +42,6 @@ def reselect(sample: Sample, recipe: Recipe, parent: Model | None) -> Model:
     return _Reselection(sample, recipe, parent).run()
 
 
-def _leads(costs: Floats, best: Ints) -> Floats:
-    """How far each row's best cluster is ahead of the next. It spoils the costs."""
-    each = np.arange(len(costs))
-    least, costs[each, best] = costs[each, best], np.inf
-    leads: Floats = costs[each, costs.argmin(axis=1)] - least
-    return leads
-
-
 class _Reselection:
     def __init__(self, sample: Sample, recipe: Recipe, parent: Model | None) -> None:
         self.recipe, self.parent = recipe, parent
@@ -66,13 +59,12 @@ class _Reselection:
 
     def run(self) -> Model:
         material, held = self.material, len(self.holds)
-        costs: Floats = np.empty(0)
-        answered = np.full(material.counts.size, -1)
-        if self.parent:
-            columns = self.parent.columns(material.terms.hashes)
-            costs = self.parent.costs(material.counts, columns)
-            answered = costs.argmin(axis=1)
-        partition, returned = self._incumbent(costs, answered)
+        answered: Ints = np.full(material.counts.size, -1)
+        partition, returned = None, answered[:0]
+        if parent := self.parent:
+            rows = parent.distributions(material.counts, parent.columns(material.terms.hashes))
+            answered, leads = nearest(rows, parent.table, parent.size_costs)
+            partition, returned = self._incumbent(parent, rows, answered, leads)
         if partition is None:
             partition, sweeps = self._challenger(None), SETTLING_SWEEPS
             for _ in range(min(FIRST_CHALLENGE_WORK // len(self.members.rows.terms), 3)):
@@ -101,10 +93,12 @@ class _Reselection:
         labels = np.concatenate([np.arange(held), np.where(self.seeded >= 0, self.seeded, labels)])
         return Partition(self.members, labels)
 
-    def _incumbent(self, costs: Floats, answered: Ints) -> tuple[Partition | None, Ints]:
+    def _incumbent(
+        self, parent: Model, rows: Rows, answered: Ints, leads: Floats
+    ) -> tuple[Partition | None, Ints]:
         """The parent's clusters on today's documents, and those of them that woke from dormancy."""
         none = np.empty(0, np.int64)
-        if self.parent is None or self.parent.recipe != self.recipe:
+        if parent.recipe != self.recipe:
             return None, none
         hold_of = {hold.id: number for number, hold in enumerate(self.holds)}
         numbers = np.full(len(self.old), -1)
@@ -119,9 +113,10 @@ class _Reselection:
             return None, none
         labels = numbers[answered]
         homeless = np.flatnonzero(labels < 0)
-        labels[homeless] = numbers[np.where(numbers < 0, np.inf, costs[homeless]).argmin(axis=1)]
+        staying = np.where(numbers < 0, np.inf, parent.size_costs)
+        labels[homeless] = numbers[nearest(rows.take(homeless), parent.table, staying)[0]]
         partition = self._partition(labels)
-        partition.leads[len(self.holds) :] = _leads(costs, answered)
+        partition.leads[len(self.holds) :] = leads
         partition.leads[len(self.holds) + homeless] = 0
         returned = np.unique(partition.labels[len(self.holds) :][np.isin(labels, woken)])
         return partition.sweep(INCUMBENT_SWEEPS, self.random), returned

@@ -23,16 +23,20 @@ for _, cell in ipairs(plan.expect) do
 end
 for _, cell in ipairs(plan.delete) do redis.call('HDEL', key[cell[1]], cell[2]) end
 for _, cell in ipairs(plan.put) do redis.call('HSET', key[cell[1]], cell[2], ARGV[cell[3]]) end
-for first = 1, #plan.terms, 1000 do  -- unpack() cannot take many more values
-  local last = math.min(first + 999, #plan.terms)
+local terms, texts, numbers = plan.terms, {}, {[false] = 0}  -- few counts are distinct
+for first = 1, #terms, 1000 do  -- unpack() cannot take many more values
+  local last = math.min(first + 999, #terms)
   for _, counter in ipairs({'df', 'tf'}) do
-    local old = redis.call('HMGET', key[counter], unpack(plan.terms, first, last))
+    local old = redis.call('HMGET', key[counter], unpack(terms, first, last))
     local deltas, set, sets, gone = plan[counter], {}, 0, {}
     for i = first, last do
-      local count = (tonumber(old[i - first + 1]) or 0) + deltas[i]
-      if count == 0 then gone[#gone + 1] = plan.terms[i]
+      local text = old[i - first + 1]
+      if not numbers[text] then numbers[text] = tonumber(text) or 0 end
+      local count = numbers[text] + deltas[i]
+      if count == 0 then gone[#gone + 1] = terms[i]
       else
-        set[sets + 1], set[sets + 2], sets = plan.terms[i], string.format('%d', count), sets + 2
+        if not texts[count] then texts[count] = string.format('%d', count) end
+        set[sets + 1], set[sets + 2], sets = terms[i], texts[count], sets + 2
       end
     end
     if sets > 0 then redis.call('HSET', key[counter], unpack(set)) end
