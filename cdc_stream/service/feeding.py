@@ -63,9 +63,7 @@ def read_live(
     busy = False
     ahead: dict[Source, tuple[int, Future[Batch]]] = {}
     with ThreadPoolExecutor(1, "reader") as reader:
-        while unfinished := [
-            source for source in sources if not source.finished or source in ahead
-        ]:
+        while unfinished := [source for source in sources if not source.finished]:
             wait = IDLE_SECONDS if len(unfinished) == 1 else 0 if busy else SHARED_IDLE_SECONDS
             busy = False
             for source in unfinished:

@@ -117,21 +117,20 @@ class Pipeline:
         with replica.lock:
             engine, judging = replica.engine, None
             arrivals = engine.take_in(batch.documents)
-            if (
-                engine.model
-                and not self.curator.is_awaited
-                and len(arrivals.is_copy) >= LARGE_BATCH
-            ):
+            has_model = engine.model is not None and not self.curator.is_awaited
+            if has_model and len(batch.documents.ids) >= LARGE_BATCH:
                 judging = self._helper.submit(engine.judge, arrivals.counts)
             entry = engine.learn(arrivals, seconds)
             replica.learnt(texts or [None] * entry.size)
+            if has_model:
+                verdicts = judging.result() if judging else engine.judge(arrivals.counts)
+                return engine.answer(entry, verdicts)
         if self.curator.is_awaited:
             self.curator.finish()
-        if engine.model is None and (not may_wait or engine.seen >= schedule.LIVE_FIRST_MODEL):
+        elif not may_wait or engine.seen >= schedule.LIVE_FIRST_MODEL:
             self.curator.first_model(live=live)
-        verdicts = judging.result() if judging else engine.judge(arrivals.counts)
         with replica.lock:
-            return engine.answer(entry, verdicts)
+            return engine.answer(entry, engine.judge(arrivals.counts))
 
 
 def _outbox(batch: Batch, ticket: Ticket, answers: Pieces, events: list[bytes]) -> dict[str, bytes]:

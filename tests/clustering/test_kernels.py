@@ -10,7 +10,7 @@ from scipy.stats import entropy
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bottleneck import SIZE_PRIOR, SIZE_WEIGHT, Members, Partition
 from cdc_stream.clustering.choices import SHARPNESS, confidences
-from cdc_stream.clustering.divergence import mass_costs, merge_costs, sum_by_cluster
+from cdc_stream.clustering.divergence import mass_costs, merge_costs, nearest, sum_by_cluster
 from tests.support.reference import dense
 
 WIDTH = 30
@@ -37,7 +37,11 @@ def test_the_merge_cost_is_the_information_that_is_lost(seed, count, mass):
     expected = [
         [lost_information(u, v) for v in dense(clusters, WIDTH)] for u in dense(rows, WIDTH)
     ]
-    assert costs == pytest.approx(np.array(expected), abs=1e-4 + 1e-6 * mass)
+    assert costs == pytest.approx(np.array(expected), abs=1e-4)
+    best, leads = nearest(rows, table, mass_costs(np.ones(1), clusters.sums()))
+    least = np.sort(np.c_[costs, np.full(3, np.inf)])
+    assert best.tolist() == costs.argmin(axis=1).tolist()
+    assert leads == pytest.approx(least[:, 1] - least[:, 0], abs=1e-5)
 
 
 @given(SEEDS)

@@ -2,10 +2,12 @@
 
 from collections import Counter
 
+import numba
 import numpy as np
 import pytest
 
 from cdc_stream import StreamClusterer
+from cdc_stream.arrays import parts
 from cdc_stream.clustering.identity import heirs
 from cdc_stream.entry import ASSIGNED, UNRECOGNIZED
 from cdc_stream.text.scan import scan
@@ -135,3 +137,12 @@ def test_a_short_text_needs_one_known_word_and_a_long_one_more():
     texts = [" ".join(words) for words in (unknown[:5], [known, *unknown[:5]], [known, *unknown])]
     statuses = engine.judge(engine.count(scan(texts))).statuses
     assert statuses.tolist() == [UNRECOGNIZED, ASSIGNED, UNRECOGNIZED]
+
+
+@pytest.mark.parametrize("method", ["refined", "paper"])
+def test_the_answers_are_the_same_when_kernels_are_shared_among_cores(method, monkeypatch):
+    documents = feed(600)
+    alone = run(documents, method=method).answers
+    monkeypatch.setattr(parts, "STEPS_PER_PART", 1)
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
+    assert run(documents, method=method).answers == alone

@@ -24,6 +24,8 @@ WORKERS, PARTITIONS = 3, 6
 COMMIT_STEPS = ("append", "produce", "check_deliveries", "commit_offsets", "clear_outbox", "count")
 FAULTS = [
     *(("kill_at", step) for step in COMMIT_STEPS),
+    ("kill_at", "read_ahead"),
+    ("freeze_at", "read_ahead"),
     ("freeze_at", "append"),
     ("freeze_at", "commit_offsets"),
     ("add_and_remove_worker",),
@@ -69,7 +71,7 @@ class Storm:
         ]
         self._traps = (folder / f"trap{number}" for number in itertools.count())
         self._env, self._workers = env, {}
-        self._sent, self._calm = [], threading.Event()
+        self._sent, self._calm, self._flooding = [], threading.Event(), False
         self._feeder = threading.Thread(target=self._feed, args=(Writer(seed),), daemon=True)
 
     def __enter__(self):
@@ -119,7 +121,8 @@ class Storm:
     def _feed(self, writer):
         producer = self.kafka.producer()
         while not self._calm.wait(0.25):
-            for number, document in enumerate(writer.feed(2 * PARTITIONS, range(8))):
+            count = (300 if self._flooding else 2) * PARTITIONS
+            for number, document in enumerate(writer.feed(count, range(8))):
                 producer.produce(self._source, json.dumps(document), partition=number % PARTITIONS)
                 self._sent.append(document["id"])
         assert producer.flush(120) == 0
@@ -133,8 +136,11 @@ class Storm:
     def _spring(self, step, signal_name):
         service = self.random.choice(list(self._workers))
         trap = self._workers[service]
-        worker.arm(trap, step, signal_name)
+        # Reading ahead takes a backlog, and its second turn has an earlier batch in hand.
+        self._flooding = step == "read_ahead"
+        worker.arm(trap, step, signal_name, passes=int(self._flooding))
         wait_for(lambda: not trap.exists() or service.process.poll() is not None, step, 120)
+        self._flooding = False
         return service
 
     def _kill_at(self, step):

@@ -8,16 +8,24 @@ The file holds a step's name and a signal's. At that step, the worker sends itse
 import os
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cdc_stream.cli.main import main
+from cdc_stream.service import feeding, schedule
 from cdc_stream.service.ledger import Ledger
 from cdc_stream.store.store import Store
 from cdc_stream.transport.file_sinks import LineSink
 from cdc_stream.transport.kafka.producer import Producer
 from cdc_stream.transport.kafka.source import KafkaSource
 
+
+class Reader(ThreadPoolExecutor):
+    """Only the thread that prepares a backlog's next batch."""
+
+
 STEPS = {
+    "read_ahead": (Reader, "submit"),
     "append": (Store, "append"),
     "produce": (Producer, "_hand_over"),
     "check_deliveries": (Producer, "_check"),
@@ -59,6 +67,8 @@ if __name__ == "__main__":
     trap_file = Path(sys.argv.pop(1))
     for step_name, place in STEPS.items():
         _set_trap(trap_file, step_name, *place)
+    feeding.ThreadPoolExecutor = Reader
+    schedule.MAX_BATCH = 100  # so that a backlog of many batches is quick to make
     if os.environ.get("BREAK_FENCING"):
         Ledger.owners = lambda self, chunks: {}
     main()

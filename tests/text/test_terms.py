@@ -1,9 +1,11 @@
 import unicodedata
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cdc_stream.entry import Documents
 from cdc_stream.text.markup import visible_text
 from cdc_stream.text.scan import scan
 from tests.support.runs import new_engine, terms
@@ -100,3 +102,17 @@ def test_any_unicode_gives_the_same_words_alone_and_in_a_batch(texts):
     terms, forms = vocabulary.terms.texts(), vocabulary.forms.texts()
     assert len(terms) == len(forms) == len(vocabulary.hashes)
     assert all([*terms, *forms])
+
+
+@pytest.mark.parametrize("word", ["naïve", "Привет", "ქართული", "ⴰⵣⵓⵍ", "東京", "ꭰꭱꭲ", "𐐨𐐩𐐪"])
+def test_a_word_is_read_alike_whatever_other_scripts_its_batch_has(word):
+    assert terms(word) == terms(f"{word} 😀") != []
+
+
+def test_terms_that_were_foreseen_in_another_language_are_found_again():
+    engine, texts = new_engine(), ["die Katzen"]
+    early = engine.foresee(Documents(texts, scan(texts), np.zeros(1)))
+    german = [f"Das ist nicht der Hund von Nummer {number}" for number in range(20)]
+    engine.decide(Documents(german, scan(german), np.zeros(20)))
+    assert early.foreseen.vocabulary.terms.texts() == ["die", "katzen"]
+    assert engine.decide(early)[1].vocabulary.terms.texts() == ["katz"]
