@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 from typing import Any
 
 import numpy as np
@@ -173,14 +173,18 @@ def http(corpora: Path, scratch: Path) -> Results:
         times: dict[str, list[float]] = {"about:blank": [], service.url: []}
         with chromium() as browser:
             page = browser.new_page()
-            for _ in range(3):
+            for _ in range(15):
                 for address, found in times.items():
                     page.goto(address)
                     page.wait_for_timeout(2000)
                     found.append(sum(seconds(post("documents"), part) for part in parts))
-        closed, opened = map(median, times.values())
-        yield "`POST /api/documents`, by the thousand", f"{74_000 / closed:,.0f} a second"
-        yield "… with the dashboard open, on the same cores", f"{opened / closed - 1:+.0%} time"
+        closed, opened = times.values()
+        low, middle, high = quantiles(b / a - 1 for a, b in zip(closed, opened, strict=True))
+        yield "`POST /api/documents`, by the thousand", f"{74_000 / median(closed):,.0f} a second"
+        yield (
+            "… with the dashboard open, on the same cores",
+            (f"{middle:+.0%} time; quartiles of 15 pairs {low:+.0%}, {high:+.0%}"),
+        )
 
 
 GROUPS = [formats, stores, growth, library, scale_out, http]
