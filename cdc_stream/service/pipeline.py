@@ -127,7 +127,7 @@ class Pipeline:
                 return engine.answer(entry, verdicts)
         if self.curator.is_awaited:
             self.curator.finish()
-        elif not may_wait or engine.seen >= schedule.LIVE_FIRST_MODEL:
+        if engine.model is None and (not may_wait or engine.seen >= schedule.LIVE_FIRST_MODEL):
             self.curator.first_model(live=live)
         with replica.lock:
             return engine.answer(entry, engine.judge(arrivals.counts))

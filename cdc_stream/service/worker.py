@@ -1,4 +1,4 @@
-"""The worker: read, commit, deliver, acknowledge. One batch is in flight."""
+"""The worker: read, commit, deliver, acknowledge. Only reading runs ahead of the last batch."""
 
 import logging
 import time

@@ -64,7 +64,7 @@ class Decoder:
                 text = value.get(plan.text_name)
                 if type(text) is not str:
                     text = _text(value, plan)
-                if "<" in text or "&" in text or "\x1b" in text:
+                if "<" in text or "&" in text or "\x1b" in text:  # spares most texts a call
                     text = visible_text(text)
                 name = value.get(plan.id_name)
                 if type(name) is not str or not 0 < len(name) <= MAX_ID_CHARACTERS:
