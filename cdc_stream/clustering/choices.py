@@ -1,8 +1,8 @@
 """A document's cluster, its alternatives, and the confidence in each.
 
-Confidence ∝ exp(−β·cost), with β = (4 + ln K) / (lead + doubt). A document's lead is its mean
-cost less its least. Costs spread far wider for some documents than for others, and against one β
-for all, the long ones would always look certain.
+Confidence ∝ exp(−β·cost), with β = sharpness / (spread + doubt). A document's spread is its
+greatest cost less its least. That is far wider for some documents than for others, and against one
+β for all, the long ones would always look certain.
 """
 
 import math
@@ -13,8 +13,10 @@ import numpy as np
 from cdc_stream.arrays.jit import Floats, Ints, float32, helper, kernel
 from cdc_stream.arrays.lanes import (
     WIDTH,
+    least,
     load,
     maximum,
+    minimum,
     place_of_least,
     power_of_two,
     splat,
@@ -29,9 +31,11 @@ from cdc_stream.clustering.sample import evenly
 
 CHOICES = 3
 """A cluster and two alternatives."""
-SHARPNESS = 4.0
-DOUBT = 0.15
-"""As a part of the usual lead. It keeps a document that leads by almost nothing uncertain."""
+SHARPNESS, CROWDING = 5.0, 0.4
+"""A cluster that is larger than the mean often holds two subjects, and wins more by knowing more
+words, so its sharpness falls with that power of its size."""
+DOUBT = 0.11
+"""As a part of the usual spread. It keeps a document that leads by almost nothing uncertain."""
 _PROBES = 300
 _WHOLE, _REST, _SHARES = range(3)
 
@@ -53,18 +57,24 @@ class Attractors(NamedTuple):
     """Each term's probability over all clusters. If it is given, the second alternative is the
     best cluster for the words that the first choice leaves unexplained: a text's other subject,
     rather than one more sibling of its first."""
+    sharpness: Floats
     doubt: float
 
 
 def usual_doubt(rows: Rows, table: Floats, size_costs: Floats) -> float:
     costs = merge_costs(rows.take(evenly(rows.size, _PROBES)).normalized(), table, size_costs)
-    return DOUBT * float(np.mean(costs.mean(axis=1) - costs.min(axis=1))) + 1e-6
+    return DOUBT * float(np.mean(np.ptp(costs, axis=1))) + 1e-6
 
 
-def confidences(costs: Floats, doubt: float) -> Floats:
+def sharpness(sizes: Floats) -> Floats:
+    crowding = np.maximum(sizes / sizes.mean(), 1) ** CROWDING
+    return np.asarray((SHARPNESS + math.log(len(sizes))) / crowding)
+
+
+def confidences(costs: Floats, among: Attractors) -> Floats:
     """For every cluster, given every cost."""
     shares = padded(costs)
-    _all_confidences(shares, costs.shape[1], doubt)
+    _all_confidences(shares, among)
     return shares[:, : costs.shape[1]]
 
 
@@ -86,16 +96,18 @@ def choose(rows: Rows, attractors: Attractors) -> Choices:
 
 
 @helper
-def _soften(costs: Floats, row: int, count: int, doubt: float, out_row: int) -> float:
+def _soften(costs: Floats, row: int, among: Attractors, out_row: int) -> float:
     """Fill `out_row` with the confidences times the number that is returned."""
-    least, mean = costs[row, place_of_least(costs, row, count)], float32(0)
-    for cluster in range(np.uint64(count)):
-        mean += costs[row, cluster]
-    lead = max(mean / count - least, 0)  # equal costs may round to less
-    beta = splat((SHARPNESS + math.log(count)) / (lead + doubt) / math.log(2))
+    count = len(among.sizes)
+    best = place_of_least(costs, row, count)
+    lowest, below = splat(costs[row, best]), splat(0.0)
+    for column in range(0, count, WIDTH):
+        lead = lowest - load(costs, row, column)
+        below = minimum(lead + (lead - lead), below)  # the padding turns to NaN, and is passed over
+    beta = splat(among.sharpness[best] / (among.doubt - least(below)) / math.log(2))
     summed = splat(0.0)
     for column in range(0, count, WIDTH):
-        power = beta * (splat(least) - load(costs, row, column))
+        power = beta * (lowest - load(costs, row, column))
         shares = power_of_two(maximum(power, splat(-100.0)))
         store(costs, out_row, column, shares)
         summed = summed + shares
@@ -103,10 +115,10 @@ def _soften(costs: Floats, row: int, count: int, doubt: float, out_row: int) -> 
 
 
 @kernel
-def _all_confidences(costs: Floats, count: int, doubt: float) -> None:
+def _all_confidences(costs: Floats, among: Attractors) -> None:
     for row in range(len(costs)):
-        summed = _soften(costs, row, count, doubt, row)
-        for cluster in range(count):
+        summed = _soften(costs, row, among, row)
+        for cluster in range(len(among.sizes)):
             costs[row, cluster] /= summed
 
 
@@ -116,7 +128,7 @@ def _choose(rows: Rows, among: Attractors, scratch: Floats, rest: Rows, out: Cho
     for row in range(len(out.clusters)):
         ask_for_terms(rows, min(row + 1, len(out.clusters) - 1), among.table)
         row_costs(rows, row, 1.0, among.table, among.size_costs, scratch, _WHOLE)
-        summed = _soften(scratch, _WHOLE, count, among.doubt, _SHARES)
+        summed = _soften(scratch, _WHOLE, among, _SHARES)
         first = place_of_least(scratch, _WHOLE, count)
         left, mass = np.uint64(0), 0.0
         for cell in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):

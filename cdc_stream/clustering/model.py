@@ -11,7 +11,7 @@ from cdc_stream.arrays.numbering import Numbering
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bottleneck import size_costs
 from cdc_stream.clustering.catalogue import Catalogue
-from cdc_stream.clustering.choices import CHOICES, Attractors, choose, confidences
+from cdc_stream.clustering.choices import CHOICES, Attractors, choose, confidences, sharpness
 from cdc_stream.clustering.divergence import jensen_shannon, merge_costs, padded, sum_by_cluster
 from cdc_stream.clustering.weights import damped, weighted
 from cdc_stream.settings import Recipe
@@ -75,7 +75,9 @@ class Model:
         masses = self.attractors.term_sums(len(self.terms)) / self.sizes.sum()
         background = masses[: 0 if self.recipe.method == "paper" else None].astype(np.float32)
         size_costs = padded(self.size_costs[None])
-        return Attractors(self.table, size_costs, self.sizes, background, self.doubt)
+        return Attractors(
+            self.table, size_costs, self.sizes, background, sharpness(self.sizes), self.doubt
+        )
 
     def prepare(self) -> None:
         """Build now what the first assignment would, so that no document waits for it."""
@@ -103,7 +105,7 @@ class Model:
 
     def responsibilities(self, counts: Rows, columns: Ints) -> Floats:
         costs = merge_costs(self.distributions(counts, columns), self.table, self.size_costs)
-        return confidences(costs, self.doubt)
+        return confidences(costs, self._choosable)
 
     def divergences(self, counts: Rows, columns: Ints) -> Floats:
         """Each document's plain JS divergence from every attractor, in bits."""

@@ -9,7 +9,7 @@ from scipy.stats import entropy
 
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.bottleneck import SIZE_PRIOR, SIZE_WEIGHT, Members, Partition
-from cdc_stream.clustering.choices import SHARPNESS, confidences
+from cdc_stream.clustering.choices import CROWDING, SHARPNESS, Attractors, confidences, sharpness
 from cdc_stream.clustering.divergence import mass_costs, merge_costs, nearest, sum_by_cluster
 from tests.support.reference import dense
 
@@ -21,6 +21,11 @@ def random_rows(random, count):
     matrix = random.random((count, WIDTH)) * (random.random((count, WIDTH)) < 0.3)
     matrix[np.arange(count), random.integers(0, WIDTH, count)] = 1
     return Rows.of((matrix > 0).sum(axis=1), matrix.nonzero()[1], matrix[matrix > 0])
+
+
+def attractors(sizes, doubt):
+    table = np.zeros((1, 16), np.float32)
+    return Attractors(table, table, sizes, table[0], sharpness(sizes), doubt)
 
 
 def lost_information(u, v):
@@ -74,15 +79,18 @@ def test_the_cost_of_each_pair_of_clusters_is_the_information_that_is_lost(seed,
 
 @given(SEEDS, st.integers(1, 40))
 def test_confidences_fall_exponentially_with_cost(seed, count):
-    costs = np.random.default_rng(seed).random((3, count))
-    lead = costs.mean(axis=1, keepdims=True) - costs.min(axis=1, keepdims=True)
-    expected = softmax(-costs * (SHARPNESS + np.log(count)) / (lead + 0.05), axis=1)
-    assert confidences(costs, 0.05) == pytest.approx(expected, abs=1e-5)
+    random = np.random.default_rng(seed)
+    costs, sizes = random.random((3, count)), 1 + 99 * random.random(count)
+    crowding = np.maximum(sizes[costs.argmin(axis=1)] / sizes.mean(), 1) ** CROWDING
+    beta = (SHARPNESS + np.log(count)) / crowding / (np.ptp(costs, axis=1) + 0.05)
+    expected = softmax(-costs * beta[:, None], axis=1)
+    assert confidences(costs, attractors(sizes, 0.05)) == pytest.approx(expected, abs=1e-5)
 
 
 @given(st.floats(0.1, 30), st.integers(1, 40))
 def test_equal_costs_give_equal_confidences(cost, count):
-    assert confidences(np.full((1, count), cost), 1e-6) == pytest.approx(1 / count)
+    among = attractors(np.ones(count), 1e-6)
+    assert confidences(np.full((1, count), cost), among) == pytest.approx(1 / count)
 
 
 @given(SEEDS)
