@@ -58,7 +58,7 @@ def read_live(
     """A batch from each source in turn, until all have finished. None marks a wait.
 
     In a backlog that can be read again, a batch is prepared while the one before it is answered.
-    It is handed on only after one more read, which tells whether its source has been rewound.
+    It is dropped if its source is rewound meanwhile, as it will then be read again.
     """
     busy = False
     ahead: dict[Source, tuple[int, Future[Batch]]] = {}
@@ -76,11 +76,11 @@ def read_live(
                     status.lag = source.lag
                 busy = busy or bool(reading.chunks)
                 can_wait = reading.backlog and source.rewinds and replica.engine.model is not None
-                if reading.chunks and (earlier or can_wait):
+                if reading.chunks and can_wait:
                     ahead[source] = reading.size, reader.submit(prepare, reading)
                 if earlier:
                     yield source, earlier.result()
-                elif source not in ahead:
+                if not (source in ahead or (earlier and source.is_rewinding)):
                     yield source, prepare(reading) if reading.chunks else None
 
 

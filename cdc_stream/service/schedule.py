@@ -10,7 +10,7 @@ LIVE_FIRST_MODEL = 20
 WARM_UP_SECONDS = 2.0
 SLOW_FEED_SECONDS = 60.0
 
-MIN_BATCH, MAX_BATCH = 50, 8192
+MIN_BATCH, MAX_BATCH = 50, 12_500
 GROWTH, LATE_GROWTH = 0.25, 0.6
 """A reselection follows this much growth: less up to UNHURRIED, while each still learns much."""
 FRESH, MAX_DELAY = 4000, 20_000

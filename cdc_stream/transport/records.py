@@ -90,6 +90,11 @@ class Source:
         """Up to about `limit` records, after at most `wait` seconds if there are none."""
         raise NotImplementedError
 
+    @property
+    def is_rewinding(self) -> bool:
+        """Whether the next read will be `rewound`."""
+        return False
+
     def share_read(self) -> float | None:
         """From 0 to 1, for a source that knows its end."""
         return None

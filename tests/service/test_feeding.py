@@ -15,6 +15,10 @@ class Scripted(Source):
     def __init__(self, readings, rewinds):
         self.readings, self.rewinds, self.reads = readings, rewinds, 0
 
+    @property
+    def is_rewinding(self):
+        return bool(self.readings) and self.readings[0] is REWOUND
+
     def read(self, limit, wait):
         self.reads += 1
         self.finished = not self.readings
@@ -23,6 +27,10 @@ class Scripted(Source):
 
 def backlog(text):
     return Reading([chunk_of([text])], backlog=True)
+
+
+def quiet(text):
+    return Reading([chunk_of([text])])
 
 
 def handed_on(*readings, rewinds=True):
@@ -34,15 +42,16 @@ def handed_on(*readings, rewinds=True):
     return [(text, source.reads) for _, text in batches if text]
 
 
-def test_a_backlog_is_read_one_batch_ahead_to_its_end():
-    last = Reading([chunk_of(["c"])])
-    assert handed_on(backlog("a"), backlog("b"), last) == [("a", 2), ("b", 3), ("c", 4)]
+def test_a_backlog_is_read_one_batch_ahead_and_what_follows_it_does_not_wait():
+    handed = handed_on(backlog("a"), backlog("b"), quiet("c"), quiet("d"))
+    assert handed == [("a", 2), ("b", 3), ("c", 3), ("d", 4)]
 
 
 def test_a_batch_that_will_be_read_again_is_dropped():
     assert handed_on(backlog("a"), backlog("b"), REWOUND, backlog("b")) == [("a", 2), ("b", 5)]
+    assert handed_on(backlog("a"), quiet("b"), REWOUND, quiet("b")) == [("a", 2), ("b", 4)]
 
 
 def test_a_quiet_feed_and_a_source_that_cannot_rewind_are_answered_at_once():
-    assert handed_on(Reading([chunk_of(["a"])])) == [("a", 1)]
+    assert handed_on(quiet("a")) == [("a", 1)]
     assert handed_on(backlog("a"), backlog("b"), rewinds=False) == [("a", 1), ("b", 2)]

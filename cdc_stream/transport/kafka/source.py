@@ -79,13 +79,17 @@ class KafkaSource(Source):
         generation at all, and the broker lets a transaction with none commit."""
         self._heard = time.monotonic()
 
+    @property
+    def is_rewinding(self) -> bool:
+        return self._listener.changed
+
     def read(self, limit: int, wait: float) -> Reading:
         try:
             with self._connection.errors():
                 reading = self._read(limit, wait)
         except UnavailableError as error:
             self.problem = str(error)
-            return Reading(rewound=self._listener.changed)
+            return Reading(rewound=self.is_rewinding)
         if reading.chunks:
             self.problem, self._heard = None, time.monotonic()
         return reading
