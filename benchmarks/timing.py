@@ -24,7 +24,7 @@ class Timing:
     def median(self) -> float:
         return median(self.seconds)
 
-    def add(self, command: Sequence[object]) -> "Timing":
+    def add(self, command: Sequence[object]) -> Timing:
         report = subprocess.check_output([sys.executable, "-c", _MEASURE, *map(str, command)])
         seconds, megabytes = map(float, report.split())
         self.seconds.append(seconds)

@@ -9,11 +9,11 @@ from cdc_stream.arrays.jit import Flags, Floats, Ints
 from cdc_stream.arrays.numbering import hashes_of
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering import bursts
-from cdc_stream.clustering.catalogue import Keyword, event
+from cdc_stream.clustering.method import method_named
 from cdc_stream.clustering.model import Model
+from cdc_stream.clustering.naming.catalogue import Keyword, event
 from cdc_stream.clustering.sample import Sample, Seed
-from cdc_stream.clustering.weights import damped
-from cdc_stream.entry import Arrivals, Documents, Entry, Verdicts
+from cdc_stream.entry import Arrivals, Assignments, Documents, Entry
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Event
 from cdc_stream.settings import Recipe, TextSettings, Topic
@@ -39,7 +39,7 @@ class Engine:
         self.stories = Stories()
         self._analyzer = Analyzer(text)
         self._boilerplate = Boilerplate()
-        self._refined = recipe.method == "refined"
+        self.method = method_named(recipe.method)
         self._check_terms_at = SPARE_TERMS
         self._bursts: tuple[int, list[str]] = 0, []
 
@@ -57,27 +57,27 @@ class Engine:
 
         Only the last of its steps needs the model, so a worker can learn while it waits for one.
         """
-        arrivals = self.take_in(documents)
+        arrivals = self.prepare(documents)
         entry = self.learn(arrivals, seconds)
-        return self.answer(entry, self.judge(arrivals.counts)), arrivals.counts
+        return self.answer(entry, self.assign(arrivals.counts)), arrivals.counts
 
-    def foresee(self, documents: Documents) -> Documents:
-        """With their terms, found ahead of `take_in`. Any thread may call it."""
-        tally = self.window.language_tally
-        sequences = self._analyzer.analyze(documents.words, tally, learning=True)
-        return replace(documents, foreseen=sequences)
+    def tokenize(self, documents: Documents) -> Documents:
+        """With their terms, found ahead of `prepare`. Any thread may call it."""
+        languages = self.window.language_counts
+        sequences = self._analyzer.analyze(documents.words, languages, learning=True)
+        return replace(documents, tokenized=sequences)
 
-    def take_in(self, documents: Documents) -> Arrivals:
-        window, sequences = self.window, documents.foreseen
-        if not (sequences and self._analyzer.agrees(sequences, window.language_tally)):
+    def prepare(self, documents: Documents) -> Arrivals:
+        window, sequences = self.window, documents.tokenized
+        if not (sequences and self._analyzer.agrees(sequences, window.language_counts)):
             sequences = self._analyzer.analyze(
-                documents.words, window.language_tally, learning=True
+                documents.words, window.language_counts, learning=True
             )
         has_terms = sequences.starts[1:] > sequences.starts[:-1]
         originals = window.claim_originals(sequences.fingerprints, has_terms)
         is_copy = originals != self.seen + np.arange(len(originals))
         runs = np.empty(0, np.uint64)
-        if self._refined:
+        if self.method.filters_noise:
             self._boilerplate.observe(sequences, ~is_copy)
             sequences, runs = self._boilerplate.strip(sequences)
         counts = count_terms(sequences, bigrams=self.text.bigrams)
@@ -87,7 +87,11 @@ class Engine:
         """The entry is as if there were no model, until it is given to `answer`."""
         documents, sequences, counts, originals, is_copy, runs = arrivals
         window, first = self.window, self.seen
-        learnt = _without_rows(counts, is_copy) if self._refined and is_copy.any() else counts
+        learnt = (
+            _without_rows(counts, is_copy)
+            if self.method.filters_noise and is_copy.any()
+            else counts
+        )
         copies = np.flatnonzero(is_copy)
         slots = np.full(len(originals), NONE, np.int32)
         original_ids = []
@@ -112,7 +116,7 @@ class Engine:
             fingerprints=sequences.fingerprints,
             languages=sequences.evident_languages,
             boilerplate=runs,
-            verdicts=Verdicts.of(None, counts),
+            assignments=Assignments.of(None, counts),
             duplicates=copies,
             originals=original_ids,
             stories=self.stories.references(slots),
@@ -124,10 +128,10 @@ class Engine:
         self._finish(entry, slots)
         return entry
 
-    def answer(self, entry: Entry, verdicts: Verdicts) -> Entry:
+    def answer(self, entry: Entry, assignments: Assignments) -> Entry:
         """Give the entry that was learnt last its clusters."""
-        self.window.retag(verdicts, self.seen)
-        return replace(entry, verdicts=verdicts)
+        self.window.retag(assignments, self.seen)
+        return replace(entry, assignments=assignments)
 
     def apply(self, entry: Entry) -> None:
         window = self.window
@@ -146,14 +150,14 @@ class Engine:
 
     def count(self, words: Words) -> TermCounts:
         """Term counts as `decide` would make them, with nothing learnt."""
-        sequences = self._analyzer.analyze(words, self.window.language_tally, learning=False)
-        if self._refined:
+        sequences = self._analyzer.analyze(words, self.window.language_counts, learning=False)
+        if self.method.filters_noise:
             sequences = self._boilerplate.strip(sequences)[0]
         return count_terms(sequences, bigrams=self.text.bigrams)
 
-    def judge(self, counts: TermCounts) -> Verdicts:
+    def assign(self, counts: TermCounts) -> Assignments:
         """What the present model says of these documents."""
-        return Verdicts.of(self.model, counts)
+        return Assignments.of(self.model, counts)
 
     def sample(self, now: float | None) -> Sample | None:
         """A bounded sample of the window, which shares nothing with this engine."""
@@ -164,6 +168,8 @@ class Engine:
         return sample and replace(sample, seen=self.seen, now=now, seeds=seeds, bursting=words)
 
     def seeds(self) -> list[Seed]:
+        if self.recipe.topics and not self.method.anchors:
+            raise CdcError("named topics need --method refined")
         return [self._seed(topic) for topic in self.recipe.topics]
 
     def has_burst(self) -> bool:
@@ -180,7 +186,7 @@ class Engine:
 
     def _bursting(self) -> list[str]:
         window, clusters = self.window, self.recipe.clusters
-        if self._bursts[0] != self.seen and self._refined:
+        if self._bursts[0] != self.seen and self.method.filters_noise:
             limit = None if clusters == "auto" else clusters
             words = bursts.bursting(window.rows, window.lexicon.df, len(window), limit)
             self._bursts = self.seen, window.lexicon.terms[words].tolist()
@@ -209,7 +215,7 @@ class Engine:
         )
         self.stories.make_room(len(window.lexicon))
         running_df = window.lexicon.count(rows.terms, 1)
-        weighted = story_rows(damped(rows), running_df, len(window) + rows.size // 2)
+        weighted = story_rows(rows.damped(), running_df, len(window) + rows.size // 2)
         window.append_rows(rows)
         return weighted, running_df
 
@@ -225,10 +231,10 @@ class Engine:
             )
             for old, new in pairs.tolist()
         ]
-        for place in changes.trending.tolist():
-            slot = changes.slots[place]
+        for index in changes.trending.tolist():
+            slot = changes.slots[index]
             label = self.story_label(slot)
-            events.append(event("story_trending", stories.id_of(slot), label, first + place + 1))
+            events.append(event("story_trending", stories.id_of(slot), label, first + index + 1))
         return events
 
     def _word_events(self, running_df: Floats, count: int) -> list[Event]:
@@ -241,8 +247,8 @@ class Engine:
         first = self.seen - count
         lexicon.announced[found[:, 1]] = first
         return [
-            event("word_emerging", lexicon.terms[term], lexicon.forms[term], first + place + 1)
-            for place, term in found[firsts].tolist()
+            event("word_emerging", lexicon.terms[term], lexicon.forms[term], first + index + 1)
+            for index, term in found[firsts].tolist()
         ]
 
     def _finish(self, entry: Entry, story_slots: Ints) -> None:

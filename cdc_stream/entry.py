@@ -22,7 +22,7 @@ class Documents:
     words: Words
     times: Floats
     """Seconds since 1970: the document's own time, or that of its arrival."""
-    foreseen: Sequences | None = None
+    tokenized: Sequences | None = None
     """Their terms, unless the feed's language changes before their turn."""
 
 
@@ -39,7 +39,7 @@ class Arrivals(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Assignments:
     """What one model said of each document."""
 
     model: int | None
@@ -50,7 +50,7 @@ class Verdicts:
     labels: list[str]
 
     @classmethod
-    def of(cls, model: Model | None, counts: TermCounts) -> "Verdicts":
+    def of(cls, model: Model | None, counts: TermCounts) -> Assignments:
         empty = counts.rows.lengths == 0
         if model is None:
             statuses = np.where(empty, EMPTY, WARMING_UP).astype(np.uint8)
@@ -58,11 +58,11 @@ class Verdicts:
         tags = model.assign(counts.rows, model.columns(counts.vocabulary.hashes))
         unplaced = np.where(empty, EMPTY, UNRECOGNIZED)
         statuses = np.where(tags.clusters[:, 0] >= 0, ASSIGNED, unplaced).astype(np.uint8)
-        # An entry names only the clusters that it uses. The last place stands for −1.
+        # An entry names only the clusters that it uses. The last index stands for −1.
         used = np.zeros(len(model.catalogue.clusters) + 1, bool)
         used[tags.clusters] = True
         numbers = np.append(np.cumsum(used[:-1]) - 1, -1).astype(np.int32)
-        clusters = [model.catalogue.clusters[place] for place in np.flatnonzero(used[:-1]).tolist()]
+        clusters = [model.catalogue.clusters[index] for index in np.flatnonzero(used[:-1]).tolist()]
         return cls(
             model.version,
             statuses,
@@ -84,9 +84,9 @@ class Entry:
     fingerprints: Hashes
     languages: Ints
     boilerplate: Hashes
-    verdicts: Verdicts
+    assignments: Assignments
     duplicates: Ints
-    """The places of the documents that are copies, and…"""
+    """The indexes of the documents that are copies, and…"""
     originals: list[str]
     """…the id of the document that each one copies."""
     stories: np.ndarray

@@ -20,6 +20,7 @@ MAX_CLUSTERS = 5000
 
 Stemmer = Literal["snowball", "porter", "lemma", "none"]
 Method = Literal["refined", "paper"]
+"""Each is a module in `clustering/methods`."""
 
 
 def _split_names(value: object) -> object:
@@ -230,8 +231,6 @@ class Settings(Frozen):
     def _topics_fit(self) -> Self:
         if len({topic.name for topic in self.topics}) < len(self.topics):
             raise ValueError("two topics have the same name")
-        if self.topics and self.method == "paper":
-            raise ValueError("named topics need --method refined")
         if self.clusters != "auto" and self.clusters < len(self.topics):
             raise ValueError(f"--clusters {self.clusters} is fewer than the named topics")
         return self
@@ -246,8 +245,8 @@ class Settings(Frozen):
             problem = first["msg"].removeprefix("Value error, ")
             if first["type"] == "extra_forbidden":
                 problem = f"'{first['loc'][-1]}' is not a setting"
-            place = f"{flag(str(first['loc'][0]))}: " if first["loc"] else ""
-            raise CdcError(place + problem) from None
+            index = f"{flag(str(first['loc'][0]))}: " if first["loc"] else ""
+            raise CdcError(index + problem) from None
 
     def recipe(self) -> Recipe:
         return Recipe(**{name: getattr(self, name) for name in Recipe.model_fields})

@@ -1,4 +1,4 @@
-FROM python:3.13-slim
+FROM python:3.14-slim
 
 # Kernels are compiled at build time, for any processor with AVX2. On ARM, pass CPU=generic.
 ARG CPU=x86-64-v3

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
-from cdc_stream.service.warm_up import warm_up
+from cdc_stream.service.pipeline.precompile import precompile
 from tests.servers.certificates import make_certificates
 from tests.servers.kafka import Kafka
 from tests.servers.process import MissingServerError
@@ -29,7 +29,7 @@ def pytest_addoption(parser):
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart():
     """The kernels are compiled once, before the processes that share the tests start."""
-    warm_up(searching=True)
+    precompile(searching=True)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -21,16 +21,14 @@ int32 = cast(Callable[[Any], int], np.int32)
 int64 = cast(Callable[[Any], int], np.int64)
 float32 = cast(Callable[[Any], float], np.float32)
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
 # Kernels allocate nothing, so reference counting is off: it would dominate the small helpers.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 # Kernels in other files compile these in, and numba would not notice a change to them.
 _SHARED = (
-    "arrays/jit arrays/lanes arrays/machine arrays/numbering clustering/divergence stories/state"
-    " text/characters text/extents"
+    "arrays/jit arrays/lanes arrays/machine arrays/numbering stories/state"
+    " clustering/information/divergence text/characters text/extents"
 ).split()
 _SHARED_STAMP = xxh3_64_hexdigest(
     b"".join(pkgutil.get_data("cdc_stream", f"{name}.py") or b"" for name in _SHARED)
@@ -53,21 +51,21 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         return super()._index_key(signature, codegen), _SHARED_STAMP
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a loop that only Python calls. It releases the GIL and is cached on disk."""
     compiled = numba.njit(**_OPTIONS)(function)
     compiled._cache = _Cache(function)
-    return cast(_Function, compiled)
+    return cast(Function, compiled)
 
 
 def is_cached(compiled: Any) -> bool:
     return any(key[-1] == _SHARED_STAMP for key in compiled._cache._cache_file._load_index())
 
 
-def helper(function: _Function) -> _Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. A real call would copy every array's header."""
     options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
-    return cast(_Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(**options)(function))
 
 
 @helper

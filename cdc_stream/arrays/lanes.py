@@ -222,13 +222,13 @@ _define(operator.truediv, "fdiv")
 
 
 @helper
-def place_of_least(table: Floats, row: int, count: int) -> int:
+def index_of_least(table: Floats, row: int, count: int) -> int:
     """The first column with the row's least value, in the lanes that `count` columns take up."""
     lowest = load(table, row, 0)
     for column in range(WIDTH, count, WIDTH):
         lowest = minimum(lowest, load(table, row, column))
-    lowest, place = splat(least(lowest)), 0
+    lowest, index = splat(least(lowest)), 0
     for column in range((count - 1) & -WIDTH, -1, -WIDTH):
         found = same_bits(load(table, row, column), lowest)
-        place = column + trailing_zeros(found) if found else place
-    return place
+        index = column + trailing_zeros(found) if found else index
+    return index

@@ -28,7 +28,7 @@ class Numbering:
         self._names: Strings = np.empty(0, object)
 
     @classmethod
-    def of(cls, hashes: Hashes, names: Strings) -> "Numbering":
+    def of(cls, hashes: Hashes, names: Strings) -> Numbering:
         numbering = cls()
         numbering.add(hashes, names.take)
         return numbering
@@ -45,7 +45,7 @@ class Numbering:
         return self._hashes[: self._count]
 
     def add(self, hashes: Hashes, names_at: Callable[[Ints], Sequence[str] | Strings]) -> Ints:
-        """`names_at` is asked only for the places of the hashes that are new."""
+        """`names_at` is asked only for the indexes of the hashes that are new."""
         numbers, fresh = self.claim(hashes)
         if len(fresh):
             self._names = grown(self._names, self._count)
@@ -53,7 +53,7 @@ class Numbering:
         return numbers
 
     def claim(self, hashes: Hashes) -> tuple[Ints, Ints]:
-        """With no names kept. Returns the numbers, and the places that got new ones."""
+        """With no names kept. Returns the numbers, and the indexes that got new ones."""
         known, (numbers, fresh) = self._count, np.empty((2, len(hashes)), np.int32)
         if 3 * (known + len(hashes)) > 2 * len(self._table):
             table = np.zeros((2 << (known + len(hashes)).bit_length(), 2), np.uint64)
@@ -77,8 +77,8 @@ def _home(table: Hashes, key: np.uint64) -> int:
 
 
 @helper
-def ask_ahead(table: Hashes, keys: Hashes, place: int) -> None:
-    prefetch(table, _home(table, keys[min(place + 12, len(keys) - 1)]), 0)
+def ask_ahead(table: Hashes, keys: Hashes, index: int) -> None:
+    prefetch(table, _home(table, keys[min(index + 12, len(keys) - 1)]), 0)
 
 
 @helper
@@ -93,20 +93,20 @@ def slot_of(table: Hashes, key: np.uint64) -> int:
 @kernel
 def _add(table: Hashes, hashes: Hashes, known: int, numbers: Ints, fresh: Ints) -> int:
     count = known
-    for place in range(len(hashes)):
-        ask_ahead(table, hashes, place)
-        slot = slot_of(table, hashes[place])
+    for index in range(len(hashes)):
+        ask_ahead(table, hashes, index)
+        slot = slot_of(table, hashes[index])
         if not table[slot, 1]:
-            fresh[count - known] = place
+            fresh[count - known] = index
             count += 1
-            table[slot, 0], table[slot, 1] = hashes[place], count
-        numbers[place] = int64(table[slot, 1]) - 1
+            table[slot, 0], table[slot, 1] = hashes[index], count
+        numbers[index] = int64(table[slot, 1]) - 1
     return count
 
 
 @kernel
 def _find(table: Hashes, hashes: Hashes, numbers: Ints) -> None:
-    for place in range(len(hashes)):
-        ask_ahead(table, hashes, place)
-        slot = slot_of(table, hashes[place])
-        numbers[place] = int64(table[slot, 1]) - 1 if table[slot, 0] == hashes[place] else -1
+    for index in range(len(hashes)):
+        ask_ahead(table, hashes, index)
+        slot = slot_of(table, hashes[index])
+        numbers[index] = int64(table[slot, 1]) - 1 if table[slot, 0] == hashes[index] else -1

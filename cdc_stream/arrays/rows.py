@@ -23,11 +23,11 @@ class Rows(NamedTuple):
     values: Floats
 
     @classmethod
-    def of(cls, lengths: Ints | Sequence[int], terms: Ints, values: Floats | Ints) -> "Rows":
+    def of(cls, lengths: Ints | Sequence[int], terms: Ints, values: Floats | Ints) -> Rows:
         return cls(starts_of(lengths), np.asarray(terms, np.int32), np.asarray(values, np.float32))
 
     @classmethod
-    def stack(cls, parts: Sequence["Rows"]) -> "Rows":
+    def stack(cls, parts: Sequence[Rows]) -> Rows:
         return cls.of(
             np.concatenate([part.lengths for part in parts]),
             np.concatenate([part.terms for part in parts]),
@@ -35,7 +35,7 @@ class Rows(NamedTuple):
         )
 
     @classmethod
-    def of_columns(cls, table: Floats, count: int) -> "Rows":
+    def of_columns(cls, table: Floats, count: int) -> Rows:
         """One row for each of the first `count` columns of a term-major table."""
         lengths = np.zeros(count, np.int64)
         _count_columns(table, lengths)
@@ -57,11 +57,11 @@ class Rows(NamedTuple):
         cells = slice(self.starts[number], self.starts[number + 1])
         return self.terms[cells], self.values[cells]
 
-    def part(self, numbers: slice) -> "Rows":
+    def part(self, numbers: slice) -> Rows:
         """For a kernel: it shares the cells, so its starts need not begin at zero."""
         return self._replace(starts=self.starts[numbers.start : numbers.stop + 1])
 
-    def with_values(self, values: Floats | Ints) -> "Rows":
+    def with_values(self, values: Floats | Ints) -> Rows:
         return Rows(self.starts, self.terms, np.asarray(values, np.float32))
 
     def sums(self, values: Floats | None = None) -> Floats:
@@ -80,27 +80,31 @@ class Rows(NamedTuple):
         _count_terms(self.terms, counts)
         return counts
 
-    def scaled(self, factors: Floats) -> "Rows":
+    def scaled(self, factors: Floats) -> Rows:
         values = np.empty_like(self.values)
         _scale(self, factors.astype(np.float32), values)
         return self.with_values(values)
 
-    def normalized(self) -> "Rows":
+    def damped(self) -> Rows:
+        """tf becomes 1 + ln tf."""
+        return self.with_values(1 + np.log(self.values))
+
+    def normalized(self) -> Rows:
         return self.scaled(1 / np.maximum(self.sums(), 1e-30))
 
-    def take(self, numbers: Ints) -> "Rows":
+    def take(self, numbers: Ints) -> Rows:
         starts = starts_of(self.starts[numbers + 1] - self.starts[numbers])
         taken = _blank(starts, starts[-1])
         _take(self, np.asarray(numbers, np.int64), taken)
         return taken
 
-    def renumbered(self, numbers: Ints) -> "Rows":
+    def renumbered(self, numbers: Ints) -> Rows:
         """Term t becomes `numbers[t]`; it is dropped where that is negative."""
         kept = _blank(np.zeros_like(self.starts), len(self.terms))
         _renumber(self, np.asarray(numbers, np.int32), kept)
         return kept.trimmed()
 
-    def heaviest(self, limit: int) -> "Rows":
+    def heaviest(self, limit: int) -> Rows:
         """Each row's `limit` largest values, in their order; the earlier wins a tie."""
         lengths = self.lengths
         if not len(lengths) or lengths.max() <= limit:
@@ -111,13 +115,13 @@ class Rows(NamedTuple):
         _keep_heaviest(self, self.values.view(np.int32), limit, padded, kept)
         return kept.trimmed()
 
-    def transposed(self, vocabulary_size: int) -> "Rows":
+    def transposed(self, vocabulary_size: int) -> Rows:
         """Posting lists: row t holds the numbers of the rows that contain term t, rising."""
         postings = _blank(starts_of(self.df(vocabulary_size)), len(self.terms))
         _transpose(self, postings.starts[:-1].copy(), postings)
         return postings
 
-    def trimmed(self) -> "Rows":
+    def trimmed(self) -> Rows:
         return Rows(self.starts, self.terms[: self.starts[-1]], self.values[: self.starts[-1]])
 
 
@@ -217,10 +221,10 @@ def _keep_heaviest(rows: Rows, all_bits: Ints, limit: int, padded: Floats, kept:
 def _transpose(rows: Rows, cursors: Ints, postings: Rows) -> None:
     for row in range(len(rows.starts) - 1):
         for cell in range(rows.starts[row], rows.starts[row + 1]):
-            place = cursors[rows.terms[cell]]
+            index = cursors[rows.terms[cell]]
             cursors[rows.terms[cell]] += 1
-            postings.terms[place] = row
-            postings.values[place] = rows.values[cell]
+            postings.terms[index] = row
+            postings.values[index] = rows.values[cell]
 
 
 @kernel
@@ -234,7 +238,7 @@ def _count_columns(table: Floats, lengths: Ints) -> None:
 def _copy_columns(table: Floats, cursors: Ints, rows: Rows) -> None:
     for term in range(len(table)):
         for column in range(len(cursors)):
-            place = np.uint64(cursors[column])
-            rows.terms[place] = term
-            rows.values[place] = table[term, column]
+            index = np.uint64(cursors[column])
+            rows.terms[index] = term
+            rows.values[index] = table[term, column]
             cursors[column] += table[term, column] > _RESIDUE

@@ -9,14 +9,14 @@ from pydantic_core import to_json
 from cdc_stream.cli.logs import printable
 from cdc_stream.cli.tables import cluster_table, table
 from cdc_stream.errors import CdcError
-from cdc_stream.service.check import recount, repair
-from cdc_stream.service.replica import Replica
+from cdc_stream.service.counters.check import recount, repair
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.status import Status
 from cdc_stream.service.views.clusters import edit_cluster, list_clusters
 from cdc_stream.service.views.health import corpus_health, stats
-from cdc_stream.service.views.scene import Scene
 from cdc_stream.service.views.searcher import Searcher
 from cdc_stream.service.views.shapes import SearchResult
+from cdc_stream.service.views.state import StateView
 from cdc_stream.settings import Settings
 from cdc_stream.store.backend import Backend
 from cdc_stream.store.manifest import read_state
@@ -33,7 +33,7 @@ def open_replica(settings: Settings, *, with_texts: bool) -> Replica:
 
 
 def show_clusters(arguments: argparse.Namespace, settings: Settings) -> int:
-    clusters = list_clusters(Scene.of(open_replica(settings, with_texts=False)))
+    clusters = list_clusters(StateView.of(open_replica(settings, with_texts=False)))
     return _print(arguments, clusters, cluster_table(clusters))
 
 
@@ -101,10 +101,10 @@ def transfer(arguments: argparse.Namespace, settings: Settings) -> int:
     exporting = arguments.command == "export"
     if arguments.file == MEMORY:
         raise CdcError("give a file's path: memory is gone when this command ends")
-    places = [_location(settings), arguments.file][:: 1 if exporting else -1]
-    source = open_backend(places[0], settings.namespace, create=False)
+    locations = [_location(settings), arguments.file][:: 1 if exporting else -1]
+    source = open_backend(locations[0], settings.namespace, create=False)
     read_state(source)
-    target = open_backend(places[1], settings.namespace, create=True)
+    target = open_backend(locations[1], settings.namespace, create=True)
     copy_state(source, target)
     target.close()
     source.close()

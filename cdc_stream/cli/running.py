@@ -18,10 +18,10 @@ from typing import TYPE_CHECKING
 from cdc_stream.cli.progress import progress
 from cdc_stream.engine import Engine
 from cdc_stream.errors import CdcError, UnavailableError
-from cdc_stream.service.runner import Runner
-from cdc_stream.service.settled import settle_files
+from cdc_stream.service.delivery.corpus import answer_corpus
+from cdc_stream.service.delivery.runner import Runner
+from cdc_stream.service.pipeline.precompile import is_compiled, precompile
 from cdc_stream.service.status import Status
-from cdc_stream.service.warm_up import is_compiled, warm_up
 from cdc_stream.settings import Settings
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def run(sources: Sequence[str], settings: Settings) -> int:
 def batch(sources: Sequence[str], settings: Settings) -> int:
     status = _start()
     with progress(status, settings):
-        engine = settle_files(sources, settings, status)
+        engine = answer_corpus(sources, settings, status)
     _summarize(engine, status, settings)
     return SOME_UNREADABLE if status.dead_letters else 0
 
@@ -88,21 +88,21 @@ def serve(sources: Sequence[str], settings: Settings) -> int:
     status = _start()
     server = _listen(settings, settings.http or DEFAULT_HTTP)
     replica = open_replica(settings, with_texts=True)
-    warm_up(searching=True)
+    precompile(searching=True)
     with _stopping(status):
         server.start(replica, replica.store, status, None)
         _say(settings, f"The dashboard is at {server.url}")
         status.ready = True
         while not status.stopping.wait(FOLLOW_SECONDS):
             with contextlib.suppress(UnavailableError):
-                status.patiently("store", replica.sync)
+                status.retry("store", replica.sync)
             status.turn(replica.engine.seen)
     server.stop()
     return 0
 
 
 def compile_kernels(sources: Sequence[str], settings: Settings) -> int:
-    warm_up(searching=True)
+    precompile(searching=True)
     return 0
 
 
@@ -135,7 +135,7 @@ def _keep_freed_memory() -> None:
         libc.mallopt(_M_ARENA_MAX, 1)  # what one thread frees, another can use
 
 
-def _listen(settings: Settings, address: str) -> "Server":
+def _listen(settings: Settings, address: str) -> Server:
     from cdc_stream.web.server import Server
 
     return Server(address, settings)
@@ -167,9 +167,9 @@ def _summarize(engine: Engine, status: Status, settings: Settings) -> None:
     if engine.model and settings.log_format == "text":
         from cdc_stream.cli.tables import cluster_table
         from cdc_stream.service.views.clusters import list_clusters
-        from cdc_stream.service.views.scene import Scene
+        from cdc_stream.service.views.state import StateView
 
-        _say(settings, cluster_table(list_clusters(Scene(engine)), SUMMARY_CLUSTERS))
+        _say(settings, cluster_table(list_clusters(StateView(engine)), SUMMARY_CLUSTERS))
     counts = {**status.answers, "resent": status.repeats, "unreadable": status.dead_letters}
     parts = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     seconds = time.monotonic() - status.started

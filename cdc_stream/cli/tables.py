@@ -18,7 +18,9 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
         space = " " * (widths[column] - _width(cell))
         return space + cell if right[column] else cell + space
 
-    return "\n".join("  ".join(map(padded, range(len(header)), line)).rstrip() for line in lines)
+    return "\n".join(
+        "  ".join(map(padded, range(len(header)), line, strict=True)).rstrip() for line in lines
+    )
 
 
 def cluster_table(clusters: Sequence[ClusterSummary], limit: int | None = None) -> str:

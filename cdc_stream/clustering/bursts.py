@@ -6,7 +6,7 @@ import numpy as np
 
 from cdc_stream.arrays.jit import Ints
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.clustering.bottleneck import Partition
+from cdc_stream.clustering.information.bottleneck import Partition
 
 RECENT = 1000
 SHARE, JUMP = 0.014, 4

@@ -9,11 +9,21 @@ import numpy as np
 from cdc_stream.arrays.jit import Floats, Hashes, Ints
 from cdc_stream.arrays.numbering import Numbering
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.clustering.bottleneck import size_costs
-from cdc_stream.clustering.catalogue import Catalogue
-from cdc_stream.clustering.choices import CHOICES, Attractors, choose, confidences, sharpness
-from cdc_stream.clustering.divergence import jensen_shannon, merge_costs, padded, sum_by_cluster
-from cdc_stream.clustering.weights import damped, weighted
+from cdc_stream.clustering.information.choices import (
+    CHOICES,
+    Attractors,
+    choose,
+    confidences,
+    sharpness,
+)
+from cdc_stream.clustering.information.divergence import (
+    jensen_shannon,
+    merge_costs,
+    padded,
+    sum_by_cluster,
+)
+from cdc_stream.clustering.method import Method, method_named
+from cdc_stream.clustering.naming.catalogue import Catalogue
 from cdc_stream.settings import Recipe
 
 STRANGE = 0.25
@@ -30,7 +40,7 @@ class Tags(NamedTuple):
     divergences: Floats
 
     @classmethod
-    def none(cls, count: int) -> "Tags":
+    def none(cls, count: int) -> Tags:
         return cls(
             np.full((count, CHOICES), -1, np.int32),
             np.zeros((count, CHOICES), np.float32),
@@ -64,16 +74,18 @@ class Model:
         return self.attractors.sums()
 
     @cached_property
+    def method(self) -> Method:
+        return method_named(self.recipe.method)
+
+    @cached_property
     def size_costs(self) -> Floats:
-        """With equal masses, as in the paper, the least cost is the least plain JS."""
-        return (
-            np.zeros(len(self.sizes)) if self.recipe.method == "paper" else size_costs(self.sizes)
-        )
+        return self.method.size_costs(self.sizes)
 
     @cached_property
     def _choosable(self) -> Attractors:
         masses = self.attractors.term_sums(len(self.terms)) / self.sizes.sum()
-        background = masses[: 0 if self.recipe.method == "paper" else None].astype(np.float32)
+        # The rest of a text can be costed against the whole only where sizes count.
+        background = masses[: None if self.size_costs.any() else 0].astype(np.float32)
         size_costs = padded(self.size_costs[None])
         return Attractors(
             self.table, size_costs, self.sizes, background, sharpness(self.sizes), self.doubt
@@ -88,9 +100,7 @@ class Model:
 
     def distributions(self, counts: Rows, columns: Ints) -> Rows:
         """p(y|x) over the model's terms; `columns` numbers the terms of `counts` for it."""
-        if self.recipe.method == "paper":
-            return counts.normalized().renumbered(columns)
-        return weighted(damped(counts.renumbered(columns)), self.weights).normalized()
+        return self.method.distributions(counts, columns, self.weights)
 
     def assign(self, counts: Rows, columns: Ints) -> Tags:
         rows = self.distributions(counts, columns)

@@ -7,7 +7,7 @@ import numpy as np
 from cdc_stream.arrays.jit import Hashes, Ints
 from cdc_stream.arrays.numbering import Strings
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.clustering.catalogue import Keyword
+from cdc_stream.clustering.naming.catalogue import Keyword
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Sample:
     terms: Strings
     hashes: Hashes
     forms: Strings
+    df: Ints
+    """Over the whole window."""
     population: int
     """How many documents the rows stand for."""
     recent: int = 0
@@ -38,6 +40,6 @@ class Sample:
 
 
 def evenly(total: int, count: int) -> Ints:
-    """At most `count` places, spread evenly over range(total)."""
+    """At most `count`indexes, spread evenly over range(total)."""
     count = min(count, total)
     return np.arange(count) * total // max(count, 1)

@@ -11,13 +11,13 @@ from cdc_stream.clustering.model import Model
 from cdc_stream.engine import Engine
 from cdc_stream.errors import CdcError
 from cdc_stream.library.documents import Document, listed
-from cdc_stream.service import schedule
-from cdc_stream.service.intake import Intake, decode_all
-from cdc_stream.service.settled import UNBOUNDED, fit_window
+from cdc_stream.service.delivery.corpus import UNBOUNDED, fit_window
+from cdc_stream.service.delivery.intake import Intake, decode_all
+from cdc_stream.service.pipeline import schedule
 from cdc_stream.settings import Method, Settings, Stemmer
 from cdc_stream.text.counts import TermCounts
 from cdc_stream.text.scan import scan
-from cdc_stream.transport.decoder import Decoded, Decoder
+from cdc_stream.transport.decoding.decoder import Decoded, Decoder
 
 
 class NotFittedError(CdcError, ValueError, AttributeError):

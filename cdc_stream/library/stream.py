@@ -14,21 +14,21 @@ from cdc_stream.answers import render
 from cdc_stream.errors import CdcError
 from cdc_stream.library.documents import Document, listed
 from cdc_stream.messages import Assignment, Event
-from cdc_stream.service import schedule
-from cdc_stream.service.intake import Intake, decode_all
-from cdc_stream.service.pipeline import Pipeline
+from cdc_stream.service.delivery.intake import Intake, decode_all
+from cdc_stream.service.pipeline import schedule
+from cdc_stream.service.pipeline.pipeline import Pipeline
 from cdc_stream.service.status import Status
 from cdc_stream.service.views.clusters import edit_cluster, list_clusters
-from cdc_stream.service.views.scene import Scene
 from cdc_stream.service.views.searcher import FOLDERS, PER_FOLDER, Searcher
 from cdc_stream.service.views.shapes import ClusterSummary, SearchResult, StorySummary, WordContext
+from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.stories import list_stories
 from cdc_stream.settings import Settings
 from cdc_stream.store.backend import Backend
 from cdc_stream.store.manifest import stored_settings
 from cdc_stream.store.store import MEMORY, open_backend
 from cdc_stream.text.scan import scan
-from cdc_stream.transport.decoder import Decoder
+from cdc_stream.transport.decoding.decoder import Decoder
 
 KEPT_EVENTS = 10_000
 
@@ -90,14 +90,14 @@ class StreamClusterer:
             self._sync()
             with self._replica.lock:
                 engine = self._replica.engine
-                verdicts = engine.judge(engine.count(words))
+                assignments = engine.assign(engine.count(words))
         extras = decoded.extras if any(decoded.extras) else None
-        return _assignments(render(decoded.ids, verdicts, extras=extras).lines())
+        return _assignments(render(decoded.ids, assignments, extras=extras).lines())
 
     def clusters(self) -> list[ClusterSummary]:
         """Largest first."""
         self._refresh()
-        return list_clusters(Scene.of(self._replica))
+        return list_clusters(StateView.of(self._replica))
 
     def stories(self, limit: int = 20) -> list[StorySummary]:
         """The largest in the window."""

@@ -42,21 +42,21 @@ class Index:
             segments = segments if last.first + last.size == end else segments[:-1]
         start = segments[-1].first + segments[-1].size if segments else window.first
         for first in range(start, end, self._segment_size):
-            places = np.arange(first, min(first + self._segment_size, end)) - window.first
-            postings = window.rows.take(places).transposed(len(window.df))
-            segments.append(_Segment(first, postings, len(places)))
+            positions = np.arange(first, min(first + self._segment_size, end)) - window.first
+            postings = window.rows.take(positions).transposed(len(window.df))
+            segments.append(_Segment(first, postings, len(positions)))
         self._segments = segments
 
     def analyze(self, texts: list[str]) -> Sequences:
-        return self._analyzer.analyze(scan(texts), self._window.language_tally, learning=False)
+        return self._analyzer.analyze(scan(texts), self._window.language_counts, learning=False)
 
     def having(self, terms: Ints) -> Flags:
         """The documents that have any of these terms."""
         found = np.zeros(self._window.size, bool)
         for segment in self._segments:
             known = terms[(terms >= 0) & (terms < segment.postings.size)]
-            places = segment.postings.take(known).terms + (segment.first - self._window.first)
-            found[places[places >= 0]] = True
+            positions = segment.postings.take(known).terms + (segment.first - self._window.first)
+            found[positions[positions >= 0]] = True
         return found
 
     def having_phrase(self, phrase: Hashes, candidates: Flags) -> Flags:
@@ -68,7 +68,7 @@ class Index:
             if not found[start:stop].any():
                 continue
             if segment.phrases is None:
-                sequences = self.analyze([window.text(place) for place in range(start, stop)])
+                sequences = self.analyze([window.text(position) for position in range(start, stop)])
                 in_order = sequences.vocabulary.hashes.astype(np.uint32)[sequences.tokens]
                 segment.phrases = window.first + start, sequences.starts, in_order
             first, starts, hashes = segment.phrases
@@ -82,9 +82,9 @@ def _keep_phrase(starts: Ints, hashes: Ints, phrase: Ints, found: Flags) -> None
     for document in range(len(found)):
         if found[document]:
             found[document] = False
-            for place in range(starts[document], starts[document + 1] - len(phrase) + 1):
+            for position in range(starts[document], starts[document + 1] - len(phrase) + 1):
                 matched = 0
-                while matched < len(phrase) and hashes[place + matched] == phrase[matched]:
+                while matched < len(phrase) and hashes[position + matched] == phrase[matched]:
                     matched += 1
                 if matched == len(phrase):
                     found[document] = True

@@ -19,7 +19,7 @@ EXAMPLE_MATCHES = 100
 
 @dataclass(frozen=True)
 class Matches:
-    places: Ints
+    positions: Ints
     scores: Floats
     terms: Ints
     """What to highlight."""
@@ -32,8 +32,8 @@ def match_query(query: str, index: Index, window: Snapshot) -> Matches:
     numbers = window.find(sequences.vocabulary.hashes)
     found: dict[Text, Flags] = {}
     wanted_terms: list[Ints] = [np.empty(0, np.int32)]
-    for place, (leaf, wanted) in enumerate(listed):
-        tokens = sequences.tokens[sequences.starts[place] : sequences.starts[place + 1]]
+    for position, (leaf, wanted) in enumerate(listed):
+        tokens = sequences.tokens[sequences.starts[position] : sequences.starts[position + 1]]
         if not len(tokens):
             continue
         having = np.logical_and.reduce([index.having(numbers[[token]]) for token in tokens])
@@ -48,9 +48,9 @@ def match_query(query: str, index: Index, window: Snapshot) -> Matches:
         raise CdcError("the query has only stop words, numbers or links, which are not indexed")
     terms = np.unique(np.concatenate(wanted_terms))
     terms = terms[terms >= 0]
-    places = np.flatnonzero(matching & (window.rows.lengths > 0))
-    scores = ranking.cosines(window, places, terms, np.ones(len(terms)))
-    return _ranked(places, scores, terms, len(places))
+    positions = np.flatnonzero(matching & (window.rows.lengths > 0))
+    scores = ranking.cosines(window, positions, terms, np.ones(len(terms)))
+    return _ranked(positions, scores, terms, len(positions))
 
 
 def match_example(terms: Ints, tf: Floats, index: Index, window: Snapshot) -> Matches:
@@ -59,16 +59,18 @@ def match_example(terms: Ints, tf: Floats, index: Index, window: Snapshot) -> Ma
     weights = (1 + np.log(tf)) * ranking.idf(window)[terms]
     order = np.lexsort((-weights, window.df[terms] < 2))
     telling = terms[order[:EXAMPLE_TERMS]]
-    places = np.flatnonzero(index.having(telling))
-    scores = 1 - ranking.divergences(window, places, terms, tf)
-    return _ranked(places, scores, telling, EXAMPLE_MATCHES)
+    positions = np.flatnonzero(index.having(telling))
+    scores = 1 - ranking.divergences(window, positions, terms, tf)
+    return _ranked(positions, scores, telling, EXAMPLE_MATCHES)
 
 
-def _ranked(places: Ints, scores: Floats, terms: Ints, limit: int) -> Matches:
+def _ranked(positions: Ints, scores: Floats, terms: Ints, limit: int) -> Matches:
     """The newer document wins a tie."""
-    keys = np.maximum(scores, 0).astype(np.float32).view(np.int32).astype(np.int64) << 32 | places
+    keys = (
+        np.maximum(scores, 0).astype(np.float32).view(np.int32).astype(np.int64) << 32 | positions
+    )
     order = np.argsort(-keys)[:limit]
-    return Matches(places[order], scores[order], terms)
+    return Matches(positions[order], scores[order], terms)
 
 
 def _evaluate(query: Query, found: dict[Text, Flags]) -> Flags | None:

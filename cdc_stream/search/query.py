@@ -24,12 +24,12 @@ class Text:
 
 @dataclass(frozen=True)
 class Not:
-    part: "Query"
+    part: Query
 
 
 @dataclass(frozen=True)
 class Group:
-    parts: tuple["Query", ...]
+    parts: tuple[Query, ...]
     needs_all: bool
 
 

@@ -13,20 +13,20 @@ def idf(window: Snapshot) -> Floats:
     return np.asarray(np.log1p(window.size / np.maximum(window.df, 1).astype(np.float32)))
 
 
-def cosines(window: Snapshot, places: Ints, terms: Ints, tf: Floats) -> Floats:
+def cosines(window: Snapshot, positions: Ints, terms: Ints, tf: Floats) -> Floats:
     weights, probe = _probe(window, terms, tf)
-    scores = np.empty(len(places), np.float32)
+    scores = np.empty(len(positions), np.float32)
     probe /= max(float(np.linalg.norm(probe[terms])), 1e-30)
-    _cosines(window.rows, places, weights, probe, scores)
+    _cosines(window.rows, positions, weights, probe, scores)
     return scores
 
 
-def divergences(window: Snapshot, places: Ints, terms: Ints, tf: Floats) -> Floats:
+def divergences(window: Snapshot, positions: Ints, terms: Ints, tf: Floats) -> Floats:
     """Jensen-Shannon, in bits, between the weighted terms taken as distributions."""
     weights, probe = _probe(window, terms, tf)
-    scores = np.empty(len(places), np.float32)
+    scores = np.empty(len(positions), np.float32)
     probe /= max(float(probe.sum()), 1e-30)
-    _divergences(window.rows, places, weights, probe, scores)
+    _divergences(window.rows, positions, weights, probe, scores)
     return np.clip(scores, 0, 1)
 
 
@@ -47,10 +47,10 @@ def _weight(rows: Rows, cell: int, weights: Floats) -> float:
 
 
 @kernel
-def _cosines(rows: Rows, places: Ints, weights: Floats, probe: Floats, scores: Floats) -> None:
-    for number in range(len(places)):
+def _cosines(rows: Rows, positions: Ints, weights: Floats, probe: Floats, scores: Floats) -> None:
+    for number in range(len(positions)):
         product, square = float32(0), float32(1e-30)
-        for cell in range(rows.starts[places[number]], rows.starts[places[number] + 1]):
+        for cell in range(rows.starts[positions[number]], rows.starts[positions[number] + 1]):
             weight = _weight(rows, cell, weights)
             product += weight * probe[np.uint32(rows.terms[cell])]
             square += weight * weight
@@ -58,9 +58,11 @@ def _cosines(rows: Rows, places: Ints, weights: Floats, probe: Floats, scores: F
 
 
 @kernel
-def _divergences(rows: Rows, places: Ints, weights: Floats, probe: Floats, scores: Floats) -> None:
-    for number in range(len(places)):
-        first, end = rows.starts[places[number]], rows.starts[places[number] + 1]
+def _divergences(
+    rows: Rows, positions: Ints, weights: Floats, probe: Floats, scores: Floats
+) -> None:
+    for number in range(len(positions)):
+        first, end = rows.starts[positions[number]], rows.starts[positions[number] + 1]
         total = shared = float32(0)
         for cell in range(first, end):
             total += _weight(rows, cell, weights)

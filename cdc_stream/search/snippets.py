@@ -31,13 +31,13 @@ def opening(text: str) -> str:
     return "".join(piece for piece, _ in _snippet(text, None))
 
 
-def key_phrases(places: Ints, left_out: Ints, index: Index, window: Snapshot) -> list[str]:
+def key_phrases(positions: Ints, left_out: Ints, index: Index, window: Snapshot) -> list[str]:
     """Neighbouring terms that several of the best documents share, then single terms."""
-    places = places[:PHRASE_DOCUMENTS]
+    positions = positions[:PHRASE_DOCUMENTS]
     idf, phrases, used = ranking.idf(window), [], set(left_out.tolist())
-    sequences = index.analyze([window.text(place, PHRASE_BYTES) for place in places])
+    sequences = index.analyze([window.text(position, PHRASE_BYTES) for position in positions])
     tokens = window.find(sequences.vocabulary.hashes)[sequences.tokens].astype(np.int64)
-    owners = np.repeat(np.arange(len(places)), np.diff(sequences.starts))
+    owners = np.repeat(np.arange(len(positions)), np.diff(sequences.starts))
     a, b = tokens[:-1], tokens[1:]
     paired = (owners[:-1] == owners[1:]) & (a >= 0) & (b >= 0) & (a != b)
     once_each = np.unique((a * len(idf) + b)[paired] * PHRASE_DOCUMENTS + owners[:-1][paired])
@@ -48,7 +48,7 @@ def key_phrases(places: Ints, left_out: Ints, index: Index, window: Snapshot) ->
         if counts[pair] > 1 and not used.issuperset(terms):
             phrases.append(_joined(*window.forms[terms]))
             used.update(terms)
-    singles, counts = np.unique(window.rows.take(places).terms, return_counts=True)
+    singles, counts = np.unique(window.rows.take(positions).terms, return_counts=True)
     best = singles[np.argsort(-(counts - 0.8) * idf[singles], kind="stable")[: 4 * KEY_PHRASES]]
     phrases += [window.forms[term] for term in best.tolist() if term not in used]
     return phrases[:KEY_PHRASES]

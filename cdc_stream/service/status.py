@@ -5,14 +5,12 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
-from cdc_stream.entry import STATUSES, Verdicts
+from cdc_stream.entry import STATUSES, Assignments
 from cdc_stream.errors import UnavailableError
 
-_Result = TypeVar("_Result")
 _log = logging.getLogger(__name__)
 
 MAX_PAUSE_SECONDS = 5.0
@@ -49,8 +47,8 @@ class Status:
         since, before = self._totals[0] if self._totals else (0, self._seen)
         return max(self._seen - before, 0) / max(time.monotonic() - since, 0.1)
 
-    def count(self, verdicts: Verdicts) -> None:
-        counts = np.bincount(verdicts.statuses, minlength=len(STATUSES)).tolist()
+    def count(self, assignments: Assignments) -> None:
+        counts = np.bincount(assignments.statuses, minlength=len(STATUSES)).tolist()
         self.answers.update(dict(zip(STATUSES, counts, strict=True)))
 
     def turn(self, seen: int | None = None) -> None:
@@ -70,7 +68,7 @@ class Status:
         elif self.problems.pop(part, None):
             _log.warning("the %s is back", part)
 
-    def patiently(self, part: str, call: Callable[[], _Result]) -> _Result:
+    def retry[Result](self, part: str, call: Callable[[], Result]) -> Result:
         """Retry through an outage, with back-off, until told to stop."""
         pause = 0.05
         while True:

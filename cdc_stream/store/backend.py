@@ -29,7 +29,7 @@ class Write:
     delete: Sequence[Cell] = ()
     deltas: TermDeltas | None = None
     push: str | None = None
-    """A token for the log's next place: adds 1 to head.last, and fills `order` and `places`."""
+    """A token for the log's next index: adds 1 to head.last, and fills `order` and `places`."""
 
 
 class Backend(Protocol):
@@ -41,6 +41,6 @@ class Backend(Protocol):
         """One snapshot of these fields of each hash or counter; None asks for all of them."""
 
     def write(self, write: Write) -> int | None:
-        """None if an expectation failed; otherwise the place of the pushed token, or 0."""
+        """None if an expectation failed; otherwise the index of the pushed token, or 0."""
 
     def close(self) -> None: ...

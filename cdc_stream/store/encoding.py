@@ -10,11 +10,11 @@ from pydantic_core import from_json, to_json
 
 from cdc_stream.arrays.jit import Floats, Hashes, Ints
 from cdc_stream.arrays.numbering import Numbering
-from cdc_stream.arrays.pieces import Pieces
+from cdc_stream.arrays.packed import PackedBytes
 from cdc_stream.arrays.rows import Rows, starts_of
-from cdc_stream.clustering.catalogue import Catalogue
 from cdc_stream.clustering.model import Model, Tags
-from cdc_stream.entry import Entry, Verdicts
+from cdc_stream.clustering.naming.catalogue import Catalogue
+from cdc_stream.entry import Assignments, Entry
 from cdc_stream.messages import Event
 from cdc_stream.settings import Recipe
 from cdc_stream.stories.table import REFERENCE
@@ -29,7 +29,7 @@ MAX_TEXT_BYTES = 50_000
 class Totals(NamedTuple):
     """What the counters need of an entry."""
 
-    terms: Pieces
+    terms: PackedBytes
     hashes: Hashes
     df: Ints
     tf: Ints
@@ -68,11 +68,11 @@ def unpack(packed: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def encode_entry(entry: Entry) -> bytes:
-    vocabulary, rows, verdicts = entry.counts.vocabulary, entry.counts.rows, entry.verdicts
+    vocabulary, rows, assignments = entry.counts.vocabulary, entry.counts.rows, entry.assignments
     values = {
-        "model": verdicts.model,
-        "cluster_ids": verdicts.cluster_ids,
-        "labels": verdicts.labels,
+        "model": assignments.model,
+        "cluster_ids": assignments.cluster_ids,
+        "labels": assignments.labels,
         "originals": entry.originals,
         "tick": entry.tick,
         "events": [event.model_dump() for event in entry.events],
@@ -92,10 +92,10 @@ def encode_entry(entry: Entry) -> bytes:
         "fingerprints": entry.fingerprints,
         "languages": entry.languages,
         "boilerplate": entry.boilerplate,
-        "statuses": verdicts.statuses,
-        "clusters": verdicts.tags.clusters.astype(np.int16),
-        "confidences": verdicts.tags.confidences,
-        "divergences": verdicts.tags.divergences,
+        "statuses": assignments.statuses,
+        "clusters": assignments.tags.clusters.astype(np.int16),
+        "confidences": assignments.tags.confidences,
+        "divergences": assignments.tags.divergences,
         "duplicates": _narrow(entry.duplicates),
         "stories": entry.stories.tobytes(),
         "story_merges": entry.story_merges.tobytes(),
@@ -107,9 +107,9 @@ def decode_entry(packed: bytes) -> Entry:
     values, arrays = unpack(packed)
     size = len(arrays["times"])
     vocabulary = Vocabulary(
-        Pieces.of_joined(arrays["vocabulary"]),
+        PackedBytes.of_joined(arrays["vocabulary"]),
         arrays["hashes"].copy(),
-        Pieces.of_joined(arrays["forms"]),
+        PackedBytes.of_joined(arrays["forms"]),
         arrays["form_counts"].astype(np.int32),
     )
     tags = Tags(
@@ -125,7 +125,7 @@ def decode_entry(packed: bytes) -> Entry:
         fingerprints=arrays["fingerprints"].copy(),
         languages=arrays["languages"],
         boilerplate=arrays["boilerplate"],
-        verdicts=Verdicts(
+        assignments=Assignments(
             values["model"], arrays["statuses"], tags, values["cluster_ids"], values["labels"]
         ),
         duplicates=arrays["duplicates"].astype(np.int64),
@@ -143,13 +143,18 @@ def decode_totals(packed: bytes) -> Totals:
     hashes, rows = arrays["hashes"].copy(), _rows(arrays, "tf")
     df, tf = rows.df(len(hashes)), rows.term_sums(len(hashes)).astype(np.int64)
     clusters = arrays["clusters"].reshape(rows.size, -1)[:, 0]
-    terms = Pieces.of_joined(arrays["vocabulary"])
+    terms = PackedBytes.of_joined(arrays["vocabulary"])
     return Totals(terms, hashes, df, tf, arrays["times"], clusters, values["cluster_ids"])
 
 
 def kept_texts(words: Words) -> list[bytes]:
     ends = words.bounds[:-1] + np.minimum(words.text_bytes, MAX_TEXT_BYTES)
-    return list(map(words.utf8.__getitem__, map(slice, words.bounds.tolist(), ends.tolist())))
+    return list(
+        map(
+            words.utf8.__getitem__,
+            map(slice, words.bounds[:-1].tolist(), ends.tolist(), strict=True),
+        )
+    )
 
 
 def encode_texts(kept: list[bytes]) -> bytes:
@@ -175,7 +180,7 @@ def encode_model(model: Model) -> bytes:
     }
     arrays: dict[str, np.ndarray | bytes] = {
         "catalogue": model.catalogue.model_dump_json().encode(),
-        "vocabulary": Pieces.of_texts(model.terms.names.tolist()).data,
+        "vocabulary": PackedBytes.of_texts(model.terms.names.tolist()).data,
         "hashes": model.terms.hashes,
         "weights": model.weights,
         "lengths": _narrow(model.attractors.lengths),
@@ -188,7 +193,7 @@ def encode_model(model: Model) -> bytes:
 def decode_model(packed: bytes) -> Model:
     values, arrays = unpack(packed)
     terms = Numbering()
-    terms.add(arrays["hashes"].copy(), Pieces.of_joined(arrays["vocabulary"]).texts)
+    terms.add(arrays["hashes"].copy(), PackedBytes.of_joined(arrays["vocabulary"]).texts)
     return Model(
         version=values["version"],
         recipe=Recipe(**values["recipe"]),

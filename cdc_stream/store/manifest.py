@@ -38,11 +38,11 @@ def stored_settings(backend: Backend) -> dict[str, object]:
     return {**dict(stored.text), **dict(stored.recipe), **windows}
 
 
-def parse_manifest(stored: bytes, place: str) -> Manifest:
+def parse_manifest(stored: bytes, location: str) -> Manifest:
     version = from_json(stored)["format"]
     if version > FORMAT:
         raise CdcError(
-            f"the state in {place} has format {version}, and this release reads up to {FORMAT}: "
+            f"the state in {location} has format {version}, and this release reads up to {FORMAT}: "
             "upgrade cdc-stream"
         )
     return Manifest.model_validate_json(stored)

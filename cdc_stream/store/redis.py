@@ -112,8 +112,8 @@ class RedisBackend:
         }
         script = self._append if write.push else self._write
         with self._errors():
-            place: int = script(keys=list(self._keys.values()), args=[to_json(plan), *values])
-        return None if place < 0 else place
+            index: int = script(keys=list(self._keys.values()), args=[to_json(plan), *values])
+        return None if index < 0 else index
 
     def close(self) -> None:
         self._client.close()

@@ -77,11 +77,11 @@ class SqliteBackend:
         with self._transaction("BEGIN IMMEDIATE"):
             if any(self._get(*cell) != value for cell, value in write.expect.items()):
                 return None
-            put, place = dict(write.put), 0
+            put, index = dict(write.put), 0
             if write.push:
-                place = int(self._get("head", "last") or 0) + 1
-                put["head", "last"] = put["places", write.push] = b"%d" % place
-                put["order", str(place)] = write.push.encode()
+                index = int(self._get("head", "last") or 0) + 1
+                put["head", "last"] = put["places", write.push] = b"%d" % index
+                put["order", str(index)] = write.push.encode()
             db.executemany(
                 f"DELETE FROM cells WHERE {_CELL}", [(namespace, *c) for c in write.delete]
             )
@@ -92,7 +92,7 @@ class SqliteBackend:
             if deltas:
                 db.execute(_ADD, (namespace, deltas))
                 db.execute(_SWEEP, (namespace,))
-        return place
+        return index
 
     def close(self) -> None:
         with self._lock:

@@ -33,7 +33,7 @@ class Ticket(NamedTuple):
     token: str
 
     @classmethod
-    def issue(cls, documents: int, text_bytes: int) -> "Ticket":
+    def issue(cls, documents: int, text_bytes: int) -> Ticket:
         return cls(f"{secrets.token_hex(10)}:{documents}:{text_bytes}")
 
     @property
@@ -51,7 +51,7 @@ class Head:
     span: Span
     model_key: str | None
     known: Ticket | None
-    """What stands now at the place that the caller knows."""
+    """What stands now at the index that the caller knows."""
 
 
 @dataclass(frozen=True)
@@ -115,15 +115,15 @@ class Store:
         )
 
     def append(self, commit: Commit) -> int:
-        """Add an entry to the log, if the writer still owns its partitions. Returns its place."""
+        """Add an entry to the log, if the writer still owns its partitions. Returns its index."""
         token = commit.ticket.token
         put = {("entries", token): commit.entry, **_cells("outbox", commit.outbox)}
         if commit.texts is not None:
             put["texts", token] = commit.texts
         expect = {("places", token): None, **self._owned(commit.owners)}
-        place = self.backend.write(Write(expect, put, push=token))
-        if place is not None:
-            return place
+        index = self.backend.write(Write(expect, put, push=token))
+        if index is not None:
+            return index
         cells = self.backend.read({"head": ["epoch"], "places": [token]})
         self._check_epoch(cells["head"])
         if token not in cells["places"]:
@@ -131,10 +131,12 @@ class Store:
         return int(cells["places"][token])
 
     def tickets(self, first: int, last: int) -> list[Ticket] | None:
-        """Of the entries at these places; None if any is gone."""
-        places = [str(place) for place in range(first, last + 1)]
-        tokens = self.backend.read({"order": places})["order"]
-        return [Ticket(tokens[p].decode()) for p in places] if len(tokens) == len(places) else None
+        """Of the entries at these indexes; None if any is gone."""
+        indexes = [str(index) for index in range(first, last + 1)]
+        tokens = self.backend.read({"order": indexes})["order"]
+        return (
+            [Ticket(tokens[p].decode()) for p in indexes] if len(tokens) == len(indexes) else None
+        )
 
     def entries(self, tickets: Sequence[Ticket]) -> list[bytes] | None:
         """None if any is gone."""
@@ -171,9 +173,9 @@ class Store:
         """Move the counters and trim the log, unless another worker has moved them first."""
         volumes = step.volumes or {}
         delete = [("volumes", bucket) for bucket, value in volumes.items() if value is None]
-        for place, ticket in enumerate(step.trimmed, step.old.tail + 1):
+        for index, ticket in enumerate(step.trimmed, step.old.tail + 1):
             delete += [(name, ticket.token) for name in ("entries", "texts", "places")]
-            delete.append(("order", str(place)))
+            delete.append(("order", str(index)))
         put = {("volumes", bucket): value for bucket, value in volumes.items() if value is not None}
         put["head", "span"] = step.new.encode()
         expect = {**self._owned({}), ("head", "span"): step.old.encode()}

@@ -12,16 +12,16 @@ import numpy as np
 from cdc_stream.arrays.jit import Floats, Ints, float32, helper, int64, kernel
 from cdc_stream.arrays.lanes import (
     WIDTH,
+    index_of_least,
     load,
     maximum,
-    place_of_least,
     pushed,
     same_bits,
     splat,
     store,
 )
 from cdc_stream.arrays.machine import CACHE_LINE, prefetch, trailing_zeros
-from cdc_stream.clustering.divergence import paired_overlap
+from cdc_stream.clustering.information.divergence import paired_overlap
 from cdc_stream.stories.state import NOMINEES, NONE, POSTINGS, STORY_TERMS, Batch, State
 
 JOIN = 0.31
@@ -115,18 +115,18 @@ def _absorb(state: State, slot: int, terms: Ints, masses: Floats) -> None:
         state.probe[np.uint32(state.terms[slot, cell])] = cell + 1
     for cell in range(len(terms)):
         term, mass = np.uint32(terms[cell]), masses[cell]
-        place = int64(state.probe[term]) - 1
-        if place >= 0:
-            mass += state.masses[slot, place]
+        index = int64(state.probe[term]) - 1
+        if index >= 0:
+            mass += state.masses[slot, index]
         elif story.length < STORY_TERMS:
-            place = int64(story.length)
+            index = int64(story.length)
             story.length += 1
         else:
-            place = place_of_least(state.masses, slot, STORY_TERMS)
-            if state.masses[slot, place] >= mass:
+            index = index_of_least(state.masses, slot, STORY_TERMS)
+            if state.masses[slot, index] >= mass:
                 continue
-            state.probe[np.uint32(state.terms[slot, place])] = 0
-        state.terms[slot, place], state.masses[slot, place] = term, mass
+            state.probe[np.uint32(state.terms[slot, index])] = 0
+        state.terms[slot, index], state.masses[slot, index] = term, mass
         _post(state, terms[cell], slot, math.sqrt(mass / story.mass) * bonus)
     for cell in range(story.length):
         state.probe[np.uint32(state.terms[slot, cell])] = 0
@@ -145,17 +145,17 @@ def _nominate(state: State, terms: Ints, shares: Floats, least: float) -> int:
             count += np.uint64(state.votes[slot] == 0)
             state.votes[slot] += root * state.strengths[term, posting]
     rivals, lacks = np.uint64(0), state.scratch
-    for place in range(count):
-        slot = np.uint32(state.touched[place])
+    for index in range(count):
+        slot = np.uint32(state.touched[index])
         votes, state.votes[slot] = state.votes[slot], 0
         state.touched[rivals], lacks[0, rivals] = slot, -votes
         rivals += np.uint64(votes > float32(least))
     store(lacks, 0, rivals, splat(0.0))
     found = min(int64(rivals), NOMINEES)
     for rank in range(found):
-        place = place_of_least(lacks, 0, int64(rivals))
-        state.nominees[rank], lacks[0, place] = state.touched[place], 0
-        _ask_for_story(state, state.touched[place])
+        index = index_of_least(lacks, 0, int64(rivals))
+        state.nominees[rank], lacks[0, index] = state.touched[index], 0
+        _ask_for_story(state, state.touched[index])
     return found
 
 

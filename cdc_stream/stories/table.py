@@ -9,7 +9,7 @@ import numpy as np
 from cdc_stream.arrays.growing import grown
 from cdc_stream.arrays.jit import Floats, Hashes, Ints
 from cdc_stream.arrays.lanes import zero_table
-from cdc_stream.arrays.pieces import Pieces
+from cdc_stream.arrays.packed import PackedBytes
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.stories import kernels
 from cdc_stream.stories.kernels import HALF_LIFE
@@ -52,11 +52,11 @@ def ticks(count: int, seconds: float | None) -> float:
     return min(1.0, max(seconds, 0) / count * HALF_LIFE / HALF_LIFE_SECONDS)
 
 
-def story_ids(references: np.ndarray) -> Pieces:
+def story_ids(references: np.ndarray) -> PackedBytes:
     """The 24 hex digits of each reference's id."""
     raw = np.ascontiguousarray(references).view(np.uint8).reshape(-1, REFERENCE.itemsize)[:, :12]
     digits = np.frombuffer(binascii.hexlify(raw.tobytes()), np.uint8)
-    return Pieces(digits, 24 * np.arange(len(references) + 1))
+    return PackedBytes(digits, 24 * np.arange(len(references) + 1))
 
 
 class Stories:
@@ -130,7 +130,7 @@ class Stories:
         """The slot that an id was given, which may since have been merged into another."""
         try:
             slot = self._slots[int(story_id[1:17], 16)]
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             return None
         return slot if self.id_of(slot) == story_id else None
 

@@ -9,11 +9,11 @@ import numpy as np
 from cdc_stream.arrays.growing import Column, grown
 from cdc_stream.arrays.jit import Hashes, Ints, kernel, mix
 from cdc_stream.arrays.numbering import Numbering, hashes_of
-from cdc_stream.arrays.pieces import GrowingTexts, Pieces
+from cdc_stream.arrays.packed import GrowingTexts, PackedBytes
 from cdc_stream.settings import TextSettings
 from cdc_stream.text import languages
+from cdc_stream.text.normalizer import NO_TERM, Normalizer, folded, written
 from cdc_stream.text.scan import SHOUTED, Words
-from cdc_stream.text.spelling import NO_TERM, Speller, folded, written
 
 CACHED_FORMS = 400_000
 """The cache starts afresh past this many forms: about 60 MB, against stemming them again."""
@@ -25,9 +25,9 @@ _UNRESOLVED = -1
 class Vocabulary:
     """The terms of one batch, each with its commonest written form there and that form's count."""
 
-    terms: Pieces
+    terms: PackedBytes
     hashes: Hashes
-    forms: Pieces
+    forms: PackedBytes
     form_counts: Ints
 
 
@@ -49,7 +49,7 @@ class Analyzer:
         self._settings = settings
         automatic = settings.language == "auto"
         self._language = None if automatic else languages.language_number(settings.language)
-        self._spellers = {self._language or 0: Speller(settings, self._language or 0)}
+        self._normalizers = {self._language or 0: Normalizer(settings, self._language or 0)}
         self._lock = threading.Lock()
         self._forget()
 
@@ -57,27 +57,27 @@ class Analyzer:
         """A fitted estimator can be pickled, though a stemmer cannot: all but this is a cache."""
         return Analyzer, (self._settings,)
 
-    def analyze(self, words: Words, language_tally: Ints, *, learning: bool) -> Sequences:
-        """`language_tally` counts the feed's documents so far by evident language."""
+    def analyze(self, words: Words, language_counts: Ints, *, learning: bool) -> Sequences:
+        """`language_counts` counts the feed's documents so far by evident language."""
         with self._lock:
-            return self._analyze(words, language_tally, learning)
+            return self._analyze(words, language_counts, learning)
 
-    def agrees(self, learnt: Sequences, language_tally: Ints) -> bool:
-        """Whether this tally would give the same sequences."""
-        return learnt.usual_language == self._usual(language_tally, learnt.evident_languages)
+    def agrees(self, learnt: Sequences, language_counts: Ints) -> bool:
+        """Whether these counts would give the same sequences."""
+        return learnt.usual_language == self._usual(language_counts, learnt.evident_languages)
 
-    def _usual(self, tally: Ints, evident: Ints) -> int:
+    def _usual(self, counted: Ints, evident: Ints) -> int:
         if self._language is not None:
             return self._language
-        return languages.usual_language(tally + np.bincount(evident, minlength=256))
+        return languages.usual_language(counted + np.bincount(evident, minlength=256))
 
-    def _analyze(self, words: Words, language_tally: Ints, learning: bool) -> Sequences:
+    def _analyze(self, words: Words, language_counts: Ints, learning: bool) -> Sequences:
         if len(self._forms) > CACHED_FORMS:
             self._forget()
         forms = self._number_forms(words)
         votes = languages.Votes.of(words, self._language_bits.values.take(forms))
         evident = votes.evident()
-        usual = self._usual(language_tally, evident if learning else evident[:0])
+        usual = self._usual(language_counts, evident if learning else evident[:0])
         chosen = votes.choose(usual) if self._language is None else np.full(words.size, usual)
 
         # A reading is a form in one language: "die" is a term in English and none in German.
@@ -122,8 +122,8 @@ class Analyzer:
             forms = words.forms.take(fresh)
             shown = written(forms.texts())
             keys = folded(shown)
-            self._written.append(Pieces.of_texts(shown))
-            self._keys.append(Pieces.of_texts(keys))
+            self._written.append(PackedBytes.of_texts(shown))
+            self._keys.append(PackedBytes.of_texts(keys))
             self._key_hashes.append(hashes_of(keys))
             bits = map(languages.LANGUAGE_BITS.get, keys, itertools.repeat(0))
             self._language_bits.append(np.fromiter(bits, np.uint64, len(keys)))
@@ -136,18 +136,18 @@ class Analyzer:
         table = self._term_of_form[language] = grown(table, len(self._forms), _UNRESOLVED)
         fresh = forms[table.take(forms) == _UNRESOLVED]
         if len(fresh):
-            if language not in self._spellers:
-                self._spellers[language] = Speller(self._settings, language)
+            if language not in self._normalizers:
+                self._normalizers[language] = Normalizer(self._settings, language)
             keys, capitals = (
                 self._keys.take(fresh).texts(),
                 self._in_capitals.values[fresh].tolist(),
             )
-            table[fresh] = self._add_terms(self._spellers[language].terms(keys, capitals))
+            table[fresh] = self._add_terms(self._normalizers[language].terms(keys, capitals))
         return table.take(forms)
 
     def _add_terms(self, terms: list[str]) -> Ints:
         numbers, fresh = self._terms.claim(hashes_of(terms))
-        self._term_texts.append(Pieces.of_texts(terms).take(fresh))
+        self._term_texts.append(PackedBytes.of_texts(terms).take(fresh))
         self._local = grown(self._local, len(self._terms))
         return numbers
 
@@ -158,9 +158,9 @@ def _count_readings(
 ) -> None:
     for document in range(len(rows)):
         state = np.uint64(0)
-        for place in range(starts[document], starts[document + 1]):
-            uses[rows[document], tokens[place]] += 1
-            state = (state + key_hashes[tokens[place]]) * np.uint64(0x9E3779B97F4A7C15)
+        for index in range(starts[document], starts[document + 1]):
+            uses[rows[document], tokens[index]] += 1
+            state = (state + key_hashes[tokens[index]]) * np.uint64(0x9E3779B97F4A7C15)
         fingerprints[document] = mix(fingerprints[document], state)
 
 
@@ -187,8 +187,8 @@ def _translate(
 ) -> None:
     filled = 0
     for document in range(len(rows)):
-        for place in range(starts[document], starts[document + 1]):
-            term = local[rows[document], tokens[place]]
+        for index in range(starts[document], starts[document + 1]):
+            term = local[rows[document], tokens[index]]
             out_tokens[filled] = term - 1
             filled += term > 0
         out_starts[document + 1] = filled

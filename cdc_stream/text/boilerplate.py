@@ -74,11 +74,11 @@ def _arrays(sequences: Sequences) -> tuple[Ints, Ints, Hashes]:
 
 
 @helper
-def _roll(run: np.uint64, tokens: Ints, hashes: Hashes, place: int, first: int) -> np.uint64:
+def _roll(run: np.uint64, tokens: Ints, hashes: Hashes, index: int, first: int) -> np.uint64:
     """The hash of the run that ends at `place`, from that of the run before."""
-    run = run * _BASE + hashes[tokens[place]]
-    if place - first >= RUN:
-        run -= hashes[tokens[place - RUN]] * _BASE_TO_RUN
+    run = run * _BASE + hashes[tokens[index]]
+    if index - first >= RUN:
+        run -= hashes[tokens[index - RUN]] * _BASE_TO_RUN
     return np.uint64(run)
 
 
@@ -90,9 +90,9 @@ def _count_runs(
         if not learnt[document]:
             continue
         first, run = starts[document], np.uint64(0)
-        for place in range(first, starts[document + 1]):
-            run = _roll(run, tokens, hashes, place, first)
-            if place - first < RUN - 1:
+        for index in range(first, starts[document + 1]):
+            run = _roll(run, tokens, hashes, index, first)
+            if index - first < RUN - 1:
                 continue
             slot = run >> np.uint64(64 - _SLOT_BITS)
             if sketch.runs[slot] == run:
@@ -120,9 +120,9 @@ def _strip(
     for document in range(len(starts) - 1):
         first, run = starts[document], np.uint64(0)
         kept_in_a_row = 0
-        for place in range(first, starts[document + 1]):
-            run = _roll(run, tokens, hashes, place, first)
-            out_tokens[filled] = tokens[place]
+        for index in range(first, starts[document + 1]):
+            run = _roll(run, tokens, hashes, index, first)
+            out_tokens[filled] = tokens[index]
             filled += 1
             kept_in_a_row += 1
             slot = run >> np.uint64(64 - _SLOT_BITS)
@@ -131,7 +131,7 @@ def _strip(
                 filled -= min(kept_in_a_row, RUN)
                 kept_in_a_row = 0
         if filled == out_starts[document]:  # nothing but boilerplate: then that is its subject
-            for place in range(first, starts[document + 1]):
-                out_tokens[filled] = tokens[place]
+            for index in range(first, starts[document + 1]):
+                out_tokens[filled] = tokens[index]
                 filled += 1
         out_starts[document + 1] = filled

@@ -6,7 +6,7 @@ import numpy as np
 
 from cdc_stream.arrays.jit import Ints, kernel
 from cdc_stream.arrays.numbering import hashes_of
-from cdc_stream.arrays.pieces import Pieces
+from cdc_stream.arrays.packed import PackedBytes
 from cdc_stream.arrays.rows import Rows, starts_of
 from cdc_stream.text.analyzer import Sequences, Vocabulary
 
@@ -26,8 +26,8 @@ def count_terms(sequences: Sequences, *, bigrams: bool) -> TermCounts:
     rows = Rows(
         np.zeros_like(sequences.starts), np.empty(cells, np.int32), np.empty(cells, np.float32)
     )
-    places = np.full(sequences.vocabulary.terms.size, -1, np.int32)
-    _count(sequences.tokens, sequences.starts, places, rows)
+    indexes = np.full(sequences.vocabulary.terms.size, -1, np.int32)
+    _count(sequences.tokens, sequences.starts, indexes, rows)
     return TermCounts(sequences.vocabulary, rows.trimmed())
 
 
@@ -42,9 +42,9 @@ def _with_bigrams(sequences: Sequences) -> Sequences:
     lefts, rights = np.divmod(distinct, max(size, 1))
     pairs = _paired(single.terms, lefts, rights)
     vocabulary = Vocabulary(
-        Pieces.stack([single.terms, pairs]),
+        PackedBytes.stack([single.terms, pairs]),
         np.concatenate([single.hashes, hashes_of(pairs.texts())]),
-        Pieces.stack([single.forms, _paired(single.forms, lefts, rights)]),
+        PackedBytes.stack([single.forms, _paired(single.forms, lefts, rights)]),
         np.concatenate([single.form_counts, counts.astype(np.int32)]),
     )
     return replace(
@@ -55,24 +55,24 @@ def _with_bigrams(sequences: Sequences) -> Sequences:
     )
 
 
-def _paired(words: Pieces, lefts: Ints, rights: Ints) -> Pieces:
+def _paired(words: PackedBytes, lefts: Ints, rights: Ints) -> PackedBytes:
     data, starts = words.take(np.stack([lefts, rights], axis=1).ravel())
     data[starts[1::2] - 1] = ord(" ")
-    return Pieces(data, starts[::2].copy())
+    return PackedBytes(data, starts[::2].copy())
 
 
 @kernel
-def _count(tokens: Ints, starts: Ints, places: Ints, rows: Rows) -> None:
+def _count(tokens: Ints, starts: Ints, indexes: Ints, rows: Rows) -> None:
     filled = 0
     for document in range(len(starts) - 1):
         first = filled
-        for place in range(starts[document], starts[document + 1]):
-            term = tokens[place]
-            fresh = places[term] < first
-            cell = filled if fresh else places[term]
+        for index in range(starts[document], starts[document + 1]):
+            term = tokens[index]
+            fresh = indexes[term] < first
+            cell = filled if fresh else indexes[term]
             rows.values[filled] = 0
             rows.terms[cell] = term
             rows.values[cell] += 1
-            places[term] = cell
+            indexes[term] = cell
             filled += fresh
         rows.starts[document + 1] = filled

@@ -57,7 +57,7 @@ class Votes(NamedTuple):
     most: Ints
 
     @classmethod
-    def of(cls, words: Words, form_bits: Hashes) -> "Votes":
+    def of(cls, words: Words, form_bits: Hashes) -> Votes:
         leaders, most = np.zeros((2, words.size), np.uint8)
         votes = cls(np.zeros((words.size, _BITS), np.uint8), leaders, most)
         _count_votes(words.tokens, words.starts, form_bits, votes.counts.view(np.uint64), votes)
@@ -73,10 +73,10 @@ class Votes(NamedTuple):
         return np.where(leads, self.leaders, np.uint8(usual))
 
 
-def usual_language(tally: Ints) -> int:
+def usual_language(counted: Ints) -> int:
     """The feed's language, from a count of its documents by evident language."""
-    scores = tally[: len(LANGUAGES)].astype(float)
-    scores[ENGLISH] += UNDECIDED_AS_ENGLISH * tally[UNDECIDED]
+    scores = counted[: len(LANGUAGES)].astype(float)
+    scores[ENGLISH] += UNDECIDED_AS_ENGLISH * counted[UNDECIDED]
     return int(scores.argmax())
 
 
@@ -87,8 +87,8 @@ def _count_votes(
     """`eights` is the counts, eight at a time."""
     for document in range(len(starts) - 1):
         first = starts[document]
-        for place in range(first, min(starts[document + 1], first + VOTING_WORDS)):
-            bits = form_bits[np.uint32(tokens[place])]
+        for index in range(first, min(starts[document + 1], first + VOTING_WORDS)):
+            bits = form_bits[np.uint32(tokens[index])]
             for eight in range(_BITS // 8):
                 byte = bits >> np.uint64(8 * eight) & np.uint64(0xFF)
                 eights[document, eight] += _BITS_AS_BYTES[byte]

@@ -9,7 +9,7 @@ import numpy as np
 
 from cdc_stream.arrays.jit import Hashes, Ints, helper, int64, kernel, mix
 from cdc_stream.arrays.machine import copy_bytes, prefetch
-from cdc_stream.arrays.pieces import Pieces
+from cdc_stream.arrays.packed import PackedBytes
 from cdc_stream.arrays.rows import starts_of
 from cdc_stream.text.characters import MARK, SEPARATOR, UNSPACED, UPPER, character_classes
 from cdc_stream.text.extents import (
@@ -47,7 +47,7 @@ class Words:
     """Document d is the forms numbered `tokens[starts[d]:starts[d + 1]]`."""
 
     form_hashes: Hashes
-    forms: Pieces
+    forms: PackedBytes
     tokens: Ints
     starts: Ints
     number_hashes: Hashes
@@ -103,7 +103,10 @@ def scan(texts: Sequence[str]) -> Words:
             break
         slots *= 4
     # Copies, so that the next batch gets the same ample room again.
-    hashes, lines = output.form_hashes[:forms].copy(), Pieces.of_joined(output.form_bytes[:written])
+    hashes, lines = (
+        output.form_hashes[:forms].copy(),
+        PackedBytes.of_joined(output.form_bytes[:written]),
+    )
     tokens = output.tokens[: output.starts[-1]].copy()
     return Words(hashes, lines, tokens, output.starts, output.number_hashes, joined, bounds)
 

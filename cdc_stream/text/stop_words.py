@@ -1,6 +1,6 @@
 """Function words by language. They are dropped, and they tell which language a text is in."""
 
-# Stored entries refer to a language by its place here, so add new ones at the end.
+# Stored entries refer to a language by its index here, so add new ones at the end.
 _WORDS = {
     "english": """a about above across after again against ago all almost along already also
         although always am among amongst an and another any anybody anyone anything anyway are

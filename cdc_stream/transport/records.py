@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from cdc_stream.arrays.pieces import Pieces
+from cdc_stream.arrays.packed import PackedBytes
 
 EVERYTHING = 2**63 - 1
 
@@ -19,7 +19,7 @@ class Chunk:
     raws: Sequence[bytes]
     values: Iterable[Any]
     """Each a mapping of fields, a text, or the BadRecordError that says why it is neither."""
-    place: Callable[[int], str]
+    location: Callable[[int], str]
     """Where the record with this index is, for a message."""
     through: int = EVERYTHING
     """Once this chunk is answered, so is every record of the partition up to this offset."""
@@ -34,14 +34,14 @@ class Chunk:
     reply: Callable[[list[bytes | str]], None] | None = None
     """Takes each record's answer, or the reason that it has none."""
 
-    def rejected(self, index: int, reason: str) -> "Rejected":
+    def rejected(self, index: int, reason: str) -> Rejected:
         original = self.originals[index] if self.originals else None
-        return Rejected(self.place(index), reason, self.raws[index], original)
+        return Rejected(self.location(index), reason, self.raws[index], original)
 
 
 @dataclass(frozen=True)
 class Rejected:
-    place: str
+    location: str
     reason: str
     raw: bytes
     original: Any
@@ -111,7 +111,7 @@ class Source:
 
 
 class Sink(Protocol):
-    def send(self, keys: Sequence[str], lines: Pieces) -> None: ...
+    def send(self, keys: Sequence[str], lines: PackedBytes) -> None: ...
 
     def flush(self) -> None:
         """Returns once all that was sent is safe."""

@@ -11,13 +11,13 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from cdc_stream.errors import CdcError, UnavailableError
 from cdc_stream.search.query import QueryError
-from cdc_stream.service.replica import Replica
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.status import Status
-from cdc_stream.service.views.scene import NotFoundError
 from cdc_stream.service.views.searcher import Searcher
+from cdc_stream.service.views.state import NotFoundError
 from cdc_stream.settings import Settings
 from cdc_stream.store.store import Store
-from cdc_stream.transport.submissions import Submissions
+from cdc_stream.transport.sources.submissions import Submissions
 from cdc_stream.web.metrics import make_registry
 from cdc_stream.web.reads import read_routes
 from cdc_stream.web.writes import write_routes
@@ -69,8 +69,8 @@ def make_app(
 
 def _explain(request: Request, error: Exception) -> JSONResponse:
     code = {NotFoundError: 404, UnavailableError: 503}.get(type(error), 400)  # type: ignore[arg-type]
-    place = {"position": error.position} if isinstance(error, QueryError) else {}
-    return JSONResponse({"detail": str(error), **place}, code)
+    location = {"position": error.position} if isinstance(error, QueryError) else {}
+    return JSONResponse({"detail": str(error), **location}, code)
 
 
 def _explain_invalid(request: Request, error: Exception) -> JSONResponse:

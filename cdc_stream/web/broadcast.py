@@ -8,7 +8,7 @@ from cdc_stream.answers import render_entry
 from cdc_stream.entry import Entry
 from cdc_stream.errors import UnavailableError
 from cdc_stream.messages import Event
-from cdc_stream.service.replica import Replica
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.status import Status
 
 KEPT_EVENTS = 200

@@ -8,7 +8,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from cdc_stream.entry import STATUSES
-from cdc_stream.service.replica import Replica
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.status import Status
 
 _SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)

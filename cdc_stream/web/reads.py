@@ -8,13 +8,13 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
 from cdc_stream.messages import Event
-from cdc_stream.service.replica import Replica
+from cdc_stream.service.counters.volumes import Volumes
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.status import Status
 from cdc_stream.service.views import clusters, health, shapes, stories
-from cdc_stream.service.views.scene import Scene
 from cdc_stream.service.views.searcher import FOLDERS, PER_FOLDER, Searcher
+from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.timelines import cluster_timeline
-from cdc_stream.service.volumes import Volumes
 from cdc_stream.store.store import Store
 from cdc_stream.web.broadcast import Broadcast
 
@@ -35,7 +35,7 @@ def read_routes(replica: Replica, store: Store, status: Status, searcher: Search
     @router.get("/clusters")
     def list_clusters() -> list[shapes.ClusterSummary]:
         """The clusters of the present model, largest first."""
-        return clusters.list_clusters(Scene.of(replica))
+        return clusters.list_clusters(StateView.of(replica))
 
     @router.get("/clusters/{id}")
     def get_cluster(id: str) -> shapes.ClusterDetail:
@@ -55,8 +55,8 @@ def read_routes(replica: Replica, store: Store, status: Status, searcher: Search
     @router.get("/documents")
     def latest_documents(limit: Limit = 20) -> list[shapes.DocumentSummary]:
         """The newest documents."""
-        scene = Scene.of(replica)
-        return [scene.summary(place) for place in range(scene.window.size)[::-1][:limit]]
+        view = StateView.of(replica)
+        return [view.summary(index) for index in range(view.window.size)[::-1][:limit]]
 
     @router.get("/documents/{id:path}")
     def get_document(id: str) -> shapes.DocumentDetail:
@@ -79,7 +79,7 @@ def read_routes(replica: Replica, store: Store, status: Status, searcher: Search
     def timeline(span: Literal["window", "history"] = "window") -> shapes.Timeline:
         """Documents by cluster over time: in the window, or by the hour for longer."""
         return cluster_timeline(
-            Scene.of(replica), history=span == "history", volumes=Volumes(store)
+            StateView.of(replica), history=span == "history", volumes=Volumes(store)
         )
 
     @router.get("/events")

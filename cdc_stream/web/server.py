@@ -6,11 +6,11 @@ import threading
 import uvicorn
 
 from cdc_stream.errors import CdcError
-from cdc_stream.service.replica import Replica
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
 from cdc_stream.store.store import Store
-from cdc_stream.transport.submissions import Submissions
+from cdc_stream.transport.sources.submissions import Submissions
 from cdc_stream.web.app import make_app
 from cdc_stream.web.guard import Guard, is_loopback
 

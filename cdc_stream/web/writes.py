@@ -9,16 +9,16 @@ from pydantic_core import to_json
 
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Assignment
-from cdc_stream.service.intake import decode_all
-from cdc_stream.service.replica import Replica
+from cdc_stream.service.delivery.intake import decode_all
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views import clusters, shapes
 from cdc_stream.service.views.searcher import Searcher
 from cdc_stream.service.views.tagging import explain
 from cdc_stream.settings import Settings
 from cdc_stream.store.store import Store
 from cdc_stream.text.scan import scan
-from cdc_stream.transport.decoder import Decoder
-from cdc_stream.transport.submissions import Submissions
+from cdc_stream.transport.decoding.decoder import Decoder
+from cdc_stream.transport.sources.submissions import Submissions
 
 MAX_DOCUMENTS = 5000
 

@@ -5,7 +5,7 @@ import numpy as np
 from cdc_stream.arrays.growing import grown
 from cdc_stream.arrays.jit import Floats, Ints, kernel
 from cdc_stream.arrays.numbering import Numbering, Strings
-from cdc_stream.arrays.pieces import Pieces
+from cdc_stream.arrays.packed import PackedBytes
 from cdc_stream.text.analyzer import Vocabulary
 
 NEVER = -(2**62)
@@ -53,16 +53,16 @@ class Lexicon:
 
 
 @kernel
-def _vote(forms: Pieces, counts: Ints, terms: Ints, votes: Ints, won: Ints) -> int:
+def _vote(forms: PackedBytes, counts: Ints, terms: Ints, votes: Ints, won: Ints) -> int:
     """A majority vote finds each term's commonest form with one counter a term."""
     winners = 0
-    for place, term in enumerate(terms):
+    for index, term in enumerate(terms):
         form = 0
-        for byte in forms.data[forms.starts[place] : forms.starts[place + 1]]:
+        for byte in forms.data[forms.starts[index] : forms.starts[index + 1]]:
             form = form * 257 + byte
-        votes[term, 1] += counts[place] if votes[term, 0] == form else -counts[place]
+        votes[term, 1] += counts[index] if votes[term, 0] == form else -counts[index]
         if votes[term, 1] < 0:
-            votes[term, 0], votes[term, 1], won[winners] = form, -votes[term, 1], place
+            votes[term, 0], votes[term, 1], won[winners] = form, -votes[term, 1], index
             winners += 1
     return winners
 

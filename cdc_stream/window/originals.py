@@ -42,14 +42,14 @@ def _move(table: Hashes, first: int, larger: Hashes) -> None:
 
 @kernel
 def _claim(table: Hashes, keys: Hashes, candidates: Flags, first: int, end: int, out: Ints) -> None:
-    for place in range(len(keys)):
-        ask_ahead(table, keys, place)
-        out[place] = end + place
-        if candidates[place]:
-            slot = slot_of(table, keys[place])
+    for index in range(len(keys)):
+        ask_ahead(table, keys, index)
+        out[index] = end + index
+        if candidates[index]:
+            slot = slot_of(table, keys[index])
             if int64(table[slot, 1]) <= first:
-                table[slot, 0], table[slot, 1] = keys[place], end + place + 1
-            out[place] = int64(table[slot, 1]) - 1
+                table[slot, 0], table[slot, 1] = keys[index], end + index + 1
+            out[index] = int64(table[slot, 1]) - 1
 
 
 @kernel

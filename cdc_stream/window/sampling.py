@@ -35,6 +35,7 @@ def take_sample(rows: Rows, lexicon: Lexicon, size: int, *, stream: bool) -> Sam
         terms=lexicon.terms[used],
         hashes=lexicon.numbering.hashes[used],
         forms=lexicon.forms[: len(used)][used],
+        df=lexicon.df[: len(used)][used],
         population=len(filled),
         recent=recent,
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Hashes, Ints
 from cdc_stream.arrays.numbering import Numbering, Strings
-from cdc_stream.arrays.pieces import Pieces
+from cdc_stream.arrays.packed import PackedBytes
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.text.analyzer import Vocabulary
 from cdc_stream.text.counts import TermCounts
@@ -15,7 +15,7 @@ from cdc_stream.window.window import Window
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A document's place counts from the window's start; its number, from the feed's."""
+    """A document's position counts from the window's start; its number, from the feed's."""
 
     first: int
     rows: Rows
@@ -30,10 +30,10 @@ class Snapshot:
     terms: Strings
     forms: Strings
     df: Ints
-    language_tally: Ints
+    language_counts: Ints
 
     @classmethod
-    def of(cls, window: Window, texts: Strings | None) -> "Snapshot":
+    def of(cls, window: Window, texts: Strings | None) -> Snapshot:
         lexicon = window.lexicon
         return cls(
             first=window.first,
@@ -48,7 +48,7 @@ class Snapshot:
             terms=lexicon.terms,
             forms=lexicon.forms,
             df=lexicon.df[: len(lexicon)].copy(),
-            language_tally=window.language_tally.copy(),
+            language_counts=window.language_counts.copy(),
         )
 
     @property
@@ -60,14 +60,17 @@ class Snapshot:
         numbers = self.numbering.find(hashes)
         return np.where(numbers < len(self.df), numbers, -1)
 
-    def text(self, place: int, limit: int | None = None) -> str:
-        return str((self.texts[place] or b"")[:limit], "utf-8", "ignore")
+    def text(self, position: int, limit: int | None = None) -> str:
+        return str((self.texts[position] or b"")[:limit], "utf-8", "ignore")
 
-    def counts(self, places: Ints) -> TermCounts:
-        rows = self.rows.take(places)
+    def counts(self, positions: Ints) -> TermCounts:
+        rows = self.rows.take(positions)
         used = np.flatnonzero(rows.df(len(self.df)))
         numbers = np.zeros(len(self.df), np.int32)
         numbers[used] = np.arange(len(used))
-        terms, forms = Pieces.of_texts(self.terms[used]), Pieces.of_texts(self.forms[used])
+        terms, forms = (
+            PackedBytes.of_texts(self.terms[used]),
+            PackedBytes.of_texts(self.forms[used]),
+        )
         vocabulary = Vocabulary(terms, self.numbering.hashes[used], forms, self.df[used])
         return TermCounts(vocabulary, rows.renumbered(numbers))

@@ -8,7 +8,7 @@ import numpy as np
 from cdc_stream.arrays.growing import Column
 from cdc_stream.arrays.jit import Flags, Hashes, Ints
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.entry import Entry, Verdicts
+from cdc_stream.entry import Assignments, Entry
 from cdc_stream.window.lexicon import Lexicon
 from cdc_stream.window.originals import Originals
 
@@ -18,7 +18,7 @@ class Window:
         self.max_documents, self.max_bytes = max_documents, max_bytes
         self.first = self.end = 0
         self.lexicon = Lexicon()
-        self.language_tally: Ints = np.zeros(256, np.int64)
+        self.language_counts: Ints = np.zeros(256, np.int64)
         self.ids = Column(object)
         self.times = Column(np.float64)
         self.clusters = Column(np.uint64)
@@ -50,10 +50,10 @@ class Window:
         """For each of the next documents, the number of the first with its fingerprint."""
         return self._originals.claim(fingerprints, candidates, self.first, self.end)
 
-    def original_of(self, place: int) -> int:
-        """The place of the document that this one copies, or else its own."""
-        number = self._originals.find(self._fingerprints.values[place])
-        return number - self.first if number >= self.first else place
+    def original_of(self, index: int) -> int:
+        """The index of the document that this one copies, or else its own."""
+        number = self._originals.find(self._fingerprints.values[index])
+        return number - self.first if number >= self.first else index
 
     def append_rows(self, rows: Rows) -> None:
         """The first half of adding a batch: its terms, numbered by the lexicon."""
@@ -64,27 +64,27 @@ class Window:
 
     def append_decisions(self, entry: Entry, story_slots: Ints) -> None:
         """The second half, which also drops the documents that no longer fit."""
-        self.clusters.append(_cluster_keys(entry.verdicts))
-        self.divergences.append(entry.verdicts.tags.divergences)
+        self.clusters.append(_cluster_keys(entry.assignments))
+        self.divergences.append(entry.assignments.tags.divergences)
         self.ids.append(entry.ids)
         self.times.append(entry.times)
         self.story_slots.append(story_slots)
         self._fingerprints.append(entry.fingerprints)
         self._languages.append(entry.languages)
         self._byte_starts.append(self._byte_starts.values[-1] + np.cumsum(entry.text_bytes))
-        self.language_tally += np.bincount(entry.languages, minlength=256)
+        self.language_counts += np.bincount(entry.languages, minlength=256)
         byte_starts = self._byte_starts.values
         too_large = int(np.searchsorted(byte_starts, byte_starts[-1] - self.max_bytes))
         surplus = min(max(len(self) - self.max_documents, too_large), len(self) - 1)
         if surplus > 0:
             self._drop(surplus)
 
-    def retag(self, verdicts: Verdicts, end: int) -> None:
-        """New verdicts on the documents before number `end`, which had waited for a model."""
-        count = min(len(verdicts.statuses), end - self.first)
-        places = slice(end - self.first - count, end - self.first)
-        self.clusters.values[places] = _cluster_keys(verdicts)[-count:]
-        self.divergences.values[places] = verdicts.tags.divergences[-count:]
+    def retag(self, assignments: Assignments, end: int) -> None:
+        """New assignments on the documents before number `end`, which had waited for a model."""
+        count = min(len(assignments.statuses), end - self.first)
+        indexes = slice(end - self.first - count, end - self.first)
+        self.clusters.values[indexes] = _cluster_keys(assignments)[-count:]
+        self.divergences.values[indexes] = assignments.tags.divergences[-count:]
 
     def renumber(self, kept: Ints, numbers: Ints) -> None:
         """Term `kept[t]` becomes t; `numbers` is the inverse."""
@@ -95,7 +95,7 @@ class Window:
     def _drop(self, count: int) -> None:
         cells = self._starts.values[count] - self._starts.values[0]
         self.lexicon.count(self._terms.values[:cells], -1)
-        self.language_tally -= np.bincount(self._languages.values[:count], minlength=256)
+        self.language_counts -= np.bincount(self._languages.values[:count], minlength=256)
         self._terms.drop(cells)
         self._tf.drop(cells)
         for column in (
@@ -113,9 +113,9 @@ class Window:
         self.first += count
 
 
-def _cluster_keys(verdicts: Verdicts) -> Hashes:
-    keys = np.array([*map(cluster_key, verdicts.cluster_ids), 0], np.uint64)
-    return keys[verdicts.tags.clusters[:, 0]]
+def _cluster_keys(assignments: Assignments) -> Hashes:
+    keys = np.array([*map(cluster_key, assignments.cluster_ids), 0], np.uint64)
+    return keys[assignments.tags.clusters[:, 0]]
 
 
 def cluster_key(cluster_id: str) -> int:

@@ -8,9 +8,20 @@ from scipy.special import softmax
 from scipy.stats import entropy
 
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.clustering.bottleneck import SIZE_PRIOR, SIZE_WEIGHT, Members, Partition
-from cdc_stream.clustering.choices import CROWDING, SHARPNESS, Attractors, confidences, sharpness
-from cdc_stream.clustering.divergence import mass_costs, merge_costs, nearest, sum_by_cluster
+from cdc_stream.clustering.information.bottleneck import SIZE_PRIOR, SIZE_WEIGHT, Members, Partition
+from cdc_stream.clustering.information.choices import (
+    CROWDING,
+    SHARPNESS,
+    Attractors,
+    confidences,
+    sharpness,
+)
+from cdc_stream.clustering.information.divergence import (
+    mass_costs,
+    merge_costs,
+    nearest,
+    sum_by_cluster,
+)
 from tests.support.reference import dense
 
 WIDTH = 30

@@ -8,7 +8,7 @@ from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 from scipy.stats import entropy
 
-from cdc_stream.clustering import paper
+from cdc_stream.clustering.methods import paper
 from cdc_stream.window.sampling import take_sample
 from tests.support import reference
 from tests.support.runs import run
@@ -29,7 +29,7 @@ def compare(texts, split, clusters, **bands):
     window, contexts = result.engine.window, reference.contexts(tf)
     sample = take_sample(window.rows(), window.lexicon, len(texts), stream=False)
     postings = sample.counts.transposed(len(sample.terms))
-    selection = paper.select(sample, postings, postings.lengths, result.engine.recipe)
+    selection = paper.select(sample, postings, result.engine.recipe)
     expected = dict(zip(terms, entropy(contexts, axis=1), strict=True))
     candidates = sample.terms[selection.candidates]
     assert selection.entropies == pytest.approx([expected[term] for term in candidates], abs=1e-9)

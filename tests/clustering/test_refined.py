@@ -8,7 +8,7 @@ import pytest
 
 from cdc_stream import StreamClusterer
 from cdc_stream.arrays import parts
-from cdc_stream.clustering.identity import heirs
+from cdc_stream.clustering.naming.identity import heirs
 from cdc_stream.entry import ASSIGNED, UNRECOGNIZED
 from cdc_stream.text.scan import scan
 from cdc_stream.text.stop_words import STOP_WORDS
@@ -135,7 +135,7 @@ def test_a_short_text_needs_one_known_word_and_a_long_one_more():
     engine, known = run(feed(600)).engine, Writer.keywords(0)[0]
     unknown = [word(10**6 + number) for number in range(20)]
     texts = [" ".join(words) for words in (unknown[:5], [known, *unknown[:5]], [known, *unknown])]
-    statuses = engine.judge(engine.count(scan(texts))).statuses
+    statuses = engine.assign(engine.count(scan(texts))).statuses
     assert statuses.tolist() == [UNRECOGNIZED, ASSIGNED, UNRECOGNIZED]
 
 

@@ -12,12 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cdc_stream.cli.main import main
-from cdc_stream.service import feeding, schedule
-from cdc_stream.service.ledger import Ledger
+from cdc_stream.service.delivery import reader as feeding
+from cdc_stream.service.delivery.outbox import Outbox
+from cdc_stream.service.pipeline import schedule
 from cdc_stream.store.store import Store
-from cdc_stream.transport.file_sinks import LineSink
 from cdc_stream.transport.kafka.producer import Producer
 from cdc_stream.transport.kafka.source import KafkaSource
+from cdc_stream.transport.sinks.files import LineSink
 
 
 class Reader(ThreadPoolExecutor):
@@ -30,7 +31,7 @@ STEPS = {
     "produce": (Producer, "_hand_over"),
     "check_deliveries": (Producer, "_check"),
     "commit_offsets": (KafkaSource, "acknowledge"),
-    "clear_outbox": (Ledger, "acknowledge"),
+    "clear_outbox": (Outbox, "acknowledge"),
     "count": (Store, "count"),
     "publish": (Store, "publish"),
     "write_file": (LineSink, "send"),
@@ -70,5 +71,5 @@ if __name__ == "__main__":
     feeding.ThreadPoolExecutor = Reader
     schedule.MAX_BATCH = 100  # so that a backlog of many batches is quick to make
     if os.environ.get("BREAK_FENCING"):
-        Ledger.owners = lambda self, chunks: {}
+        Outbox.owners = lambda self, chunks: {}
     main()

@@ -24,12 +24,12 @@ logger.ready.level=INFO
 
 def _java():
     if not shutil.which("java") or not (LIBRARIES.is_dir() or shutil.which("mvn")):
-        raise MissingServerError("install Java 17 or later and Maven, which fetches the broker")
+        raise MissingServerError("install Java 25 and Maven 3.10, which fetches the broker")
     with Path(__file__).with_name("pom.xml").open() as pom:
         fcntl.flock(pom, fcntl.LOCK_EX)  # another test process may be fetching them
         if not LIBRARIES.is_dir():
             partial = LIBRARIES.with_suffix(".partial")
-            goal = ["dependency:copy-dependencies", f"-DoutputDirectory={partial}"]
+            goal = ["validate", "dependency:copy-dependencies", f"-DoutputDirectory={partial}"]
             if subprocess.run(["mvn", "-q", "-B", "-f", pom.name, *goal]).returncode:
                 raise MissingServerError("Maven could not fetch the broker from Maven Central")
             partial.rename(LIBRARIES)

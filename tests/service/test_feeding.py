@@ -2,10 +2,10 @@
 
 from types import SimpleNamespace
 
-from cdc_stream.service.feeding import read_live
+from cdc_stream.service.delivery.reader import read_live
 from cdc_stream.service.status import Status
 from cdc_stream.transport.records import Reading, Source
-from cdc_stream.transport.submissions import chunk_of
+from cdc_stream.transport.sources.submissions import chunk_of
 from tests.support.runs import new_engine
 
 REWOUND = Reading(rewound=True)

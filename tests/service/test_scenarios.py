@@ -6,7 +6,6 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from cdc_stream.clustering import refined
 from cdc_stream.entry import Documents
 from cdc_stream.text.scan import scan
 from tests.support.runs import new_engine, nmi, run
@@ -52,11 +51,13 @@ def test_a_subject_that_is_silent_for_an_hour_comes_back_under_its_id():
     def live(subjects, now):
         texts = [document["text"] for document in writer.feed(1500, subjects)]
         engine.decide(Documents(texts, scan(texts), np.full(1500, now)), 1500 / 5000)
-        engine.model = refined.reselect(engine.sample(now), engine.recipe, engine.model)
+        engine.model = engine.method.fit(engine.sample(now), engine.recipe, engine.model)
 
     def cluster():
-        verdicts = engine.judge(engine.count(scan([writer.text(0) for _ in range(200)])))
-        return verdicts.cluster_ids[np.bincount(verdicts.tags.clusters[:, 0] + 1).argmax() - 1]
+        assignments = engine.assign(engine.count(scan([writer.text(0) for _ in range(200)])))
+        return assignments.cluster_ids[
+            np.bincount(assignments.tags.clusters[:, 0] + 1).argmax() - 1
+        ]
 
     for step in range(3):
         live(range(8), 0.3 * step)

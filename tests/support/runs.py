@@ -8,8 +8,8 @@ from pathlib import Path
 from sklearn.metrics import normalized_mutual_info_score
 
 from cdc_stream.engine import Engine
-from cdc_stream.service.runner import Runner
-from cdc_stream.service.settled import settle_files
+from cdc_stream.service.delivery.corpus import answer_corpus
+from cdc_stream.service.delivery.runner import Runner
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
 from cdc_stream.text.scan import scan
@@ -42,7 +42,7 @@ def run(source, *, batch=False, **options):
         targets = {name: f"{folder}/{name}" for name in ("out", "events", "dead_letters")}
         settings = Settings.of(targets | options)
         if batch:
-            engine = settle_files([str(source)], settings, Status())
+            engine = answer_corpus([str(source)], settings, Status())
         else:
             with Runner([str(source)], settings, Status()) as runner:
                 runner.run()

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from cdc_stream.service.replica import Replica
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.store.manifest import read_state
 from cdc_stream.store.store import open_backend
 

@@ -111,8 +111,8 @@ def test_a_word_is_read_alike_whatever_other_scripts_its_batch_has(word):
 
 def test_terms_that_were_foreseen_in_another_language_are_found_again():
     engine, texts = new_engine(), ["die Katzen"]
-    early = engine.foresee(Documents(texts, scan(texts), np.zeros(1)))
+    early = engine.tokenize(Documents(texts, scan(texts), np.zeros(1)))
     german = [f"Das ist nicht der Hund von Nummer {number}" for number in range(20)]
     engine.decide(Documents(german, scan(german), np.zeros(20)))
-    assert early.foreseen.vocabulary.terms.texts() == ["die", "katzen"]
+    assert early.tokenized.vocabulary.terms.texts() == ["die", "katzen"]
     assert engine.decide(early)[1].vocabulary.terms.texts() == ["katz"]

@@ -7,10 +7,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from cdc_stream.service.runner import Runner
+from cdc_stream.service.delivery.runner import Runner
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
-from cdc_stream.transport import polling
+from cdc_stream.transport.sources import feeds as polling
 from tests.faults import worker
 from tests.servers.process import wait_for
 from tests.support.command import Service, cdc

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings
-from cdc_stream.transport import timestamps
-from cdc_stream.transport.decoder import Decoded, Decoder
-from cdc_stream.transport.files import FileSource
+from cdc_stream.transport.decoding import timestamps
+from cdc_stream.transport.decoding.decoder import Decoded, Decoder
 from cdc_stream.transport.kafka.values import record_value
-from cdc_stream.transport.submissions import chunk_of
+from cdc_stream.transport.sources.files import FileSource
+from cdc_stream.transport.sources.submissions import chunk_of
 from tests.support.runs import run
 from tests.support.texts import feed, jsonl
 from tests.text.test_terms import TEXTS

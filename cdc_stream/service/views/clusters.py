@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from cdc_stream.errors import CdcError
-from cdc_stream.service.replica import Replica, new_model_key
-from cdc_stream.service.views.scene import NotFoundError, Scene
+from cdc_stream.service.pipeline.replica import Replica, new_model_key
 from cdc_stream.service.views.shapes import (
     ClusterDetail,
     ClusterSummary,
     DocumentSummary,
     Weighted,
 )
+from cdc_stream.service.views.state import NotFoundError, StateView
 from cdc_stream.service.views.stories import top_stories
 from cdc_stream.service.views.timelines import window_timeline
 from cdc_stream.store.encoding import decode_model, encode_model
@@ -24,29 +24,29 @@ MAX_NAME_CHARACTERS = 200
 _TREND_DOCUMENTS = 200
 
 
-def list_clusters(scene: Scene) -> list[ClusterSummary]:
+def list_clusters(view: StateView) -> list[ClusterSummary]:
     """Largest first."""
-    return sorted(_summaries(scene), key=lambda cluster: -cluster.size)
+    return sorted(_summaries(view), key=lambda cluster: -cluster.size)
 
 
 def cluster_detail(replica: Replica, cluster_id: str) -> ClusterDetail:
     with replica.lock:
-        scene = Scene.of(replica)
-        cluster = scene.catalogue.resolve(cluster_id)
+        view = StateView.of(replica)
+        cluster = view.catalogue.resolve(cluster_id)
         if cluster is None:
-            retired = cluster_id in scene.catalogue.retired
+            retired = cluster_id in view.catalogue.retired
             how = "was retired with no successor" if retired else "is not known"
             raise NotFoundError(f"cluster {cluster_id} {how}")
-        place = [other.id for other in scene.catalogue.clusters].index(cluster.id)
-        members = scene.owners == place
-        stories = top_stories(scene, np.flatnonzero(members), "size", 8)
-    history = [e for e in scene.catalogue.history if cluster.id in (e.subject, e.successor)]
+        position = [other.id for other in view.catalogue.clusters].index(cluster.id)
+        members = view.owners == position
+        stories = top_stories(view, np.flatnonzero(members), "size", 8)
+    history = [e for e in view.catalogue.history if cluster.id in (e.subject, e.successor)]
     return ClusterDetail(
-        **dict(_summaries(scene)[place]),
+        **dict(_summaries(view)[position]),
         succeeds=None if cluster.id == cluster_id else cluster_id,
-        key_documents=_key_documents(scene, place),
+        key_documents=_key_documents(view, position),
         stories=stories,
-        timeline=window_timeline(scene, members - 1, [(cluster.id, cluster.label)]),
+        timeline=window_timeline(view, members - 1, [(cluster.id, cluster.label)]),
         history=history[::-1],
     )
 
@@ -60,7 +60,7 @@ def edit_cluster(store: Store, cluster_id: str, name: str | None, pinned: bool |
         cluster = model.catalogue.resolve(cluster_id)
         if cluster is None:
             break
-        if pinned and model.recipe.method == "paper":
+        if pinned and not model.method.anchors:
             raise CdcError("pinning needs --method refined")
         model = replace(model, catalogue=model.catalogue.edited(cluster, name, pinned, model.seen))
         if store.publish(stored[0], new_model_key(model), encode_model(model)):
@@ -68,8 +68,8 @@ def edit_cluster(store: Store, cluster_id: str, name: str | None, pinned: bool |
     raise NotFoundError(f"cluster {cluster_id} is not known")
 
 
-def _summaries(scene: Scene) -> list[ClusterSummary]:
-    clusters, owners = scene.catalogue.clusters, scene.owners
+def _summaries(view: StateView) -> list[ClusterSummary]:
+    clusters, owners = view.catalogue.clusters, view.owners
     recent = len(owners) // 10
     sizes, lately = (
         np.bincount(part + 1, minlength=len(clusters) + 1)[1:]
@@ -91,13 +91,13 @@ def _summaries(scene: Scene) -> list[ClusterSummary]:
 _COPIED = ("id", "label", "context_word", "parent", "name", "topic", "pinned", "dormant")
 
 
-def _key_documents(scene: Scene, place: int) -> list[DocumentSummary]:
+def _key_documents(view: StateView, position: int) -> list[DocumentSummary]:
     """The members nearest the attractor, by the present model."""
-    members = np.flatnonzero(scene.owners == place)[-KEY_CANDIDATES:]
-    if scene.model is None or not len(members):
+    members = np.flatnonzero(view.owners == position)[-KEY_CANDIDATES:]
+    if view.model is None or not len(members):
         return []
-    counts = scene.window.counts(members)
-    tags = scene.model.assign(counts.rows, scene.model.columns(counts.vocabulary.hashes))
-    staying = np.flatnonzero(tags.clusters[:, 0] == place)
+    counts = view.window.counts(members)
+    tags = view.model.assign(counts.rows, view.model.columns(counts.vocabulary.hashes))
+    staying = np.flatnonzero(tags.clusters[:, 0] == position)
     nearest = staying[np.argsort(tags.divergences[staying], kind="stable")[:KEY_DOCUMENTS]]
-    return [scene.summary(members[at], 1 - tags.divergences[at]) for at in nearest]
+    return [view.summary(members[at], 1 - tags.divergences[at]) for at in nearest]

@@ -4,13 +4,13 @@ import numpy as np
 
 from cdc_stream.arrays.jit import Ints
 from cdc_stream.arrays.numbering import hashes_of
-from cdc_stream.clustering.bands import Bands
-from cdc_stream.clustering.contexts import context_entropies
+from cdc_stream.clustering.information.bands import Bands
+from cdc_stream.clustering.information.contexts import context_entropies
 from cdc_stream.clustering.sample import evenly
-from cdc_stream.service.replica import Replica
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.status import Status
-from cdc_stream.service.views.scene import Scene
 from cdc_stream.service.views.shapes import CorpusHealth, Law, Stats, WordPoint
+from cdc_stream.service.views.state import StateView
 from cdc_stream.store.store import Store
 
 CURVE_POINTS = 60
@@ -39,17 +39,17 @@ def stats(replica: Replica, status: Status) -> Stats:
 
 
 def corpus_health(replica: Replica, store: Store) -> CorpusHealth:
-    scene, counters = Scene.of(replica), store.counters()
+    view, counters = StateView.of(replica), store.counters()
     tf = -np.sort(-np.fromiter(counters.tf.values(), np.int64, len(counters.tf)))
     ranks = _log_spaced(len(tf))
-    recipe = scene.engine.recipe
-    sampled, words = _entropies(scene)
+    recipe = view.engine.recipe
+    sampled, words = _entropies(view)
     return CorpusHealth(
         documents=counters.span.documents,
         terms=len(tf),
         tokens=int(tf.sum()),
         zipf=_law(ranks, tf[ranks - 1], -1),
-        heaps=_heaps(scene),
+        heaps=_heaps(view),
         sampled_documents=sampled,
         bands=Bands(recipe.df_min, recipe.alpha, recipe.bands).edges.tolist(),
         words=words,
@@ -69,9 +69,9 @@ def _law(x: Ints, y: Ints, sign: int) -> Law:
     return Law(exponent=round(sign * slope, 3), constant=np.exp(intercept), points=points)
 
 
-def _heaps(scene: Scene) -> Law:
-    rows = scene.window.rows
-    first_cell = np.full(len(scene.window.df), len(rows.terms))
+def _heaps(view: StateView) -> Law:
+    rows = view.window.rows
+    first_cell = np.full(len(view.window.df), len(rows.terms))
     np.minimum.at(first_cell, rows.terms, np.arange(len(rows.terms)))
     ends = _log_spaced(rows.size)
     tokens = np.cumsum(rows.sums())[ends - 1].astype(np.int64)
@@ -79,13 +79,13 @@ def _heaps(scene: Scene) -> Law:
     return _law(tokens[tokens > 0], terms[tokens > 0], 1)
 
 
-def _entropies(scene: Scene) -> tuple[int, list[WordPoint]]:
-    window = scene.window
+def _entropies(view: StateView) -> tuple[int, list[WordPoint]]:
+    window = view.window
     size = max(int(window.size * SAMPLE_CELLS / max(len(window.rows.terms), 1)), 1)
     rows = window.rows.take(evenly(window.size, size))
     postings = rows.transposed(len(window.df))
     df = postings.lengths
-    clusters = scene.catalogue.clusters
+    clusters = view.catalogue.clusters
     terms = [k.term for c in clusters for k in c.words + c.keywords if k.word == c.context_word]
     chosen = window.find(hashes_of(terms))
     chosen = np.unique(chosen[chosen >= 0])

@@ -6,12 +6,11 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from cdc_stream.clustering.divergence import xlogx
+from cdc_stream.clustering.information.divergence import xlogx
 from cdc_stream.search.index import Index
 from cdc_stream.search.matching import Matches, match_example, match_query
 from cdc_stream.search.snippets import SEARCHED_BYTES, key_phrases, snippets
-from cdc_stream.service.replica import Replica
-from cdc_stream.service.views.scene import NotFoundError, Scene
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views.shapes import (
     DocumentDetail,
     Folder,
@@ -19,6 +18,7 @@ from cdc_stream.service.views.shapes import (
     Weighted,
     WordContext,
 )
+from cdc_stream.service.views.state import NotFoundError, StateView
 from cdc_stream.service.views.tagging import explain
 from cdc_stream.stories.state import NONE
 from cdc_stream.text.analyzer import Analyzer
@@ -46,102 +46,104 @@ class Searcher:
         per_folder: int = PER_FOLDER,
         cluster: str | None = None,
     ) -> SearchResult:
-        with self._scene() as scene:
-            matches = match_query(query, self._index, scene.window)
-            return self._folders(scene, matches, folders, per_folder, cluster)
+        with self._view() as view:
+            matches = match_query(query, self._index, view.window)
+            return self._folders(view, matches, folders, per_folder, cluster)
 
     def similar(
         self, text: str, folders: int = FOLDERS, per_folder: int = PER_FOLDER
     ) -> SearchResult:
-        with self._scene() as scene:
+        with self._view() as view:
             counts = count_terms(self._index.analyze([visible_text(text)]), bigrams=False)
-            terms = scene.window.find(counts.vocabulary.hashes)[counts.rows.terms]
-            matches = match_example(terms, counts.rows.values, self._index, scene.window)
-            return self._folders(scene, matches, folders, per_folder, None)
+            terms = view.window.find(counts.vocabulary.hashes)[counts.rows.terms]
+            matches = match_example(terms, counts.rows.values, self._index, view.window)
+            return self._folders(view, matches, folders, per_folder, None)
 
     def document(self, document_id: str) -> DocumentDetail:
         """The latest arrival with this id."""
         with self._lock:
             with self._replica.lock:
-                scene = Scene.of(self._replica)
-                window, engine = scene.window, scene.engine
-                places = np.flatnonzero(window.ids == np.array(document_id, object))
-                if not len(places):
+                view = StateView.of(self._replica)
+                window, engine = view.window, view.engine
+                positions = np.flatnonzero(window.ids == np.array(document_id, object))
+                if not len(positions):
                     raise NotFoundError(f"there is no document {document_id} in the window")
-                place = int(places[-1])
-                slot = int(engine.stories.current(window.story_slots[[place]])[0])
+                position = int(positions[-1])
+                slot = int(engine.stories.current(window.story_slots[[position]])[0])
                 story = None if slot == NONE else engine.stories.id_of(slot)
                 story_label = story and engine.story_label(slot)
-                original = engine.window.original_of(place)  # a copy has no terms of its own
+                original = engine.window.original_of(position)  # a copy has no terms of its own
             self._index.update(window)
             near = match_example(*window.rows.row(original), self._index, window)
-        others = np.flatnonzero(near.places != place)[:NEIGHBOURS]
+        others = np.flatnonzero(near.positions != position)[:NEIGHBOURS]
         return DocumentDetail(
-            **dict(scene.summary(place)),
-            text=None if window.texts[place] is None else window.text(place),
+            **dict(view.summary(position)),
+            text=None if window.texts[position] is None else window.text(position),
             story=story,
             story_label=story_label,
-            divergence=round(float(window.divergences[place]), 4)
-            if window.clusters[place]
+            divergence=round(float(window.divergences[position]), 4)
+            if window.clusters[position]
             else None,
             now=explain(self._replica, [document_id], window.counts(np.array([original])))[0],
-            neighbours=[scene.summary(near.places[at], near.scores[at]) for at in others],
+            neighbours=[view.summary(near.positions[at], near.scores[at]) for at in others],
         )
 
     def word(self, word: str) -> WordContext:
-        with self._scene() as scene:
-            window = scene.window
+        with self._view() as view:
+            window = view.window
             terms = window.find(self._index.analyze([as_typed(word)]).vocabulary.hashes)[:1]
-            places = np.flatnonzero(self._index.having(terms))
-        if not len(places):
+            positions = np.flatnonzero(self._index.having(terms))
+        if not len(positions):
             raise NotFoundError(f"no document in the window has the term '{word}'")
-        context = window.rows.take(places).term_sums(len(window.df))
+        context = window.rows.take(positions).term_sums(len(window.df))
         context /= context.sum()
         present = np.flatnonzero(context)
         best = present[np.argsort(-context[present], kind="stable")[:CONTEXT_WORDS]]
         return WordContext(
             word=window.forms[terms[0]],
             term=window.terms[terms[0]],
-            df=len(places),
+            df=len(positions),
             entropy=round(abs(xlogx(context[present]).sum()) / np.log(2), 4),
             context=[Weighted(word=window.forms[t], probability=context[t]) for t in best],
         )
 
     @contextmanager
-    def _scene(self) -> Iterator[Scene]:
+    def _view(self) -> Iterator[StateView]:
         with self._lock:
-            scene = Scene.of(self._replica)
-            self._index.update(scene.window)
-            yield scene
+            view = StateView.of(self._replica)
+            self._index.update(view.window)
+            yield view
 
     def _folders(
-        self, scene: Scene, matches: Matches, limit: int, per_folder: int, only: str | None
+        self, view: StateView, matches: Matches, limit: int, per_folder: int, only: str | None
     ) -> SearchResult:
-        window, owners = scene.window, scene.owners[matches.places]
+        window, owners = view.window, view.owners[matches.positions]
         order = np.argsort(owners.astype(np.int16), kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if len(order) else []
         if only is not None:
-            wanted = scene.catalogue.resolve(only)
-            groups = [g for g in groups if wanted and scene.cluster_at(owners[g[0]]) is wanted]
+            wanted = view.catalogue.resolve(only)
+            groups = [g for g in groups if wanted and view.cluster_at(owners[g[0]]) is wanted]
         groups.sort(key=lambda g: (-matches.scores[g[:_RANKING_DOCUMENTS]].sum(), -len(g)))
         groups = groups[:limit]
         shown = [at for group in groups for at in group[:per_folder].tolist()]
-        texts = [window.text(matches.places[at], SEARCHED_BYTES) for at in shown]
+        texts = [window.text(matches.positions[at], SEARCHED_BYTES) for at in shown]
         marked = snippets(texts, set(window.terms[matches.terms]), self._index)
         pieces = dict(zip(shown, marked, strict=True))
         folders = []
         for group in groups:
-            cluster = scene.cluster_at(owners[group[0]])
+            cluster = view.cluster_at(owners[group[0]])
             folders.append(
                 Folder(
                     cluster=cluster.id if cluster else None,
                     label=cluster.label if cluster else None,
                     count=len(group),
-                    phrases=key_phrases(matches.places[group], matches.terms, self._index, window),
+                    phrases=key_phrases(
+                        matches.positions[group], matches.terms, self._index, window
+                    ),
                     documents=[
-                        scene.summary(matches.places[at], matches.scores[at], pieces[at])
+                        view.summary(matches.positions[at], matches.scores[at], pieces[at])
                         for at in group[:per_folder].tolist()
                     ],
                 )
             )
-        return SearchResult(total=len(matches.places), folders=folders)
+        return SearchResult(total=len(matches.positions), folders=folders)

@@ -4,17 +4,17 @@ from pydantic_core import from_json
 
 from cdc_stream.answers import render
 from cdc_stream.clustering.explanation import deciding_words
-from cdc_stream.service.replica import Replica
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views.shapes import Explained
 from cdc_stream.text.counts import TermCounts
 
 
 def explain(replica: Replica, ids: list[str], counts: TermCounts) -> list[Explained]:
     with replica.lock:
-        model, verdicts = replica.engine.model, replica.engine.judge(counts)
+        model, assignments = replica.engine.model, replica.engine.assign(counts)
     reasons = deciding_words(model, counts) if model else [[]] * len(ids)
     explained = []
-    for line, words in zip(render(ids, verdicts).lines(), reasons, strict=True):
+    for line, words in zip(render(ids, assignments).lines(), reasons, strict=True):
         listed = [{"word": word, "share": round(share, 3)} for word, share in words]
         explained.append(Explained.model_validate({**from_json(line), "words": listed}))
     return explained

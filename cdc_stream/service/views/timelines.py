@@ -3,9 +3,9 @@
 import numpy as np
 
 from cdc_stream.arrays.jit import Floats, Ints
-from cdc_stream.service.views.scene import Scene
+from cdc_stream.service.counters.volumes import BUCKET_SECONDS, Volumes
 from cdc_stream.service.views.shapes import Series, Timeline
-from cdc_stream.service.volumes import BUCKET_SECONDS, Volumes
+from cdc_stream.service.views.state import StateView
 from cdc_stream.window.window import cluster_key
 
 BUCKETS = 60
@@ -19,35 +19,35 @@ _STRAYS = 0.002
 Name = tuple[str, str]
 
 
-def window_timeline(scene: Scene, groups: Ints, names: list[Name]) -> Timeline:
-    """`groups` gives each document's place in `names`, or −1."""
-    times = scene.window.times
+def window_timeline(view: StateView, groups: Ints, names: list[Name]) -> Timeline:
+    """`groups` gives each document's position in `names`, or −1."""
+    times = view.window.times
     if len(times) and np.ptp(times) >= 60:
         return _by_time(times, groups, None, names, 1)
     step = max(-(-len(times) // BUCKETS), 1)
     # Counted back from the newest, so that the last bucket is a full one.
     count = len(times) // step
     skipped = len(times) - count * step
-    starts = scene.window.first + skipped + 1 + step * np.arange(count)
+    starts = view.window.first + skipped + 1 + step * np.arange(count)
     series = _series((np.arange(len(times)) - skipped) // step, groups, None, count, names)
     return Timeline(axis="documents", starts=starts.tolist(), step=step, series=series)
 
 
-def cluster_timeline(scene: Scene, *, history: bool, volumes: Volumes) -> Timeline:
+def cluster_timeline(view: StateView, *, history: bool, volumes: Volumes) -> Timeline:
     """The largest clusters and the rest: over the window, or over all the hours that are kept."""
     if not history:
-        return window_timeline(scene, *_largest(scene, scene.owners, None))
+        return window_timeline(view, *_largest(view, view.owners, None))
     cells = [(hour, *cell) for hour, bucket in volumes.read().items() for cell in bucket.items()]
     if not cells:
         return Timeline(axis="time", starts=[], step=BUCKET_SECONDS, series=[])
     hours, ids, counts = zip(*cells, strict=True)
-    owners = scene.places_of(np.array(list(map(cluster_key, ids)), np.uint64))
-    groups, names = _largest(scene, owners, np.array(counts))
+    owners = view.indexes_of(np.array(list(map(cluster_key, ids)), np.uint64))
+    groups, names = _largest(view, owners, np.array(counts))
     return _by_time(np.array(hours, float), groups, np.array(counts), names, BUCKET_SECONDS)
 
 
-def _largest(scene: Scene, owners: Ints, counts: Ints | None) -> tuple[Ints, list[Name]]:
-    clusters = scene.catalogue.clusters
+def _largest(view: StateView, owners: Ints, counts: Ints | None) -> tuple[Ints, list[Name]]:
+    clusters = view.catalogue.clusters
     sizes = np.bincount(owners + 1, counts, len(clusters) + 1)[1:]
     shown = np.sort(np.argsort(-sizes, kind="stable")[:LARGEST_SERIES])
     groups = np.full(len(clusters) + 1, len(shown))
@@ -59,7 +59,7 @@ def _by_time(
     times: Floats, groups: Ints, counts: Ints | None, names: list[Name], finest: int
 ) -> Timeline:
     earliest, latest = np.quantile(times, _STRAYS, method="lower"), times.max()
-    least = max((latest - earliest) / BUCKETS, finest)
+    least = max(float(latest - earliest) / BUCKETS, finest)
     step = next((step for step in _STEPS if step >= least), _STEPS[-1])
     first, count = int(earliest // step), int(latest // step - earliest // step) + 1
     series = _series((times // step).astype(np.int64) - first, groups, counts, count, names)

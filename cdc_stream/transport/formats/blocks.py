@@ -14,7 +14,7 @@ class Block(NamedTuple):
     values: list[Any]
 
     @classmethod
-    def of(cls, record: Record) -> "Block":
+    def of(cls, record: Record) -> Block:
         return cls([record[0]], [record[1]], [record[2]])
 
     @property

@@ -41,7 +41,7 @@ def suffix_of(name: str) -> str:
 
 
 def read_blocks(
-    stream: "io.BufferedReader[Any]", name: str, settings: Settings, *, document: str | None = None
+    stream: io.BufferedReader[Any], name: str, settings: Settings, *, document: str | None = None
 ) -> Iterator[Block]:
     """In a folder, `document` is the id that a text file takes as one document."""
     try:
@@ -55,7 +55,7 @@ def read_blocks(
 
 
 def _read(
-    stream: "io.BufferedReader[Any]", name: str, settings: Settings, document: str | None
+    stream: io.BufferedReader[Any], name: str, settings: Settings, document: str | None
 ) -> Iterator[Block]:
     start = stream.peek(BUFFER_BYTES)
     for magic, what in _BINARY.items():

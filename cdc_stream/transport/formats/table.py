@@ -8,7 +8,7 @@ from typing import TextIO
 
 from cdc_stream.errors import BadRecordError, CdcError
 from cdc_stream.settings import Settings
-from cdc_stream.transport.fields import make_plan
+from cdc_stream.transport.decoding.fields import make_plan
 from cdc_stream.transport.formats.values import NOT_UTF8, Record, text_value, to_raw, too_large
 
 HEADER_LINES = 30

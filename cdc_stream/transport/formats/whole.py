@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from cdc_stream.errors import CdcError
-from cdc_stream.transport.fields import BODIES, TITLES, plain
+from cdc_stream.transport.decoding.fields import BODIES, TITLES, plain
 from cdc_stream.transport.formats.feed import json_feed_records
 from cdc_stream.transport.formats.values import Record, json_value, text_value, to_raw, too_large
 

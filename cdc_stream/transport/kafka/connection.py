@@ -33,7 +33,7 @@ class Address:
     topics: tuple[str, ...]
 
     @classmethod
-    def parse(cls, url: str) -> "Address":
+    def parse(cls, url: str) -> Address:
         if not (parts := _URL.fullmatch(url)):
             # The URL is not echoed: it may hold a password.
             raise CdcError(

@@ -6,7 +6,7 @@ from itertools import repeat
 
 from pydantic_core import from_json, to_json
 
-from cdc_stream.arrays.pieces import Pieces
+from cdc_stream.arrays.packed import PackedBytes
 from cdc_stream.messages import Assignment
 from cdc_stream.transport.kafka.producer import Outgoing, Producer
 from cdc_stream.transport.records import Rejected
@@ -21,7 +21,7 @@ class KafkaSink:
         """With no topic, each dead letter goes to that of the topic that it came from."""
         self._producer, self._topic = producer, topic
 
-    def send(self, keys: Sequence[str], lines: Pieces) -> None:
+    def send(self, keys: Sequence[str], lines: PackedBytes) -> None:
         values = lines.lines()
         if max(map(len, values), default=0) > self._producer.max_bytes:
             values = list(map(self._fitting, values))
@@ -32,7 +32,7 @@ class KafkaSink:
         for item in rejected:
             original = item.original
             if original is None and self._topic is None:
-                _log.warning("%s: %s", item.place, item.reason)
+                _log.warning("%s: %s", item.location, item.reason)
                 continue
             context = {"stage": "VALUE_CONVERTER", "exception.message": item.reason}
             key, headers = None, []
@@ -41,7 +41,7 @@ class KafkaSink:
                 headers = [(name, value or b"") for name, value in original.headers]
                 context |= {name: str(getattr(original, name)) for name in _POSITION}
             headers += [(f"__connect.errors.{n}", text.encode()) for n, text in context.items()]
-            headers.append(("cdc.place", item.place.encode(errors="replace")))
+            headers.append(("cdc.place", item.location.encode(errors="replace")))
             topic = self._topic or context["topic"] + DEAD_LETTER_SUFFIX
             self._producer.send([self._cut((topic, key, item.raw, headers))])
 

@@ -104,7 +104,7 @@ class KafkaSource(Source):
             with self._connection.errors():
                 try:
                     self._consumer.commit(offsets, _CALL_MS)
-                except (errors.CommitFailedError, errors.RebalanceInProgressError):
+                except errors.CommitFailedError, errors.RebalanceInProgressError:
                     raise DeposedError("the consumer group is rebalancing") from None
         except UnavailableError as error:
             raise DeposedError(str(error)) from None
@@ -133,7 +133,7 @@ class KafkaSource(Source):
             batches = consumer.poll(_JOIN_POLL_MS if joining else wait * 1000, limit)
         except errors.NoOffsetForPartitionError:
             batches, self._listener.changed = {}, True
-        except (errors.OffsetOutOfRangeError, errors.LogTruncationError):
+        except errors.OffsetOutOfRangeError, errors.LogTruncationError:
             self._resume(out_of_range=True)
             return Reading(rewound=True)
         if self._listener.changed:
@@ -180,7 +180,7 @@ class KafkaSource(Source):
                     self._claims.settle(_name(partition), offset - 1)
                 consumer.seek(partition, offset)
                 self._positions[partition] = offset
-        except (errors.IllegalStateError, DeposedError):  # a partition was taken away meanwhile
+        except errors.IllegalStateError, DeposedError:  # a partition was taken away meanwhile
             self._listener.changed = True
             return
         except BaseException:
@@ -231,7 +231,7 @@ class KafkaSource(Source):
             offsets=offsets,
             raws=raws,
             values=(record_value(raw, self._settings) for raw in raws),
-            place=lambda index: f"{where}, offset {offsets[index]}",
+            location=lambda index: f"{where}, offset {offsets[index]}",
             through=through,
             id_prefix=_name(partition),
             originals=kept,

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cdc_stream.engine import Engine
-from cdc_stream.service.runner import Runner
+from cdc_stream.service.delivery.runner import Runner
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
 from cdc_stream.store.encoding import decode_model

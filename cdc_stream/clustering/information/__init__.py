@@ -1,0 +1,1 @@
+"""The information theory that the methods share: contexts, divergences and the bottleneck."""

@@ -1,0 +1,243 @@
+"""Information Bottleneck moves on a partition: sequential sweeps, and merges of whole clusters."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints, float32, helper, int64, kernel
+from cdc_stream.arrays.lanes import WIDTH, index_of_least, zero_table
+from cdc_stream.arrays.machine import prefetch
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.clustering.information.divergence import (
+    ask_for_terms,
+    column_overlaps,
+    mass_costs,
+    paired_overlap,
+    row_costs,
+    row_xlogx,
+    sum_by_cluster,
+    xlogx,
+)
+
+SETTLED = 0.005
+"""Sweeps stop once a smaller share of the documents moves."""
+DOUBTFUL, ALL_VISITED = 0.35, 1000
+"""A partial sweep visits this share of the documents, those whose cluster led by least, but no
+fewer than this many. It costs a stream little, as later reselections go on from its result."""
+SIZE_WEIGHT = 0.92
+"""Scales the size term of a document's cost. At 1, the bottleneck forces sizes to be equal;
+much below, the largest cluster takes every doubtful document."""
+SIZE_PRIOR, ANSWERING_PRIOR = 0.1, 0.55
+"""This part of the mean size is added to each. Else a tiny cluster is the cheapest place for any
+document whose words are rare, and a new subject fills with strangers. Sweeps add less, as they
+would otherwise keep every tight little conversation apart."""
+SMALL_SPARED = 0.2
+"""Merging small clusters is cheap however unlike they are. At 1, size would not count at all."""
+
+
+def size_costs(sizes: Floats) -> Floats:
+    """The part of a new document's merge cost that depends on the cluster's size alone."""
+    return SIZE_WEIGHT * mass_costs(np.ones(1), sizes + ANSWERING_PRIOR * sizes.mean())
+
+
+@dataclass(frozen=True)
+class Members:
+    """The rows that are put in clusters, and what is the same for every partition of them."""
+
+    rows: Rows
+    vocabulary_size: int
+    held: int = 0
+    """The first so many rows are not documents but the fixed seeds of the first clusters. They
+    never move, so those clusters keep their numbers and never merge with one another."""
+    partial_sweeps: bool = False
+    """Sweeps visit only the doubtful documents."""
+
+    @cached_property
+    def masses(self) -> Floats:
+        return self.rows.sums()
+
+    @cached_property
+    def longest(self) -> int:
+        return int(self.rows.lengths.max())
+
+    @cached_property
+    def term_masses(self) -> Floats:
+        return self.rows.term_sums(self.vocabulary_size)
+
+    @cached_property
+    def inverse_term_masses(self) -> Floats:
+        return (1 / np.maximum(self.term_masses, 1e-12)).astype(np.float32)
+
+    @cached_property
+    def walks_to_itself(self) -> Floats:
+        """For each row, the mass that goes through one of its words and comes back to it."""
+        return self.rows.sums(self.rows.values**2 * self.inverse_term_masses.take(self.rows.terms))
+
+
+class Partition:
+    """Rows in clusters, with the table of their attractors."""
+
+    def __init__(self, members: Members, labels: Ints, leads: Floats | None = None) -> None:
+        self.members, self.rows, self.held = members, members.rows, members.held
+        sizes = np.bincount(labels, members.masses)
+        self.labels: Ints = (np.cumsum(sizes > 0) - 1).take(labels)
+        self.sizes: Floats = sizes[sizes > 0].astype(float)
+        self.count = len(self.sizes)
+        self.table = sum_by_cluster(self.rows, self.labels, members.vocabulary_size, self.count)
+        self.leads: Floats = np.zeros(len(labels), np.float32) if leads is None else leads.copy()
+        """How far each row's cluster was ahead of the next at its last visit; 0 if not known."""
+
+    def relabelled(self, labels: Ints) -> Partition:
+        return Partition(self.members, labels)
+
+    def sweep(self, times: int, random: np.random.Generator) -> Partition:
+        """Take each document out of its cluster, and put it where the merge cost is least."""
+        costs = np.full((2, self.table.shape[1]), np.inf, np.float32)
+        pairs = zero_table(2, self.members.longest + WIDTH)
+        leads = self.leads[self.held :]
+        visits = (
+            max(int(DOUBTFUL * len(leads)), ALL_VISITED)
+            if self.members.partial_sweeps
+            else len(leads)
+        )
+        rank = min(visits, len(leads)) - 1
+        for _ in range(times):
+            doubtful = np.flatnonzero(leads <= np.partition(leads, rank)[rank])
+            order = self.held + random.permutation(doubtful)
+            moved = _sweep(
+                self.rows,
+                self.members.masses,
+                order,
+                self.labels,
+                self.leads,
+                self.table,
+                self.sizes,
+                costs,
+                pairs,
+                (SIZE_WEIGHT, SIZE_PRIOR * float(self.sizes.mean())),
+            )
+            if moved < SETTLED * len(leads):
+                break
+        return self
+
+    def attractors(self) -> Rows:
+        return Rows.of_columns(self.table, self.count)
+
+    def merged(self, count: int, spared: Sequence[int] = ()) -> Partition:
+        """Merge the cheapest pair until `count` are left; the spared clusters take no part."""
+        if self.count <= count:
+            return self
+        costs = self.pair_costs() * (1 / self.sizes + 1 / self.sizes[:, None]) ** SMALL_SPARED
+        costs[: self.held, : self.held] = costs[spared, :] = costs[:, spared] = np.inf
+        targets = merge_targets(costs, self.sizes, count)
+        return Partition(self.members, targets.take(self.labels), self.leads)
+
+    def pair_costs(self) -> Floats:
+        return mass_costs(self.sizes[:, None], self.sizes) - column_overlaps(self.table, self.count)
+
+    def information(self) -> float:
+        """I(cluster; word), in nats."""
+        joint = row_xlogx(self.table, zero_table(1, self.count)).sum()
+        words = xlogx(self.members.term_masses).sum()
+        total = self.sizes.sum()
+        return float((joint - words - xlogx(self.sizes).sum()) / total + np.log(total))
+
+
+def merge_targets(costs: Floats, sizes: Floats, count: int) -> Ints:
+    """Where each cluster goes when the cheapest pair merges until `count` are left.
+
+    Of a pair the lower number stays. Pairs with an infinite cost never meet.
+    """
+    np.fill_diagonal(costs, np.inf)
+    targets = np.arange(len(sizes))
+    _merge(costs, sizes.copy(), targets, len(sizes) - count, costs.argmin(axis=1))
+    return targets
+
+
+@helper
+def _size_cost(size: float, size_term: tuple[float, float]) -> float:
+    weight, prior = size_term
+    mass = size + prior
+    return weight * ((mass + 1) * math.log(mass + 1) - mass * math.log(mass))
+
+
+@kernel
+def _sweep(
+    rows: Rows,
+    masses: Floats,
+    order: Ints,
+    labels: Ints,
+    leads: Floats,
+    table: Floats,
+    sizes: Floats,
+    costs: Floats,
+    pairs: Floats,
+    size_term: tuple[float, float],
+) -> int:
+    """Row 1 of `costs` is the present document's; row 0 holds the part that comes of size."""
+    for cluster in range(len(sizes)):
+        costs[0, cluster] = _size_cost(sizes[cluster], size_term)
+    moved, last = 0, len(order) - 1
+    for index, row in enumerate(order):
+        later = rows.starts[order[min(index + 3, last)]]
+        prefetch(rows.terms, later, 0)
+        prefetch(rows.values, later, 0)
+        ask_for_terms(rows, order[min(index + 1, last)], table)
+        home = labels[row]
+        if sizes[home] < masses[row] + 1e-4:  # a cluster's last document stays
+            continue
+        first, end = np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])
+        scale = float32(1 / masses[row])
+        for cell in range(first, end):
+            pairs[0, cell - first] = rows.values[cell] * scale
+            pairs[1, cell - first] = table[np.uint32(rows.terms[cell]), home] - rows.values[cell]
+        without = np.float32(_size_cost(sizes[home] - masses[row], size_term))
+        least = without - paired_overlap(pairs, int64(end - first))
+        row_costs(rows, row, scale, table, costs, costs, 1)
+        costs[1, home] = np.inf
+        rival = index_of_least(costs, 1, len(sizes))
+        best = rival if costs[1, rival] < least else home
+        leads[row] = abs(costs[1, rival] - least)
+        if best != home:
+            for cell in range(first, end):
+                term = np.uint32(rows.terms[cell])
+                table[term, home] = max(table[term, home] - rows.values[cell], np.float32(0))
+                table[term, best] += rows.values[cell]
+            labels[row] = best
+            sizes[home] -= masses[row]
+            sizes[best] += masses[row]
+            costs[0, home], costs[0, best] = without, _size_cost(sizes[best], size_term)
+            moved += 1
+    return moved
+
+
+@kernel
+def _merge(costs: Floats, sizes: Floats, targets: Ints, merges: int, partners: Ints) -> None:
+    """`partners` holds each cluster's cheapest partner."""
+    for _ in range(merges):
+        kept, gone, least = 0, 0, np.inf
+        for one in range(len(sizes)):
+            if costs[one, partners[one]] < least:
+                least = costs[one, partners[one]]
+                kept, gone = min(one, partners[one]), max(one, partners[one])
+        if least == np.inf:
+            return
+        for other in range(len(sizes)):
+            # Ward's update. It is exact only for a quadratic cost, yet the partitions that it
+            # gives score higher than those from exact costs, in a fraction of the time.
+            cost = (sizes[kept] + sizes[other]) * costs[kept, other]
+            cost += (sizes[gone] + sizes[other]) * costs[gone, other] - sizes[other] * least
+            cost /= sizes[kept] + sizes[gone] + sizes[other]
+            costs[kept, other] = costs[other, kept] = cost
+            costs[gone, other] = costs[other, gone] = np.inf
+            if targets[other] == gone:
+                targets[other] = kept
+        sizes[kept] += sizes[gone]
+        for one in range(len(sizes)):
+            if targets[one] == one and (one == kept or partners[one] in (kept, gone)):
+                for other in range(len(sizes)):
+                    if costs[one, other] < costs[one, partners[one]]:
+                        partners[one] = other

@@ -1,0 +1,66 @@
+"""Named topics and pinned clusters. A fixed seed row holds each of them to its subject."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.clustering.information.divergence import sum_by_cluster
+from cdc_stream.clustering.methods.refined.training import TrainingSet
+from cdc_stream.clustering.naming.catalogue import Cluster, Keyword, cluster_id
+from cdc_stream.clustering.sample import Seed
+
+SEED_WORDS_SHARE = 0.2
+"""The seed words' own part of the row; the documents that match them best bring the rest."""
+SEED_WEIGHT = 0.5
+"""The row's mass against that of those documents. More holds tighter and learns less."""
+
+
+@dataclass(frozen=True)
+class Anchor:
+    id: str
+    keywords: list[Keyword]
+    topic: str | None
+
+
+def holds(seeds: list[Seed], clusters: list[Cluster]) -> list[Anchor]:
+    named = [Anchor(cluster_id(f"topic {seed.name}"), seed.keywords, seed.name) for seed in seeds]
+    return named + [
+        Anchor(cluster.id, (cluster.signature or cluster).keywords, None)
+        for cluster in clusters
+        if cluster.pinned
+    ]
+
+
+def seed_rows(
+    held: list[Anchor], rows: Rows, training: TrainingSet, clusters: int
+) -> tuple[Rows, Ints]:
+    """The seed rows, and for each document the hold that it matches well, or −1."""
+    labels = np.full(rows.size, -1)
+    if not held:
+        return rows.take(labels[:0]), labels
+    words = np.zeros((len(held), training.size), np.float32)
+    for number, hold in enumerate(held):
+        words[number, training.find(hold.keywords)] = [word.probability for word in hold.keywords]
+    words /= words.sum(axis=1, keepdims=True)
+    rarity = np.log((rows.size + 1) / (training.postings.lengths + 0.5)).astype(np.float32)
+    shares = np.sqrt(training.rows.normalized().values)
+    terms = training.rows.terms
+    scores = np.array(
+        [training.rows.sums(shares * (np.sqrt(row) * rarity)[terms]) for row in words]
+    )
+    best = scores.argmax(axis=0)
+    for number, score in enumerate(scores):
+        matching = np.flatnonzero((best == number) & (score > 0.2 * score.max()))
+        strongest = matching[np.argsort(-score[matching], kind="stable")]
+        labels[strongest[: max(1, rows.size // (2 * clusters))]] = number
+    table = sum_by_cluster(rows, labels, training.size, len(held))
+    masses = table.sum(axis=0)[: len(held)]
+    table *= SEED_WEIGHT * (1 - SEED_WORDS_SHARE)
+    # A small cluster is a cheap place for strangers, so the words stand in for missing documents.
+    missing = rows.size / (2 * clusters) - masses
+    table[:, : len(held)] += words.T * np.maximum(
+        SEED_WEIGHT * SEED_WORDS_SHARE * masses + missing, 1
+    )
+    return Rows.of_columns(table, len(held)), labels

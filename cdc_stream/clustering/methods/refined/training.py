@@ -1,0 +1,77 @@
+"""The sample as the refined method sees it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.numbering import Numbering, Strings, hashes_of
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.clustering.methods.refined.weights import context_weights
+from cdc_stream.clustering.naming.catalogue import Keyword
+from cdc_stream.clustering.sample import Sample
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The terms of df ≥ 2 and the documents that have any, with their first weights."""
+
+    sample: Sample
+    terms: Numbering
+    forms: Strings
+    counts: Rows
+    rows: Rows
+    postings: Rows
+    weights: Floats
+    entropies: Floats
+    recent: int
+    recent_df: Ints
+    known_share: float
+    """The share of a new document's terms that a model over these terms can expect to know."""
+
+    @classmethod
+    def of(cls, sample: Sample, remembered: list[Keyword]) -> TrainingSet:
+        """`remembered` terms are kept even if no document has them now."""
+        df = sample.counts.df(len(sample.terms))
+        kept = df >= 2
+        if not kept.any():  # no two documents share a word, and one cluster holds them all
+            kept = df >= 1
+        counts = sample.counts.renumbered(np.where(kept, np.cumsum(kept) - 1, -1))
+        known_share = float(np.mean(counts.lengths / sample.counts.lengths))
+        filled = np.flatnonzero(counts.lengths)
+        if len(filled) < counts.size:
+            counts = counts.take(filled)
+        terms, forms = Numbering.of(sample.hashes[kept], sample.terms[kept]), sample.forms[kept]
+        words = {keyword.term: keyword.word for keyword in remembered}
+        terms.add(hashes_of(list(words)), np.array(list(words), object).take)
+        forms = np.append(forms, np.array([words[t] for t in terms.names[len(forms) :]], object))
+        rows = counts.damped()
+        postings = counts.transposed(len(terms))
+        weights, entropies = context_weights(counts, rows, postings)
+        recent = np.count_nonzero(filled >= sample.counts.size - sample.recent)
+        return cls(
+            sample=sample,
+            terms=terms,
+            forms=forms,
+            counts=counts,
+            rows=rows,
+            postings=postings,
+            weights=weights,
+            entropies=entropies,
+            recent=int(recent),
+            recent_df=np.bincount(counts.terms[counts.starts[-1 - recent] :], minlength=len(terms)),
+            known_share=known_share,
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.terms)
+
+    def find(self, keywords: list[Keyword]) -> Ints:
+        return self.terms.find(hashes_of([keyword.term for keyword in keywords]))
+
+    def in_window(self, count: Floats | Ints, of_which_recent: np.ndarray) -> Floats:
+        """Scale a count of the sample's documents to the window, where the older are many more."""
+        sample = self.sample
+        scale = (sample.population - sample.recent) / max(sample.counts.size - sample.recent, 1)
+        return np.asarray(of_which_recent + (count - of_which_recent) * scale, float)

@@ -1,0 +1,89 @@
+"""How much each word counts in the refined method."""
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays.lanes import zero_table
+from cdc_stream.arrays.rows import Rows
+from cdc_stream.clustering.information.contexts import context_entropies
+from cdc_stream.clustering.information.divergence import row_xlogx, sum_by_cluster, xlogx
+
+TERMS_PER_DOCUMENT = 64
+"""A document keeps its heaviest terms. More cost time and add noise."""
+CONTEXT_WORK = 4_000_000
+CONTEXT_TERMS = 24
+"""Contexts cost documents × length². Documents are cut to fit that work, but not below this."""
+
+NARROWNESS = 2.0
+BURSTINESS = 0.3
+SPECIFICITY = 0.5
+KEPT_NARROWNESS = 0.75
+"""Exponents of the three signs of a telling word, and of the first two once the third is known."""
+PRIOR_DOCUMENTS = 3
+"""Shrinks a rare word's spread over clusters toward their sizes, so that chance does not count."""
+MASS_EXPONENT = 0.5
+"""A document's mass grows with the weight of its words: a vague one shapes its cluster less."""
+OUTLIER = 4
+"""Bounds repeats and masses, so that a few dumps of encoded data cannot name a cluster."""
+
+
+def weighted(rows: Rows, weights: Floats) -> Rows:
+    return rows.with_values(rows.values * weights.take(rows.terms)).heaviest(TERMS_PER_DOCUMENT)
+
+
+def documents(rows: Rows, weights: Floats) -> Rows:
+    """q(y|x) ∝ (1 + ln tf)·weight(y), scaled to masses that average 1."""
+    rows = weighted(rows, weights)
+    sums = rows.sums()
+    masses = np.minimum(sums, OUTLIER * sums.mean()) ** MASS_EXPONENT
+    return rows.scaled(masses / masses.mean() / sums)
+
+
+def context_weights(counts: Rows, rows: Rows, postings: Rows) -> tuple[Floats, Floats]:
+    """Each word's weight, and the entropy of its context. `rows` are the damped `counts`.
+
+    A word is telling when its context lies further from the mean document than is usual for its
+    df (the residual of ln KL on a cubic in ln df), and when documents that use it repeat it.
+    """
+    df = postings.lengths
+    used = np.flatnonzero(df)
+    length = max(CONTEXT_TERMS, int((CONTEXT_WORK / rows.size) ** 0.5))
+    rows = rows.heaviest(length).normalized()
+    entropies = np.zeros(len(df))
+    entropies[used] = context_entropies(rows, postings, used, np.float32)
+    log_mean = np.log(np.maximum(rows.term_sums(len(df)) / rows.size, 1e-30)).astype(np.float32)
+    cross_entropy = -rows.sums(rows.values * log_mean.take(rows.terms)).astype(np.float32)
+    kl = postings.sums(cross_entropy.take(postings.terms))[used] / df[used] - entropies[used]
+    residuals = _residuals(np.log(np.maximum(kl, 0) + 0.001), df[used])
+    repeats = counts.term_sums(len(df))[used] / df[used]
+    weights = np.ones(len(df), np.float32)
+    weights[used] = np.exp(NARROWNESS * residuals) * np.minimum(repeats, OUTLIER) ** BURSTINESS
+    return weights, entropies
+
+
+def sharpened(weights: Floats, rows: Rows, labels: Ints) -> Floats:
+    """Raise the words that keep to few clusters, by KL(p(cluster|word) ‖ p(cluster))."""
+    count = int(labels.max()) + 1
+    presence = rows.with_values(np.ones(len(rows.terms), np.float32))
+    spread = sum_by_cluster(presence, labels, len(weights), count)
+    prior = np.bincount(labels, rows.lengths, count).astype(np.float32) + 1
+    prior /= prior.sum()
+    added = zero_table(1, count)
+    added[0, :count] = PRIOR_DOCUMENTS * prior
+    totals = rows.df(len(weights)) + PRIOR_DOCUMENTS
+    by_prior = spread[:, :count] @ np.log(prior) + PRIOR_DOCUMENTS * xlogx(prior).sum()
+    kl = np.maximum((row_xlogx(spread, added) - by_prior) / totals - np.log(totals), 0)
+    return np.asarray(weights**KEPT_NARROWNESS * (kl + 0.05) ** SPECIFICITY, np.float32)
+
+
+def _residuals(values: Floats, df: Ints) -> Floats:
+    """What a cubic in ln df leaves, fitted with weights df^¼. Words of one df are pooled."""
+    words = np.bincount(df)
+    distinct = np.flatnonzero(words)
+    means = np.bincount(df, values)[distinct] / words[distinct]
+    powers = np.vander(np.log(distinct), min(4, (len(distinct) + 1) // 2))
+    weights = distinct**0.25 * np.sqrt(words[distinct])
+    coefficients = np.linalg.lstsq(powers * weights[:, None], means * weights)[0]
+    expected = np.zeros(len(words))
+    expected[distinct] = powers @ coefficients
+    return values - expected[df]

@@ -1,0 +1,1 @@
+"""Ids, labels and events: what people see of a model."""

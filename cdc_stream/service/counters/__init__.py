@@ -1,0 +1,1 @@
+"""The df, tf and hourly counters, which follow the log."""

@@ -1,0 +1,127 @@
+"""Moving the df and tf counters along the log, and trimming the log to the window."""
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from cdc_stream.arrays.growing import grown
+from cdc_stream.arrays.numbering import Numbering
+from cdc_stream.service.counters.volumes import Volumes
+from cdc_stream.service.pipeline.replica import in_groups
+from cdc_stream.store.backend import TermDeltas
+from cdc_stream.store.encoding import Totals, decode_totals
+from cdc_stream.store.manifest import Manifest
+from cdc_stream.store.store import Span, Step, Store, Ticket
+
+STEP_SECONDS, QUIET_STEP_SECONDS = 0.9, 0.2
+QUIET_BATCH = 50
+"""A step holds Redis up. Under a backlog long steps move each term less often; on a feed that
+keeps up, short ones delay its documents less."""
+_TICKETS_PER_READ = 256
+
+
+class TermSums:
+    """df and tf, summed over entries."""
+
+    def __init__(self) -> None:
+        self._terms = Numbering()
+        self._sums = np.zeros((0, 2), np.int64)
+
+    def add(self, totals: Totals, sign: int) -> None:
+        numbers = self._terms.add(totals.hashes, totals.terms.texts)
+        self._sums = grown(self._sums, len(self._terms))
+        self._sums[numbers, 0] += sign * totals.df
+        self._sums[numbers, 1] += sign * totals.tf
+
+    def deltas(self) -> TermDeltas:
+        changed = np.flatnonzero(self._sums.any(axis=1))
+        return TermDeltas(self._terms.names[changed].tolist(), *self._sums[changed].T.tolist())
+
+
+def read_totals(store: Store, tickets: Sequence[Ticket]) -> list[Totals] | None:
+    """None if another worker has trimmed any of them meanwhile."""
+    totals: list[Totals] = []
+    for group in in_groups(tickets):
+        entries = store.entries(group)
+        if entries is None:
+            return None
+        totals += map(decode_totals, entries)
+    return totals
+
+
+class CounterUpdater:
+    """Every worker runs one. A step is atomic with the cursor, so only one of them counts it."""
+
+    def __init__(self, store: Store, manifest: Manifest) -> None:
+        self._store, self._manifest = store, manifest
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._pause = STEP_SECONDS
+        self.failure: Exception | None = None
+        self._thread = threading.Thread(target=self._run, name="counters", daemon=True)
+        self._thread.start()
+
+    def flush(self) -> None:
+        """Returns when the counters cover all that the log held at the call."""
+        last = self._store.head().last
+        while not self._step(last):
+            pass
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join(5)
+
+    def _run(self) -> None:
+        try:
+            while not self._closed.wait(self._pause):
+                self._step(None)
+        except Exception as error:  # the worker raises it, at its next batch
+            self.failure = error
+
+    def _step(self, last: int | None) -> bool:
+        store = self._store
+        with self._lock:
+            head = store.head()
+            old = head.span
+            last = head.last if last is None else min(last, head.last)
+            if last <= old.cursor:
+                return True
+            added = store.tickets(old.cursor + 1, last)
+            planned = added and self._plan(old, added)
+            if not added or not planned:
+                return False
+            new, trimmed = planned
+            counted, uncounted = read_totals(store, added), read_totals(store, trimmed)
+            if counted is None or uncounted is None:
+                return False
+            sums, hours = TermSums(), Counter[tuple[int, str]]()
+            for totals in counted:
+                sums.add(totals, 1)
+                Volumes.count(totals, hours)
+            for totals in uncounted:
+                sums.add(totals, -1)
+            deltas = sums.deltas()
+            is_quiet = sum(ticket.documents for ticket in added) < QUIET_BATCH * len(added)
+            self._pause = QUIET_STEP_SECONDS if is_quiet else STEP_SECONDS
+            return store.count(Step(old, new, deltas, trimmed, Volumes(store).moved(hours)))
+
+    def _plan(self, old: Span, added: list[Ticket]) -> tuple[Span, list[Ticket]] | None:
+        """An entry is trimmed when those after it fill the window by themselves."""
+        window, window_bytes = self._manifest.window, self._manifest.window_bytes
+        documents = old.documents + sum(ticket.documents for ticket in added)
+        size = old.text_bytes + sum(ticket.text_bytes for ticket in added)
+        tail, cursor = old.tail, old.cursor + len(added)
+        trimmed: list[Ticket] = []
+        oldest: list[Ticket] | None = []
+        while tail < cursor - 1 and (documents > window or size > window_bytes):
+            oldest = oldest or self._store.tickets(tail + 1, min(tail + _TICKETS_PER_READ, cursor))
+            if not oldest:
+                return None
+            ticket = oldest.pop(0)
+            if documents - ticket.documents < window and size - ticket.text_bytes < window_bytes:
+                break
+            trimmed.append(ticket)
+            tail, documents, size = tail + 1, documents - ticket.documents, size - ticket.text_bytes
+        return Span(tail, cursor, documents, size), trimmed

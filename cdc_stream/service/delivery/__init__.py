@@ -1,0 +1,1 @@
+"""From sources through the pipeline to sinks, with nothing lost."""

@@ -1,0 +1,106 @@
+"""From records to a batch that is ready for the engine. None of it depends on what was learnt."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Hashes, Ints
+from cdc_stream.entry import Documents
+from cdc_stream.errors import CdcError
+from cdc_stream.service.delivery.outbox import Outbox, content_hashes
+from cdc_stream.settings import Settings
+from cdc_stream.text.scan import scan
+from cdc_stream.transport.decoding.decoder import Decoded, Decoder
+from cdc_stream.transport.records import Chunk, Reading, Rejected
+from cdc_stream.transport.sources.submissions import chunk_of
+
+JUDGED_RECORDS = 50
+"""--max-bad-share is judged on runs of at least this many records."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """What became of one chunk's records."""
+
+    chunk: Chunk
+    """Without the records themselves."""
+    hashes: Hashes
+    fresh: Ints
+    """The indexes of those that are documents of the batch."""
+    stored: dict[int, bytes]
+    reasons: dict[int, str]
+
+
+@dataclass(frozen=True)
+class Batch:
+    parts: list[Part]
+    documents: Documents
+    extras: list[bytes] | None
+    stored_events: list[bytes]
+    rejected: list[Rejected]
+    backlog: bool
+    started: float
+
+    @property
+    def chunks(self) -> list[Chunk]:
+        return [part.chunk for part in self.parts]
+
+
+def decode_all(decoder: Decoder, values: Sequence[object], seen: int | None) -> Decoded:
+    """All or nothing. Ids that are made take in `seen`, or without it the content alone."""
+    chunk, decoded = chunk_of(values), Decoded()
+    offsets = [0] * len(values) if seen is None else range(seen, seen + len(values))
+    reasons = decoder.decode(replace(chunk, offsets=offsets), (), time.time(), decoded)
+    for index, reason in reasons.items():
+        raise CdcError(f"{chunk.location(index)}: {reason}")
+    return decoded
+
+
+class Intake:
+    def __init__(self, settings: Settings, outbox: Outbox | None, *, for_csv: bool = False) -> None:
+        self._decoder = Decoder(settings, for_csv=for_csv)
+        self._outbox, self._max_bad_share = outbox, settings.max_bad_share
+        self._records = self._bad = 0
+
+    def prepare(self, reading: Reading) -> Batch:
+        started, arrival = time.monotonic(), time.time()
+        decoded, parts, events, rejected = Decoded(), [], [], list[Rejected]()
+        for chunk in reading.chunks:
+            hashes = content_hashes(chunk)
+            stored, more = self._outbox.stored_answers(chunk, hashes) if self._outbox else ({}, [])
+            events += more
+            reasons = self._decoder.decode(chunk, stored, arrival, decoded)
+            fresh = np.arange(len(chunk.raws))
+            if stored or reasons:
+                fresh = np.delete(fresh, [*stored, *reasons])
+            if not chunk.reply:  # whoever waits for a record gets its reason in the reply instead
+                rejected += map(chunk.rejected, reasons, reasons.values(), strict=True)
+            emptied = replace(chunk, raws=(), values=(), originals=None)
+            parts.append(Part(emptied, hashes, fresh, stored, reasons))
+        whole = self.of_decoded(decoded, slice(None))
+        self._judge(reading.size, rejected)
+        return Batch(
+            parts, whole.documents, whole.extras, events, rejected, reading.backlog, started
+        )
+
+    @staticmethod
+    def of_decoded(decoded: Decoded, part: slice) -> Batch:
+        """A batch that no source has to be told about."""
+        times, extras = np.array(decoded.times[part], float), decoded.extras[part]
+        documents = Documents(decoded.ids[part], scan(decoded.texts[part]), times)
+        return Batch([], documents, extras if any(extras) else None, [], [], True, 0)
+
+    def _judge(self, records: int, rejected: list[Rejected]) -> None:
+        """Stop before a wrong setting turns a whole topic into dead letters."""
+        self._records += records
+        self._bad += len(rejected)
+        if self._records < JUDGED_RECORDS:
+            return
+        if rejected and self._bad > self._max_bad_share * self._records:
+            raise CdcError(
+                f"stopping, as {self._bad} of the last {self._records} records are unreadable "
+                f"(--max-bad-share): {rejected[0].location}: {rejected[0].reason}"
+            )
+        self._records = self._bad = 0

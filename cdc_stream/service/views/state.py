@@ -1,0 +1,66 @@
+"""One consistent look at a replica: its window, and the model that was current then."""
+
+from functools import cached_property
+
+import numpy as np
+
+from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays.numbering import Strings
+from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster
+from cdc_stream.engine import Engine
+from cdc_stream.errors import CdcError
+from cdc_stream.search.snippets import Piece as RawPiece
+from cdc_stream.search.snippets import opening
+from cdc_stream.service.pipeline.replica import Replica
+from cdc_stream.service.views.shapes import DocumentSummary, Piece
+from cdc_stream.window.snapshot import Snapshot
+from cdc_stream.window.window import cluster_key
+
+
+class NotFoundError(CdcError):
+    """What was asked for is not, or is no longer, in the window."""
+
+
+class StateView:
+    def __init__(self, engine: Engine, texts: Strings | None = None) -> None:
+        self.engine, self.model = engine, engine.model
+        self.window = Snapshot.of(engine.window, texts)
+        self.catalogue = self.model.catalogue if self.model else Catalogue()
+
+    @classmethod
+    def of(cls, replica: Replica) -> StateView:
+        with replica.lock:
+            return cls(replica.engine, replica.texts.values if replica.with_texts else None)
+
+    @cached_property
+    def owners(self) -> Ints:
+        """Each document's position in the catalogue, retired ids resolved; −1 for none."""
+        return self.indexes_of(self.window.clusters)
+
+    def indexes_of(self, keys: np.ndarray) -> Ints:
+        position = {cluster.id: number for number, cluster in enumerate(self.catalogue.clusters)}
+        position |= {
+            old: position.get(new or "", -1) for old, new in self.catalogue.retired.items()
+        }
+        pairs = sorted([(0, -1), *((cluster_key(name), at) for name, at in position.items())])
+        known = np.array([key for key, _ in pairs], np.uint64)
+        nearest = np.searchsorted(known, keys, side="right") - 1
+        return np.where(known[nearest] == keys, np.array([at for _, at in pairs])[nearest], -1)
+
+    def cluster_at(self, position: int) -> Cluster | None:
+        return self.catalogue.clusters[position] if position >= 0 else None
+
+    def summary(
+        self, position: int, score: float | None = None, pieces: list[RawPiece] | None = None
+    ) -> DocumentSummary:
+        cluster = self.cluster_at(self.owners[position])
+        if pieces is None:
+            pieces = [(opening(self.window.text(position, 2000)), False)]
+        return DocumentSummary(
+            id=self.window.ids[position],
+            time=self.window.times[position],
+            cluster=cluster.id if cluster else None,
+            label=cluster.label if cluster else None,
+            snippet=[Piece(text=text, marked=marked) for text, marked in pieces if text],
+            score=None if score is None else round(float(score), 4),
+        )

@@ -1,0 +1,109 @@
+"""From one written form to its term."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+
+import snowballstemmer
+
+from cdc_stream.errors import CdcError
+from cdc_stream.settings import TextSettings
+from cdc_stream.text.characters import FIRST_UNSPACED, JOINERS
+from cdc_stream.text.languages import CODES
+from cdc_stream.text.scan import SHOUTED
+from cdc_stream.text.stop_words import LANGUAGES, STOP_WORDS, UNSPACED_PARTICLES
+
+NO_TERM = ""
+
+_TIDY = str.maketrans({"’": "'", ".": None, JOINERS[0]: None})
+_QUANTITY = re.compile(r"\d+(st|nd|rd|th|s|m|bn|k|am|pm)")
+_HIRAGANA = re.compile("[\u3040-\u309f]+")  # on its own it spells grammar, not subjects
+# Capitals on these are emphasis, never an acronym.
+_EMPHASIZED = frozenset({"the", "and", "not", "but", "you", "very", "this", "that", "only", "any"})
+_LONGEST_ACRONYM = 4
+
+
+def written(forms: Iterable[str]) -> list[str]:
+    """Each as a label shows it: "U.S" gives "US", "NASA's" gives "NASA", "l'eau" "eau"."""
+    return [form if form.isalnum() else _tidied(form.removesuffix(SHOUTED)) for form in forms]
+
+
+def _tidied(form: str) -> str:
+    if form.isalnum():
+        return form
+    form = form.translate(_TIDY)
+    if "'" not in form or form[:2] in ("O'", "o'"):
+        return form.removesuffix("'s")
+    if form.lower().endswith("n't"):
+        return "not"
+    head, tail = form.split("'")[:2]
+    if tail.lower() in ("s", "m", "d", "re", "ve", "ll"):
+        return head
+    elided = len(head) <= 2 or head.lower().endswith(("qu", "ll"))
+    return tail if elided else head
+
+
+def folded(shown: Iterable[str]) -> list[str]:
+    """The same key for every way to capitalise or encode a word."""
+    return [
+        word.lower()
+        if word.isascii()
+        else unicodedata.normalize("NFKC", word.replace("İ", "i")).casefold().replace(" ", "")
+        for word in shown
+    ]
+
+
+class Normalizer:
+    """The stop words and the stemmer of one language."""
+
+    def __init__(self, settings: TextSettings, language: int) -> None:
+        name = LANGUAGES[language]
+        self._built_in = settings.stop_words is None
+        self._stop_words = (
+            STOP_WORDS[name]
+            if settings.stop_words is None
+            else frozenset(folded(written(settings.stop_words)))
+        )
+        self._stem = _stemmer(settings.stemmer, language)
+
+    def terms(self, keys: list[str], capitals: list[bool]) -> list[str]:
+        """The term of each form, given as its folded key; NO_TERM where it has none."""
+        stop_words = self._stop_words
+        return [
+            stem
+            if key >= "a" and len(key) > 1 and key.isascii() and key not in stop_words
+            else self._unusual_term(key, stem, in_capitals)
+            for key, stem, in_capitals in zip(keys, self._stem(keys), capitals, strict=True)
+        ]
+
+    def _unusual_term(self, key: str, stem: str, in_capitals: bool) -> str:
+        if key in self._stop_words:
+            is_acronym = in_capitals and 1 < len(key) <= _LONGEST_ACRONYM and key not in _EMPHASIZED
+            return key if self._built_in and is_acronym else NO_TERM
+        if (len(key) == 1 and key < FIRST_UNSPACED) or _QUANTITY.fullmatch(key):
+            return NO_TERM
+        if self._built_in and (_HIRAGANA.fullmatch(key) or UNSPACED_PARTICLES.intersection(key)):
+            return NO_TERM
+        return key if key.startswith("#") else stem
+
+
+def _stemmer(kind: str, language: int) -> Callable[[list[str]], list[str]]:
+    if kind == "none":
+        return list
+    if kind == "lemma":
+        return _lemmatizer(language)
+    stemmer = snowballstemmer.stemmer("porter" if kind == "porter" else LANGUAGES[language])
+    stemmer.maxCacheSize = 0  # forms are stemmed once each, so a cache would only cost time
+    return stemmer.stemWords  # type: ignore[no-any-return]
+
+
+def _lemmatizer(language: int) -> Callable[[list[str]], list[str]]:
+    try:
+        from simplemma import lemmatize
+        from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+    except ImportError:
+        raise CdcError("--stemmer lemma needs simplemma: install the `lemma` extra") from None
+    code = CODES[language]
+    if code not in SUPPORTED_LANGUAGES:
+        return list
+    return lambda keys: [key and lemmatize(key, code).casefold() for key in keys]

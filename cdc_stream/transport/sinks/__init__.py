@@ -1,0 +1,1 @@
+"""Where answers, events and dead letters go."""

@@ -1,0 +1,175 @@
+"""Files and standard output as sinks."""
+
+import csv
+import io
+import logging
+import mmap
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from pydantic_core import from_json, to_json
+
+from cdc_stream.arrays.packed import PackedBytes
+from cdc_stream.errors import CdcError
+from cdc_stream.messages import Assignment, DeadLetter
+from cdc_stream.transport.decoding.decoder import INPUT
+from cdc_stream.transport.records import Rejected
+
+_log = logging.getLogger(__name__)
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?%?", re.IGNORECASE)
+_OVERFLOW = "other_fields"
+
+
+class LineSink:
+    """JSON Lines. The file opens at the first write, so a run that fails at once leaves none."""
+
+    def __init__(self, path: Path | None, *, append: bool = False, sync: bool = False) -> None:
+        self.path, self._append, self._sync = path, append, sync
+        self._stream: BinaryIO | None = None
+        self._unsynced = False
+
+    def send(self, keys: Sequence[str], lines: PackedBytes) -> None:
+        if lines.size:
+            self._write(lines.data.data)
+
+    def reject(self, rejected: Sequence[Rejected]) -> None:
+        letters = [
+            DeadLetter(
+                place=item.location,
+                error=item.reason,
+                record=item.raw.decode(errors="backslashreplace"),
+            )
+            for item in rejected
+        ]
+        self.send((), PackedBytes.of_texts([letter.model_dump_json() for letter in letters]))
+
+    def flush(self) -> None:
+        if self._stream and self._sync and self._unsynced and self.path and self.path.is_file():
+            os.fsync(self._stream.fileno())
+        self._unsynced = False
+
+    def close(self) -> None:
+        self._write(b"")
+        if self._stream and self.path:
+            self._stream.close()
+
+    def _write(self, data: bytes | memoryview) -> None:
+        try:
+            if self._stream is None:
+                self._stream = self._open()
+            self._stream.write(data)
+            self._stream.flush()
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise CdcError(f"cannot write {self.path or 'the output'}: {error.strerror}") from None
+        self._unsynced = True
+
+    def _open(self) -> BinaryIO:
+        if self.path is None:
+            return sys.stdout.buffer
+        if self._append and self.path.is_file() and self.path.stat().st_size:
+            # A crash may have torn the last line. Its answer is still in the store, and is resent.
+            with self.path.open("r+b") as file:
+                with mmap.mmap(file.fileno(), 0) as content:
+                    whole = self._whole_length(content)
+                file.truncate(whole)
+        return self.path.open("ab" if self._append else "wb")
+
+    def _whole_length(self, content: mmap.mmap) -> int:
+        return content.rfind(b"\n") + 1
+
+
+class CsvSink(LineSink):
+    """The input's columns as they were, then the answer's. An answer's column whose name is
+    taken gets the prefix `cdc_`."""
+
+    def __init__(self, path: Path | None, *, append: bool, sync: bool, uniform: bool) -> None:
+        """Unless the records are `uniform`, a last column takes fields that turn up later."""
+        super().__init__(path, append=append, sync=sync)
+        self._uniform = uniform
+        self._header: list[str] | None = None
+        self._inputs: list[str] = []
+        self._answers: list[str] = []
+
+    def send(self, keys: Sequence[str], lines: PackedBytes) -> None:
+        if not lines.size:
+            return
+        answers = from_json(b"[" + b",".join(lines.lines()) + b"]")
+        text = io.StringIO()
+        writer = csv.writer(text)
+        if self._header is None:
+            writer.writerows(self._begin(answers))
+        known = set(self._inputs)
+        for answer in answers:
+            fields = answer.get(INPUT, {})
+            answer["alternatives"] = "; ".join(other["label"] for other in answer["alternatives"])
+            row = [*map(fields.get, self._inputs), *map(answer.get, self._answers)]
+            if not self._uniform:
+                row.append(
+                    {name: value for name, value in fields.items() if name not in known} or None
+                )
+            writer.writerow(map(_cell, row))
+        self._write(text.getvalue().encode())
+
+    def _begin(self, answers: list[dict[str, Any]]) -> list[list[Any]]:
+        """Settle the columns. Returns the header, unless the file has one."""
+        self._write(b"")
+        inputs = list({name: None for answer in answers for name in answer.get(INPUT, {})})
+        has_id = all(str(answer.get(INPUT, {}).get("id")) == answer["id"] for answer in answers)
+        self._answers = [name for name in Assignment.model_fields if name != "id" or not has_id]
+        if self._append and self.path and self.path.is_file() and self.path.stat().st_size:
+            with self.path.open(encoding="utf-8-sig", newline="") as file:
+                self._header = next(csv.reader(file))
+            self._uniform = self._header[-1] != _OVERFLOW
+            columns = self._header[: len(self._header) - (not self._uniform)]
+            self._answers = list(Assignment.model_fields)
+            before_status = (
+                columns[-len(self._answers)] if len(columns) >= len(self._answers) else ""
+            )
+            if before_status != "cdc_id" and not (before_status == "id" and "id" not in inputs):
+                self._answers.remove("id")
+            self._inputs = columns[: -len(self._answers)]
+            return []
+        self._inputs, self._header = inputs, list(inputs)
+        for name in self._answers:
+            while name in self._header:
+                name = f"cdc_{name}"
+            self._header.append(name)
+        self._header += [_OVERFLOW] * (not self._uniform)
+        return [list(map(_cell, self._header))]
+
+    def _whole_length(self, content: mmap.mmap) -> int:
+        whole, quotes = 0, 0
+        while line := content.readline():
+            quotes += line.count(b'"')
+            if quotes % 2 == 0 and line.endswith(b"\n"):
+                whole = content.tell()
+        return whole
+
+
+def _cell(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from running a cell as a formula."""
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+    return to_json(value).decode() if isinstance(value, dict | list | bool) else value
+
+
+class LoggedDeadLetters:
+    """The default for files: the record is still in its file, so a line of log names the place."""
+
+    def reject(self, rejected: Sequence[Rejected]) -> None:
+        for item in rejected:
+            _log.warning("%s: %s", item.location, item.reason)
+
+    def flush(self) -> None:
+        """Logs are written at once."""
+
+    def close(self) -> None:
+        """There is nothing to release."""
