@@ -7,20 +7,7 @@ import numpy as np
 from cdc_stream.arrays.jit import Ints
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.information.bottleneck import Partition
-
-RECENT = 1000
-SHARE, JUMP = 0.014, 4
-"""A bursting word is in this share of the recent documents, on top of this many times its
-earlier rate. Lower values make clusters of single conversations."""
-SHARE_PER_TERM, MOST_TERMS = 0.00016, 100
-"""Longer documents mention more words in passing, so the share rises with their length."""
-ONSET = 2000
-"""The documents just before the recent ones count as neither: the burst may have begun there."""
-DOUBT = 2
-"""Added to its earlier count. Among thousands of words, some were rare so far by chance alone."""
-MAX_GRAFTS = 3
-OWN_SHARE = 0.3
-"""A word has a cluster of its own when it is in this share of that cluster's documents."""
+from cdc_stream.clustering.tuning import TUNING
 
 
 def bursting(last: Callable[[int], Rows], df: Ints, documents: int, limit: int | None) -> Ints:
@@ -28,16 +15,18 @@ def bursting(last: Callable[[int], Rows], df: Ints, documents: int, limit: int |
 
     With few clusters allowed, it takes more to burst.
     """
-    later = RECENT + min(ONSET, (documents - RECENT) // 3)
-    if documents - later < RECENT // 2:
+    recent = TUNING.recent_documents
+    later = recent + min(TUNING.burst_onset, (documents - recent) // 3)
+    if documents - later < recent // 2:
         return np.empty(0, np.int64)
-    recent_df = last(RECENT).df(len(df))
-    share = SHARE + SHARE_PER_TERM * min(recent_df.sum() / RECENT, MOST_TERMS)
-    least = RECENT * max(share, 0.3 / limit if limit else 0)
+    recent_df = last(recent).df(len(df))
+    length = min(recent_df.sum() / recent, TUNING.burst_max_terms)
+    share = TUNING.burst_share + TUNING.burst_share_per_term * length
+    least = recent * max(share, 0.3 / limit if limit else 0)
     words = np.flatnonzero(recent_df >= least)
     earlier_df = df[words] - last(later).df(len(df))[words]
-    expected = RECENT * (earlier_df + DOUBT) / (documents - later)
-    words = words[recent_df[words] >= least + JUMP * expected]
+    expected = recent * (earlier_df + TUNING.burst_prior) / (documents - later)
+    words = words[recent_df[words] >= least + TUNING.burst_jump * expected]
     return np.asarray(words[np.argsort(-recent_df[words], kind="stable")])
 
 
@@ -54,8 +43,8 @@ def graft(partition: Partition, postings: Rows, words: Ints) -> tuple[Partition,
             continue
         home = np.bincount(documents[members]).argmax()
         inside = members[documents[members] == home]
-        if len(inside) < OWN_SHARE * np.count_nonzero(documents == home):
-            if grafts == MAX_GRAFTS or home < partition.held:
+        if len(inside) < TUNING.own_cluster_share * np.count_nonzero(documents == home):
+            if grafts == TUNING.max_grafts or home < partition.held:
                 continue
             documents[members] = partition.count + grafts
             grafts += 1

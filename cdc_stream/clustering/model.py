@@ -24,13 +24,8 @@ from cdc_stream.clustering.information.divergence import (
 )
 from cdc_stream.clustering.method import Method, method_named
 from cdc_stream.clustering.naming.catalogue import Catalogue
+from cdc_stream.clustering.tuning import TUNING
 from cdc_stream.settings import Recipe
-
-STRANGE = 0.25
-"""A document is unrecognized when the share of its terms that the model knows is below this part
-of the usual share. Higher turns real documents away; lower lets chance matches through."""
-EXCUSED_TERMS = 4
-"""So many do not count: a short text seldom matches by chance, and is often new in most words."""
 
 
 class Tags(NamedTuple):
@@ -108,8 +103,8 @@ class Model:
         chosen = rows.with_values(choices.masses).scaled(1 / self.sizes[choices.clusters[:, 0]])
         divergences = jensen_shannon(rows, chosen.values).astype(np.float32)
         known = counts.sums((columns >= 0).astype(np.float32)[counts.terms])
-        counted = np.maximum(counts.lengths - EXCUSED_TERMS, 0)
-        strange = known <= STRANGE * self.usual_known_share * counted
+        counted = np.maximum(counts.lengths - TUNING.excused_terms, 0)
+        strange = known <= TUNING.min_known_share * self.usual_known_share * counted
         choices.clusters[strange] = -1
         return Tags(choices.clusters, choices.confidences, divergences)
 

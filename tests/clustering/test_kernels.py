@@ -8,20 +8,15 @@ from scipy.special import softmax
 from scipy.stats import entropy
 
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.clustering.information.bottleneck import SIZE_PRIOR, SIZE_WEIGHT, Members, Partition
-from cdc_stream.clustering.information.choices import (
-    CROWDING,
-    SHARPNESS,
-    Attractors,
-    confidences,
-    sharpness,
-)
+from cdc_stream.clustering.information.bottleneck import Members, Partition
+from cdc_stream.clustering.information.choices import Attractors, confidences, sharpness
 from cdc_stream.clustering.information.divergence import (
     mass_costs,
     merge_costs,
     nearest,
     sum_by_cluster,
 )
+from cdc_stream.clustering.tuning import TUNING
 from tests.support.reference import dense
 
 WIDTH = 30
@@ -74,7 +69,9 @@ def test_sweeps_end_with_each_document_in_its_cheapest_cluster(seed):
             costs = np.array([lost_information(u, v) for v in others])
             sizes = others.sum(axis=1)
             costs -= mass_costs(np.ones(1), sizes)
-            costs += SIZE_WEIGHT * mass_costs(np.ones(1), sizes + SIZE_PRIOR * 25 / 4)
+            costs += TUNING.size_weight * mass_costs(
+                np.ones(1), sizes + TUNING.sweep_size_prior * 25 / 4
+            )
             assert costs[home] <= costs.min() + 1e-4
 
 
@@ -92,8 +89,8 @@ def test_the_cost_of_each_pair_of_clusters_is_the_information_that_is_lost(seed,
 def test_confidences_fall_exponentially_with_cost(seed, count):
     random = np.random.default_rng(seed)
     costs, sizes = random.random((3, count)), 1 + 99 * random.random(count)
-    crowding = np.maximum(sizes[costs.argmin(axis=1)] / sizes.mean(), 1) ** CROWDING
-    beta = (SHARPNESS + np.log(count)) / crowding / (np.ptp(costs, axis=1) + 0.05)
+    crowding = np.maximum(sizes[costs.argmin(axis=1)] / sizes.mean(), 1) ** TUNING.crowding_exponent
+    beta = (TUNING.sharpness + np.log(count)) / crowding / (np.ptp(costs, axis=1) + 0.05)
     expected = softmax(-costs * beta[:, None], axis=1)
     assert confidences(costs, attractors(sizes, 0.05)) == pytest.approx(expected, abs=1e-5)
 

@@ -21,26 +21,13 @@ from cdc_stream.clustering.information.divergence import (
     sum_by_cluster,
     xlogx,
 )
-
-SETTLED = 0.005
-"""Sweeps stop once a smaller share of the documents moves."""
-DOUBTFUL, ALL_VISITED = 0.35, 1000
-"""A partial sweep visits this share of the documents, those whose cluster led by least, but no
-fewer than this many. It costs a stream little, as later reselections go on from its result."""
-SIZE_WEIGHT = 0.92
-"""Scales the size term of a document's cost. At 1, the bottleneck forces sizes to be equal;
-much below, the largest cluster takes every doubtful document."""
-SIZE_PRIOR, ANSWERING_PRIOR = 0.1, 0.55
-"""This part of the mean size is added to each. Else a tiny cluster is the cheapest place for any
-document whose words are rare, and a new subject fills with strangers. Sweeps add less, as they
-would otherwise keep every tight little conversation apart."""
-SMALL_SPARED = 0.2
-"""Merging small clusters is cheap however unlike they are. At 1, size would not count at all."""
+from cdc_stream.clustering.tuning import TUNING
 
 
 def size_costs(sizes: Floats) -> Floats:
     """The part of a new document's merge cost that depends on the cluster's size alone."""
-    return SIZE_WEIGHT * mass_costs(np.ones(1), sizes + ANSWERING_PRIOR * sizes.mean())
+    prior = TUNING.answer_size_prior * sizes.mean()
+    return TUNING.size_weight * mass_costs(np.ones(1), sizes + prior)
 
 
 @dataclass(frozen=True)
@@ -98,12 +85,8 @@ class Partition:
         costs = np.full((2, self.table.shape[1]), np.inf, np.float32)
         pairs = zero_table(2, self.members.longest + WIDTH)
         leads = self.leads[self.held :]
-        visits = (
-            max(int(DOUBTFUL * len(leads)), ALL_VISITED)
-            if self.members.partial_sweeps
-            else len(leads)
-        )
-        rank = min(visits, len(leads)) - 1
+        visits = max(int(TUNING.doubtful_share * len(leads)), TUNING.min_visits)
+        rank = min(visits if self.members.partial_sweeps else len(leads), len(leads)) - 1
         for _ in range(times):
             doubtful = np.flatnonzero(leads <= np.partition(leads, rank)[rank])
             order = self.held + random.permutation(doubtful)
@@ -117,9 +100,9 @@ class Partition:
                 self.sizes,
                 costs,
                 pairs,
-                (SIZE_WEIGHT, SIZE_PRIOR * float(self.sizes.mean())),
+                (TUNING.size_weight, TUNING.sweep_size_prior * float(self.sizes.mean())),
             )
-            if moved < SETTLED * len(leads):
+            if moved < TUNING.settled_share * len(leads):
                 break
         return self
 
@@ -130,7 +113,8 @@ class Partition:
         """Merge the cheapest pair until `count` are left; the spared clusters take no part."""
         if self.count <= count:
             return self
-        costs = self.pair_costs() * (1 / self.sizes + 1 / self.sizes[:, None]) ** SMALL_SPARED
+        smallness = 1 / self.sizes + 1 / self.sizes[:, None]
+        costs = self.pair_costs() * smallness**TUNING.merge_size_exponent
         costs[: self.held, : self.held] = costs[spared, :] = costs[:, spared] = np.inf
         targets = merge_targets(costs, self.sizes, count)
         return Partition(self.members, targets.take(self.labels), self.leads)

@@ -34,14 +34,10 @@ from cdc_stream.clustering.information.divergence import (
     steps,
 )
 from cdc_stream.clustering.sample import evenly
+from cdc_stream.clustering.tuning import TUNING
 
 CHOICES = 3
 """A cluster and two alternatives."""
-SHARPNESS, CROWDING = 5.0, 0.4
-"""A cluster that is larger than the mean often holds two subjects, and wins more by knowing more
-words, so its sharpness falls with that power of its size."""
-DOUBT = 0.11
-"""As a part of the usual spread. It keeps a document that leads by almost nothing uncertain."""
 _PROBES = 300
 _WHOLE, _REST, _SHARES = range(3)
 
@@ -69,12 +65,12 @@ class Attractors(NamedTuple):
 
 def usual_doubt(rows: Rows, table: Floats, size_costs: Floats) -> float:
     costs = merge_costs(rows.take(evenly(rows.size, _PROBES)).normalized(), table, size_costs)
-    return DOUBT * float(np.mean(np.ptp(costs, axis=1))) + 1e-6
+    return TUNING.doubt_share * float(np.mean(np.ptp(costs, axis=1))) + 1e-6
 
 
 def sharpness(sizes: Floats) -> Floats:
-    crowding = np.maximum(sizes / sizes.mean(), 1) ** CROWDING
-    return np.asarray((SHARPNESS + math.log(len(sizes))) / crowding)
+    crowding = np.maximum(sizes / sizes.mean(), 1) ** TUNING.crowding_exponent
+    return np.asarray((TUNING.sharpness + math.log(len(sizes))) / crowding)
 
 
 def confidences(costs: Floats, among: Attractors) -> Floats:

@@ -4,9 +4,7 @@ import numpy as np
 
 from cdc_stream.arrays.jit import Flags, Ints
 from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster, event
-
-SHARED = 1 / 3
-"""An id passes on when old and new cluster share more than this part of each."""
+from cdc_stream.clustering.tuning import TUNING
 
 
 def shared_documents(old: Ints, new: Ints, old_count: int, new_count: int) -> Ints:
@@ -23,7 +21,8 @@ def heirs(shared: Ints, allowed: Flags, alike: Flags | None = None) -> dict[int,
     A cluster can share over a third with at most two others, so taking the largest overlaps
     first does as well as a full assignment, and spares importing one.
     """
-    enough = shared > SHARED * np.maximum(shared.sum(axis=1)[:, None], shared.sum(axis=0))
+    larger = np.maximum(shared.sum(axis=1)[:, None], shared.sum(axis=0))
+    enough = shared > TUNING.inherit_share * larger
     alike = np.zeros_like(allowed) if alike is None else alike & (shared > 0)
     olds, news = np.nonzero((enough | alike) & allowed)
     inherited: dict[int, int] = {}

@@ -12,15 +12,10 @@ from cdc_stream.clustering.information.contexts import contexts
 from cdc_stream.clustering.information.divergence import jensen_shannon, sum_by_cluster
 from cdc_stream.clustering.methods.refined.training import TrainingSet
 from cdc_stream.clustering.naming.catalogue import Keyword
+from cdc_stream.clustering.tuning import TUNING
 
 KEYWORDS = 20
-FEW_DOCUMENTS = 3
-"""A word in so few ranks half as high: one odd document must not name a small cluster."""
 LABEL_WORDS = 3
-LABEL_HOLDS = 8
-"""A label stays while its words are among this many keywords, so that it does not flicker."""
-CONTEXT_DOCUMENTS = 5, 30
-"""A keyword's context is judged from its newest documents: the more, the larger clusters are."""
 
 
 def top_terms(attractors: Rows, background: Floats, df: Ints, count: int = KEYWORDS) -> Rows:
@@ -31,7 +26,8 @@ def top_terms(attractors: Rows, background: Floats, df: Ints, count: int = KEYWO
     # The small second term orders a lone cluster, whose lift is zero throughout.
     scores = p * (np.maximum(lift, 0) + 1e-3)
     # A term in no document is the seed of a named or pinned cluster, and keeps its rank.
-    scores *= np.where(df, df / (df + FEW_DOCUMENTS), 1).astype(np.float32).take(shares.terms)
+    trust = np.where(df, df / (df + TUNING.keyword_prior), 1)
+    scores *= trust.astype(np.float32).take(shares.terms)
     indexes = Rows(shares.starts, np.arange(len(p), dtype=np.int32), scores).heaviest(count)
     owners = np.repeat(np.arange(indexes.size), indexes.lengths)
     cells = indexes.terms[np.lexsort((-indexes.values, owners))]
@@ -52,7 +48,7 @@ def as_keywords(top: Rows, terms: Strings, forms: Strings) -> list[list[Keyword]
 
 
 def label_words(keywords: list[Keyword], previous: list[Keyword] | None = None) -> list[Keyword]:
-    leading = [keyword.term for keyword in keywords[:LABEL_HOLDS]]
+    leading = [keyword.term for keyword in keywords[: TUNING.label_hold_rank]]
     if previous and len(previous) >= min(LABEL_WORDS, len(keywords)):
         held = {keyword.term for keyword in previous}
         weakest = min((k.probability for k in keywords if k.term in held), default=0)
@@ -79,7 +75,7 @@ def context_terms(partition: Partition, rows: Rows, postings: Rows, top: Rows) -
     ranks = np.minimum(np.arange(LABEL_WORDS), top.lengths[:, None] - 1)
     words = top.terms[top.starts[:-1, None] + ranks]
     having = postings.take(words.ravel())
-    documents = int(np.clip(rows.size // (4 * partition.count), *CONTEXT_DOCUMENTS))
+    documents = int(np.clip(rows.size // (4 * partition.count), *TUNING.context_documents))
     newest = having.with_values(having.terms + 1).heaviest(documents)
     own = contexts(rows, newest, np.arange(words.size))
     owners = np.repeat(np.arange(words.size) // LABEL_WORDS, own.lengths)

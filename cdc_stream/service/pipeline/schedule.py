@@ -3,7 +3,7 @@
 For a file nothing else decides them, so its output does not depend on the machine's speed.
 """
 
-from cdc_stream.clustering.methods.refined.reselection import MANY_CLUSTERS
+from cdc_stream.clustering.tuning import TUNING
 
 FIRST_MODEL = 200
 LIVE_FIRST_MODEL = 20
@@ -32,7 +32,7 @@ def batch_size(seen: int, window: int) -> int:
 def gap(seen: int, window: int, clusters: int) -> int:
     """How many documents come between two reselections."""
     growth = GROWTH * min(seen, UNHURRIED) + LATE_GROWTH * max(seen - UNHURRIED, 0)
-    growth *= max(clusters / MANY_CLUSTERS, 1) ** 0.5  # or fitting would take most of the time
+    growth *= max(clusters / TUNING.many_clusters, 1) ** 0.5  # or fitting would take most time
     return min(max(int(growth), MIN_BATCH), max(window // 2, window - 5000))
 
 

@@ -8,33 +8,16 @@ from cdc_stream.clustering.information.bands import Bands, narrowest
 from cdc_stream.clustering.information.bottleneck import Partition
 from cdc_stream.clustering.information.contexts import contexts
 from cdc_stream.clustering.information.divergence import nearest, sum_by_cluster, xlogx
-from cdc_stream.clustering.methods.refined.weights import TERMS_PER_DOCUMENT
 from cdc_stream.clustering.naming.identity import shared_documents
-
-FIRST_RUNG, LATER_RUNG = 128, 64
-"""More attractors find rarer subjects; time grows in proportion. A first model gets more."""
-STEP = 2.5
-AUTO_STEP, FINE_STEP = 1.4, 1.12
-AUTO_FLOOR = 5
-"""Stops templated text from collapsing into three clusters; fewer subjects are over-split."""
-SWEEPS = 2
-HOPELESS = 0.9
-"""Below this part of the best score so far, no coarser rung is tried."""
-OWN_PART = 0.3
-"""In a cross, this part of a rival cluster is enough to split an incumbent one."""
-CHANCE = 1.0
-"""Small clusters cohere by chance, so a rung's score falls with its clusters per document."""
-LONG_FINER = 0.12
-"""Lowers the exponent of H for the longest documents, which can tell finer subjects apart."""
-TOO_FEW = 0.6
-"""How hard a large feed is pushed toward ∛documents / 4 clusters, if it shows fewer."""
+from cdc_stream.clustering.tuning import TUNING
 
 
 def narrow_labels(rows: Rows, postings: Rows, entropies: Floats, clusters: int, known: int) -> Ints:
     """Give each document to the nearest, by plain JS, of the narrowest contexts."""
-    rung = max(FIRST_RUNG, 3 * clusters)
+    most = TUNING.first_attractors
+    rung = max(most, 3 * clusters)
     if known:
-        rung = max(LATER_RUNG, min(3 * known, FIRST_RUNG), 3 * clusters // 2)
+        rung = max(TUNING.later_attractors, min(3 * known, most), 3 * clusters // 2)
     wanted = min(rung, max(rows.size // 5, 3 * clusters, 8))
     df = postings.lengths
     band = Bands(df_min=max(3, rows.size / (4 * wanted))).of(df)
@@ -57,7 +40,7 @@ def crossed(incumbent: Partition, rival: Partition) -> Partition:
     largest[: incumbent.held] = np.arange(incumbent.held)
     numbers = np.arange(incumbent.count)
     cells = incumbent.count + np.arange(shared.size).reshape(shared.shape)
-    cells = np.where(shared > OWN_PART * shared.sum(axis=0), cells, numbers[:, None])
+    cells = np.where(shared > TUNING.split_share * shared.sum(axis=0), cells, numbers[:, None])
     cells[numbers, largest] = numbers
     return incumbent.relabelled(cells[incumbent.labels, rival.labels])
 
@@ -65,10 +48,10 @@ def crossed(incumbent: Partition, rival: Partition) -> Partition:
 def descend(partition: Partition, clusters: int, random: np.random.Generator) -> Partition:
     """Merge and sweep down to at most `clusters`."""
     # A second whole sweep on each rung makes the last rung no better.
-    sweeps = SWEEPS if partition.members.partial_sweeps else 1
+    sweeps = TUNING.rung_sweeps if partition.members.partial_sweeps else 1
     partition.sweep(sweeps, random)
     while partition.count > clusters:
-        partition = partition.merged(max(clusters, int(partition.count / STEP)))
+        partition = partition.merged(max(clusters, int(partition.count / TUNING.merge_step)))
         partition.sweep(sweeps, random)
     return partition
 
@@ -77,19 +60,19 @@ def best_rung(
     partition: Partition, granularity: float, population: int, random: np.random.Generator
 ) -> Partition:
     """The rung with the highest cohesion: first in long steps, then in short ones around it."""
-    floor = max(AUTO_FLOOR, partition.held + 2)
-    best = above = partition.sweep(SWEEPS, random)
+    floor = max(TUNING.min_auto_clusters, partition.held + 2)
+    best = above = partition.sweep(TUNING.rung_sweeps, random)
     highest = cohesion(best, granularity, population)
-    for step in (AUTO_STEP, FINE_STEP):
+    for step in TUNING.auto_steps:
         partition = above
         while partition.count > floor:
             finer, partition = partition, partition.merged(max(floor, int(partition.count / step)))
-            score = cohesion(partition.sweep(SWEEPS, random), granularity, population)
+            score = cohesion(partition.sweep(TUNING.rung_sweeps, random), granularity, population)
             if score > highest:
                 best, highest, above = partition, score, finer
-            elif score < HOPELESS * highest:
+            elif score < TUNING.give_up_share * highest:
                 break
-        floor = max(floor, int(best.count / AUTO_STEP) + 1)
+        floor = max(floor, int(best.count / TUNING.auto_steps[0]) + 1)
     return best
 
 
@@ -110,9 +93,9 @@ def cohesion(partition: Partition, granularity: float, population: int) -> float
     p = np.clip(staying / starting, e, 1)
     kl = xlogx(p) + xlogx(1 - p) - p * np.log(e) - (1 - p) * np.log(np.maximum(1 - e, 1e-30))
     wanted = float(np.cbrt(population)) / 4
-    appeal = min(partition.count / wanted, 1) ** TOO_FEW / (
-        1 + CHANCE * partition.count / members.rows.size
+    appeal = min(partition.count / wanted, 1) ** TUNING.too_few_exponent / (
+        1 + TUNING.chance_penalty * partition.count / members.rows.size
     )
-    length = len(members.rows.terms) / members.rows.size / TERMS_PER_DOCUMENT
-    exponent = (0.5 - LONG_FINER * min(length, 1)) / granularity
+    length = len(members.rows.terms) / members.rows.size / TUNING.terms_per_document
+    exponent = (0.5 - TUNING.long_text_discount * min(length, 1)) / granularity
     return float(appeal * (e @ kl) / max(float(-xlogx(e).sum()), 1e-9) ** exponent)

@@ -9,13 +9,7 @@ from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.information.divergence import sum_by_cluster
 from cdc_stream.clustering.methods.refined.training import TrainingSet
 from cdc_stream.clustering.naming.catalogue import Cluster, Keyword, Signature
-
-FADED = 0.2
-"""A subject has gone when its keywords are down to this part of their former documents."""
-STRONG = 0.9
-"""The signature is renewed only at this strength, so that it cannot follow a subject's decline."""
-DORMANT_SECONDS = 24 * 3600
-MAX_DORMANT = 100
+from cdc_stream.clustering.tuning import TUNING
 
 
 @dataclass(frozen=True)
@@ -27,7 +21,7 @@ class Presence:
 
     @property
     def gone(self) -> bool:
-        return max(self.in_window, self.lately) < FADED
+        return max(self.in_window, self.lately) < TUNING.faded_presence
 
 
 def presences(clusters: list[Cluster], training: TrainingSet) -> list[Presence]:

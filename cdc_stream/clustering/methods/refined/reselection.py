@@ -9,7 +9,7 @@ from cdc_stream.clustering import bursts
 from cdc_stream.clustering.information.bottleneck import Members, Partition
 from cdc_stream.clustering.information.divergence import nearest
 from cdc_stream.clustering.methods.refined import ladder
-from cdc_stream.clustering.methods.refined.presence import FADED, presences
+from cdc_stream.clustering.methods.refined.presence import presences
 from cdc_stream.clustering.methods.refined.seeds import holds, seed_rows
 from cdc_stream.clustering.methods.refined.succession import Succession
 from cdc_stream.clustering.methods.refined.training import TrainingSet
@@ -17,26 +17,8 @@ from cdc_stream.clustering.methods.refined.weights import documents, sharpened
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.naming.identity import heirs, shared_documents
 from cdc_stream.clustering.sample import Sample
+from cdc_stream.clustering.tuning import TUNING
 from cdc_stream.settings import Recipe
-
-MARGIN = 0.005
-"""How much better a challenger must be, unless it has fewer clusters…"""
-ID_MARGIN = 0.05
-"""…and how much more, times the share of documents whose cluster would lose its id."""
-ALWAYS_CHALLENGED = 700
-CHALLENGE_AFTER, CHALLENGE_WINDOWS = 0.4, 3
-"""A challenger costs three times an update, so a larger sample gets one only once this part of the
-feed is new since the last. Of a long feed, so many windows count."""
-MANY_CLUSTERS = 50
-"""Past this the wait grows: a challenger then costs the most, and changes ids rather than tags."""
-RIVAL_FINENESS = 3
-"""A challenger is crossed with the incumbent when it has this many times the clusters."""
-FIRST_CHALLENGE_WORK = 500_000
-"""A model with no incumbent is itself challenged, as often as fits in this many terms."""
-INCUMBENT_SWEEPS = 1
-FINAL_SWEEPS = 2
-SETTLING_SWEEPS = 4
-"""For a model with no incumbent, which may be the only one that its documents get."""
 
 
 class Reselection:
@@ -63,11 +45,11 @@ class Reselection:
             answered, leads = nearest(rows, parent.table, parent.size_costs)
             partition, returned = self._incumbent(parent, rows, answered, leads)
         if partition is None:
-            partition, sweeps = self._challenger(None), SETTLING_SWEEPS
-            for _ in range(min(FIRST_CHALLENGE_WORK // len(self.members.rows.terms), 3)):
+            partition, sweeps = self._challenger(None), TUNING.first_model_sweeps
+            for _ in range(min(TUNING.first_challenge_terms // len(self.members.rows.terms), 3)):
                 partition = self._better(partition, self._challenger(partition))
         else:
-            sweeps = FINAL_SWEEPS
+            sweeps = TUNING.final_sweeps
             if not len(returned) and self._is_challenged(partition):
                 partition = self._better(partition, self._challenger(partition))
         partition = self._with_new_subjects(partition, returned)
@@ -79,7 +61,7 @@ class Reselection:
 
     def _members(self, weights: Floats) -> tuple[Members, Ints]:
         rows = documents(self.training.rows, weights)
-        clusters = self.limit or max(len(self.old), ladder.AUTO_FLOOR, len(self.holds))
+        clusters = self.limit or max(len(self.old), TUNING.min_auto_clusters, len(self.holds))
         seeds, seeded = seed_rows(self.holds, rows, self.training, clusters)
         rows = Rows.stack([seeds, rows]) if self.holds else rows
         return Members(rows, self.training.size, len(self.holds), self.parent is not None), seeded
@@ -103,7 +85,7 @@ class Reselection:
         for index, (cluster, seen) in enumerate(zip(self.old, self.presence, strict=True)):
             if cluster.id in hold_of:
                 numbers[index] = hold_of[cluster.id]
-            elif not (seen.lately < FADED if cluster.dormant else seen.gone):
+            elif not (seen.lately < TUNING.faded_presence if cluster.dormant else seen.gone):
                 numbers[index] = len(self.holds) + index
                 woken += [numbers[index]] * cluster.dormant
         if numbers.max() < 0:
@@ -116,14 +98,14 @@ class Reselection:
         partition.leads[len(self.holds) :] = leads
         partition.leads[len(self.holds) + homeless] = 0
         returned = np.unique(partition.labels[len(self.holds) :][np.isin(labels, woken)])
-        return partition.sweep(INCUMBENT_SWEEPS, self.random), returned
+        return partition.sweep(TUNING.incumbent_sweeps, self.random), returned
 
     def _is_challenged(self, incumbent: Partition) -> bool:
         sample = self.training.sample
-        feed = min(sample.seen, CHALLENGE_WINDOWS * sample.population)
-        part = 1 - (1 - CHALLENGE_AFTER) ** max((self.limit or 0) / MANY_CLUSTERS, 1)
+        feed = min(sample.seen, TUNING.challenge_windows * sample.population)
+        part = 1 - (1 - TUNING.challenge_after) ** max((self.limit or 0) / TUNING.many_clusters, 1)
         return (
-            self.training.counts.size <= ALWAYS_CHALLENGED
+            self.training.counts.size <= TUNING.always_challenged
             or abs(sample.seen - self.challenged) >= part * feed
             or incumbent.count < (self.limit or 2)
         )
@@ -140,7 +122,7 @@ class Reselection:
         partition = self._partition(held + labels)
         if incumbent:
             rival = ladder.descend(
-                partition, RIVAL_FINENESS * (self.limit or incumbent.count), self.random
+                partition, TUNING.rival_fineness * (self.limit or incumbent.count), self.random
             )
             partition = ladder.crossed(incumbent, rival)
         if self.limit is None:
@@ -162,7 +144,8 @@ class Reselection:
         )
         kept = list(heirs(shared, np.ones(shared.shape, bool)).values())
         losing_id = 1 - shared[kept].sum() / shared.sum()
-        margin = MARGIN * (challenger.count >= incumbent.count) + ID_MARGIN * losing_id
+        margin = TUNING.challenger_margin * (challenger.count >= incumbent.count)
+        margin += TUNING.id_loss_margin * losing_id
         return challenger if new > old * (1 + margin) else incumbent
 
     def _with_new_subjects(self, partition: Partition, returned: Ints) -> Partition:

@@ -10,11 +10,7 @@ from cdc_stream.clustering.information.divergence import sum_by_cluster
 from cdc_stream.clustering.methods.refined.training import TrainingSet
 from cdc_stream.clustering.naming.catalogue import Cluster, Keyword, cluster_id
 from cdc_stream.clustering.sample import Seed
-
-SEED_WORDS_SHARE = 0.2
-"""The seed words' own part of the row; the documents that match them best bring the rest."""
-SEED_WEIGHT = 0.5
-"""The row's mass against that of those documents. More holds tighter and learns less."""
+from cdc_stream.clustering.tuning import TUNING
 
 
 @dataclass(frozen=True)
@@ -57,10 +53,10 @@ def seed_rows(
         labels[strongest[: max(1, rows.size // (2 * clusters))]] = number
     table = sum_by_cluster(rows, labels, training.size, len(held))
     masses = table.sum(axis=0)[: len(held)]
-    table *= SEED_WEIGHT * (1 - SEED_WORDS_SHARE)
+    table *= TUNING.seed_weight * (1 - TUNING.seed_words_share)
     # A small cluster is a cheap place for strangers, so the words stand in for missing documents.
     missing = rows.size / (2 * clusters) - masses
     table[:, : len(held)] += words.T * np.maximum(
-        SEED_WEIGHT * SEED_WORDS_SHARE * masses + missing, 1
+        TUNING.seed_weight * TUNING.seed_words_share * masses + missing, 1
     )
     return Rows.of_columns(table, len(held)), labels

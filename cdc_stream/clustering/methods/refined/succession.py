@@ -13,11 +13,8 @@ from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.naming import keywords as describe
 from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster, Signature, cluster_id
 from cdc_stream.clustering.naming.identity import heirs, next_catalogue, shared_documents
+from cdc_stream.clustering.tuning import TUNING
 from cdc_stream.settings import Recipe
-
-DEFINING_SHARE = 0.1
-"""A top keyword in this share of a cluster's documents defines it: the id passes on only to a
-cluster that has it among its keywords. Any other id passes to any cluster but a new subject's."""
 
 
 class Succession:
@@ -76,16 +73,11 @@ class Succession:
         is_new_subject = np.array([term in bursting for term in leading])
         allowed = np.zeros(shared.shape, bool)
         for index, (cluster, seen) in enumerate(zip(old, self.presences, strict=True)):
-            asleep = cluster.dormant and seen.lately < presence.FADED
-            if (
-                cluster.id in hold_of
-                or cluster.topic
-                or seen.gone
-                or asleep
-                or not cluster.signature
-            ):
+            asleep = cluster.dormant and seen.lately < TUNING.faded_presence
+            anchored = cluster.id in hold_of or cluster.topic
+            if anchored or seen.gone or asleep or not cluster.signature:
                 continue
-            if cluster.signature.inside[0] < DEFINING_SHARE * cluster.size:
+            if cluster.signature.inside[0] < TUNING.defining_share * cluster.size:
                 allowed[index] = ~is_new_subject
             allowed[index, clusters_with.get(cluster.signature.keywords[0].term, [])] = True
         allowed[:, : len(self.holds)] = False
@@ -115,9 +107,10 @@ class Succession:
             signature, last_seen = signatures[number], training.sample.now
             if old and old.signature and index is not None:
                 seen = self.presences[index]
-                if seen.in_window < presence.STRONG and not _renews(signature, old.signature):
+                weak = seen.in_window < TUNING.strong_presence
+                if weak and not _renews(signature, old.signature):
                     signature = old.signature
-                if seen.lately < presence.FADED:
+                if seen.lately < TUNING.faded_presence:
                     last_seen = old.last_seen
             clusters.append(
                 Cluster(
@@ -151,12 +144,12 @@ class Succession:
             and index not in passed_on
             and not cluster.topic
             and cluster.signature
-            and self.presences[index].lately < presence.FADED
+            and self.presences[index].lately < TUNING.faded_presence
             and cluster.last_seen is not None
-            and now - cluster.last_seen < presence.DORMANT_SECONDS
+            and now - cluster.last_seen < TUNING.dormant_seconds
         ]
         sleeping.sort(key=lambda pair: -pair[1].share)
-        return sleeping[: presence.MAX_DORMANT]
+        return sleeping[: TUNING.max_dormant]
 
 
 def _renews(new: Signature, old: Signature) -> bool:

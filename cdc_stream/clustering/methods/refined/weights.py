@@ -7,35 +7,19 @@ from cdc_stream.arrays.lanes import zero_table
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.information.contexts import context_entropies
 from cdc_stream.clustering.information.divergence import row_xlogx, sum_by_cluster, xlogx
-
-TERMS_PER_DOCUMENT = 64
-"""A document keeps its heaviest terms. More cost time and add noise."""
-CONTEXT_WORK = 4_000_000
-CONTEXT_TERMS = 24
-"""Contexts cost documents × length². Documents are cut to fit that work, but not below this."""
-
-NARROWNESS = 2.0
-BURSTINESS = 0.3
-SPECIFICITY = 0.5
-KEPT_NARROWNESS = 0.75
-"""Exponents of the three signs of a telling word, and of the first two once the third is known."""
-PRIOR_DOCUMENTS = 3
-"""Shrinks a rare word's spread over clusters toward their sizes, so that chance does not count."""
-MASS_EXPONENT = 0.5
-"""A document's mass grows with the weight of its words: a vague one shapes its cluster less."""
-OUTLIER = 4
-"""Bounds repeats and masses, so that a few dumps of encoded data cannot name a cluster."""
+from cdc_stream.clustering.tuning import TUNING
 
 
 def weighted(rows: Rows, weights: Floats) -> Rows:
-    return rows.with_values(rows.values * weights.take(rows.terms)).heaviest(TERMS_PER_DOCUMENT)
+    rows = rows.with_values(rows.values * weights.take(rows.terms))
+    return rows.heaviest(TUNING.terms_per_document)
 
 
 def documents(rows: Rows, weights: Floats) -> Rows:
     """q(y|x) ∝ (1 + ln tf)·weight(y), scaled to masses that average 1."""
     rows = weighted(rows, weights)
     sums = rows.sums()
-    masses = np.minimum(sums, OUTLIER * sums.mean()) ** MASS_EXPONENT
+    masses = np.minimum(sums, TUNING.outlier_cap * sums.mean()) ** TUNING.mass_exponent
     return rows.scaled(masses / masses.mean() / sums)
 
 
@@ -47,7 +31,7 @@ def context_weights(counts: Rows, rows: Rows, postings: Rows) -> tuple[Floats, F
     """
     df = postings.lengths
     used = np.flatnonzero(df)
-    length = max(CONTEXT_TERMS, int((CONTEXT_WORK / rows.size) ** 0.5))
+    length = max(TUNING.min_context_terms, int((TUNING.context_work / rows.size) ** 0.5))
     rows = rows.heaviest(length).normalized()
     entropies = np.zeros(len(df))
     entropies[used] = context_entropies(rows, postings, used, np.float32)
@@ -57,7 +41,8 @@ def context_weights(counts: Rows, rows: Rows, postings: Rows) -> tuple[Floats, F
     residuals = _residuals(np.log(np.maximum(kl, 0) + 0.001), df[used])
     repeats = counts.term_sums(len(df))[used] / df[used]
     weights = np.ones(len(df), np.float32)
-    weights[used] = np.exp(NARROWNESS * residuals) * np.minimum(repeats, OUTLIER) ** BURSTINESS
+    burstiness = np.minimum(repeats, TUNING.outlier_cap) ** TUNING.burstiness_exponent
+    weights[used] = np.exp(TUNING.narrowness_exponent * residuals) * burstiness
     return weights, entropies
 
 
@@ -69,11 +54,12 @@ def sharpened(weights: Floats, rows: Rows, labels: Ints) -> Floats:
     prior = np.bincount(labels, rows.lengths, count).astype(np.float32) + 1
     prior /= prior.sum()
     added = zero_table(1, count)
-    added[0, :count] = PRIOR_DOCUMENTS * prior
-    totals = rows.df(len(weights)) + PRIOR_DOCUMENTS
-    by_prior = spread[:, :count] @ np.log(prior) + PRIOR_DOCUMENTS * xlogx(prior).sum()
+    added[0, :count] = TUNING.specificity_prior * prior
+    totals = rows.df(len(weights)) + TUNING.specificity_prior
+    by_prior = spread[:, :count] @ np.log(prior) + TUNING.specificity_prior * xlogx(prior).sum()
     kl = np.maximum((row_xlogx(spread, added) - by_prior) / totals - np.log(totals), 0)
-    return np.asarray(weights**KEPT_NARROWNESS * (kl + 0.05) ** SPECIFICITY, np.float32)
+    specificity = (kl + 0.05) ** TUNING.specificity_exponent
+    return np.asarray(weights**TUNING.first_weight_exponent * specificity, np.float32)
 
 
 def _residuals(values: Floats, df: Ints) -> Floats:

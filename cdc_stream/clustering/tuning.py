@@ -1,0 +1,100 @@
+"""Every number that shapes the clusters, and what it trades off. Kernels get them as arguments."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tuning:
+    # The sample
+    sample_terms: int = 600_000  # a stream's sample: better models, for slower reselections
+    document_overhead: int = 25  # what a document costs in that budget, apart from its terms
+    documents_per_cluster: int = 40  # the least for each cluster asked for, however long they are
+    recent_documents: int = 1000  # sampled whole: more see slower bursts, and see them later
+
+    # Term weights
+    terms_per_document: int = 64  # its heaviest are kept: more cost time and add noise
+    context_work: int = 4_000_000  # contexts cost documents × length², so lengths are cut to fit…
+    min_context_terms: int = 24  # …but not below this, or contexts would say too little
+    narrowness_exponent: float = 2.0  # higher favours words with narrow contexts over common ones
+    burstiness_exponent: float = 0.3  # higher favours words that a document repeats
+    specificity_exponent: float = 0.5  # higher favours words of few clusters, and locks those in
+    first_weight_exponent: float = 0.75  # how much the first two count once the third is known
+    specificity_prior: int = 3  # in documents: more distrust a rare word's spread over clusters
+    mass_exponent: float = 0.5  # higher lets a vague document shape its cluster less
+    outlier_cap: int = 4  # on repeats and masses: higher lets dumps of encoded data name a cluster
+
+    # Sweeps and merges
+    settled_share: float = 0.005  # sweeps stop once fewer documents move: higher is quicker
+    doubtful_share: float = 0.35  # a partial sweep visits those that led by least: more is slower
+    min_visits: int = 1000  # a sample this small is cheap enough to sweep whole
+    size_weight: float = 0.92  # 1 forces equal sizes; far less gives the largest every doubtful one
+    # Parts of the mean size, added to each cluster's. With less, a tiny cluster fills with any
+    # document whose words are rare; with more, sweeps keep every tight little conversation apart.
+    sweep_size_prior: float = 0.1
+    answer_size_prior: float = 0.55
+    merge_size_exponent: float = 0.2  # at 0 small clusters merge however unlike; at 1 size is moot
+
+    # The ladder
+    first_attractors: int = 128  # more find rarer subjects, and time grows in proportion
+    later_attractors: int = 64  # the same, once there is an incumbent to build on
+    merge_step: float = 2.5  # clusters fall by this factor a rung: larger is quicker and rougher
+    auto_steps: tuple[float, float] = 1.4, 1.12  # the same for auto: its search, then its close-up
+    min_auto_clusters: int = 5  # fewer let templated text collapse; more over-split few subjects
+    rung_sweeps: int = 2  # more settle each rung better, and take longer
+    give_up_share: float = 0.9  # of the best score: lower tries coarser rungs, and takes longer
+    split_share: float = 0.3  # of a rival cluster, to split an incumbent: lower tries more splits
+    chance_penalty: float = 1.0  # small clusters cohere by chance: higher gives fewer of them
+    long_text_discount: float = 0.12  # higher gives long documents finer clusters
+    too_few_exponent: float = 0.6  # higher pushes a large feed toward ∛documents / 4 clusters
+
+    # Challenges
+    challenger_margin: float = 0.005  # the lead that it needs: more is steadier, and learns less
+    id_loss_margin: float = 0.05  # the same, times the share of documents that would change id
+    always_challenged: int = 700  # a sample this small is cheap enough to challenge every time
+    challenge_after: float = 0.4  # the feed's new part: a challenger costs three times an update
+    challenge_windows: int = 3  # of a long feed, so many count: more challenge it less often
+    many_clusters: int = 50  # past this waits grow, as a challenger costs most and helps least
+    rival_fineness: int = 3  # times the incumbent's clusters, when crossed: more cost time
+    first_challenge_terms: int = 500_000  # a first model is challenged as often as fits in these
+    incumbent_sweeps: int = 1  # before a challenge: more favour the incumbent, and cost time
+    final_sweeps: int = 2  # with the sharpened weights: more cost time
+    first_model_sweeps: int = 4  # the same for a first model, which may be the only one
+
+    # Bursts
+    burst_share: float = 0.014  # of recent documents: lower makes clusters of single conversations
+    burst_jump: int = 4  # on top of so many times the earlier rate: lower takes drift for a burst
+    burst_share_per_term: float = 0.00016  # longer documents mention more words in passing…
+    burst_max_terms: int = 100  # …up to this length
+    burst_onset: int = 2000  # documents before the recent ones, left out: it may have begun there
+    burst_prior: int = 2  # added to the earlier count, as some words were rare by chance alone
+    max_grafts: int = 3  # new clusters a reselection: more answer sooner, and unsettle the rest
+    own_cluster_share: float = 0.3  # of a cluster's documents, with the word: higher grafts more
+
+    # Ids
+    inherit_share: float = 1 / 3  # of old and new cluster, in common: lower lets a meaning drift
+    defining_share: float = 0.1  # a top keyword this common must go with the id: lower ends more
+    faded_presence: float = 0.2  # of its keywords' former documents: higher ends a subject sooner
+    strong_presence: float = 0.9  # to renew a signature: lower lets it follow a subject's decline
+    dormant_seconds: int = 24 * 3600  # longer brings more subjects back, and holds more attractors
+    max_dormant: int = 100  # each costs every answer a little time
+
+    # Named topics and pins
+    seed_words_share: float = 0.2  # of a seed row; the documents that match best bring the rest
+    seed_weight: float = 0.5  # the row's mass against theirs: more holds tighter and learns less
+
+    # Labels
+    keyword_prior: int = 3  # a word in so few documents ranks half as high, or one would name it
+    label_hold_rank: int = 8  # a label stays while its words rank so high: more is steadier, staler
+    context_documents: tuple[int, int] = 5, 30  # to judge a keyword's context: more cost time
+
+    # Answers
+    sharpness: float = 5.0  # higher makes every answer more confident
+    crowding_exponent: float = 0.4  # higher doubts a large cluster more: it often has two subjects
+    doubt_share: float = 0.11  # of the usual spread of costs: higher doubts a narrow lead more
+    # A document is unrecognized below this part of the usual share of known terms. Higher turns
+    # real documents away; lower lets chance matches through.
+    min_known_share: float = 0.25
+    excused_terms: int = 4  # not counted there: a short text is often new, and seldom a fluke
+
+
+TUNING = Tuning()
