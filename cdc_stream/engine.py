@@ -20,6 +20,7 @@ from cdc_stream.settings import Recipe, TextSettings, Topic
 from cdc_stream.stories import emerging
 from cdc_stream.stories.state import NONE
 from cdc_stream.stories.table import Changes, Stories, story_rows, ticks
+from cdc_stream.stories.tuning import TUNING
 from cdc_stream.text.analyzer import Analyzer
 from cdc_stream.text.boilerplate import Boilerplate
 from cdc_stream.text.counts import TermCounts, count_terms
@@ -106,8 +107,6 @@ class Engine:
         tick = ticks(len(slots), seconds)
         rows, running_df = self._learn_terms(learnt)
         changes = self.stories.decide(rows, slots, sequences.fingerprints, first, tick)
-        winners = self.stories.current(changes.merged) if len(changes.merged) else changes.merged
-        pairs = np.stack([changes.merged, winners], axis=1)
         entry = Entry(
             ids=documents.ids,
             times=documents.times,
@@ -120,9 +119,10 @@ class Engine:
             duplicates=copies,
             originals=original_ids,
             stories=self.stories.references(slots),
-            story_merges=self.stories.references(pairs.ravel()).reshape(-1, 2),
+            story_merges=self.stories.references(changes.merges.ravel()).reshape(-1, 2),
+            story_merge_indexes=changes.merge_indexes,
             tick=tick,
-            events=self._story_events(changes, pairs) + self._word_events(running_df, len(slots)),
+            events=self._story_events(changes) + self._word_events(running_df, len(slots)),
             seen_before=first,
         )
         self._finish(entry, slots)
@@ -143,7 +143,8 @@ class Engine:
         window.claim_originals(entry.fingerprints, is_original)
         self._boilerplate.adopt(entry.boilerplate, entry.size)
         rows, _ = self._learn_terms(entry.counts)
-        slots = self.stories.apply(rows, entry.stories, entry.story_merges, first, entry.tick)
+        merges = entry.story_merges, entry.story_merge_indexes
+        slots = self.stories.apply(rows, entry.stories, *merges, first, entry.tick)
         words = [news.subject for news in entry.events if news.type == "word_emerging"]
         window.lexicon.announced[window.lexicon.numbering.find(hashes_of(words))] = first
         self._finish(entry, slots)
@@ -219,18 +220,13 @@ class Engine:
         window.append_rows(rows)
         return weighted, running_df
 
-    def _story_events(self, changes: Changes, pairs: Ints) -> list[Event]:
+    def _story_events(self, changes: Changes) -> list[Event]:
         stories, first = self.stories, self.seen - len(changes.slots)
-        events = [
-            event(
-                "story_merged",
-                stories.id_of(old),
-                self.story_label(new),
-                self.seen,
-                stories.id_of(new),
-            )
-            for old, new in pairs.tolist()
-        ]
+        events = []
+        for old in changes.merges[:, :1]:
+            new = stories.current(old)[0]
+            label, successor = self.story_label(new), stories.id_of(new)
+            events.append(event("story_merged", stories.id_of(old[0]), label, self.seen, successor))
         for index in changes.trending.tolist():
             slot = changes.slots[index]
             label = self.story_label(slot)
@@ -239,9 +235,8 @@ class Engine:
 
     def _word_events(self, running_df: Floats, count: int) -> list[Event]:
         window, lexicon = self.window, self.window.lexicon
-        rows = window.rows(count + emerging.RECENT)
-        scratch = self.stories.state.probe
-        found = emerging.emerging_words(rows, count, running_df, len(window) - count, scratch)
+        rows, state = window.rows(count + TUNING.word_span), self.stories.state
+        found = emerging.emerging_words(state, rows, count, running_df, len(window) - count)
         found = found[lexicon.announced[found[:, 1]] < window.first - 1]
         firsts = np.sort(np.unique(found[:, 1], return_index=True)[1])
         first = self.seen - count

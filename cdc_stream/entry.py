@@ -91,6 +91,8 @@ class Entry:
     """…the id of the document that each one copies."""
     stories: np.ndarray
     story_merges: np.ndarray
+    story_merge_indexes: Ints
+    """The document at which each merge happened."""
     tick: float
     events: list[Event]
     seen_before: int

@@ -99,6 +99,7 @@ def encode_entry(entry: Entry) -> bytes:
         "duplicates": _narrow(entry.duplicates),
         "stories": entry.stories.tobytes(),
         "story_merges": entry.story_merges.tobytes(),
+        "story_merge_indexes": _narrow(entry.story_merge_indexes),
     }
     return pack(values, arrays)
 
@@ -117,6 +118,7 @@ def decode_entry(packed: bytes) -> Entry:
         arrays["confidences"].reshape(size, -1),
         arrays["divergences"],
     )
+    merges = arrays["story_merges"].view(REFERENCE).reshape(-1, 2)
     return Entry(
         ids=from_json(arrays["ids"].tobytes(), cache_strings=False),
         times=arrays["times"],
@@ -131,7 +133,8 @@ def decode_entry(packed: bytes) -> Entry:
         duplicates=arrays["duplicates"].astype(np.int64),
         originals=values["originals"],
         stories=arrays["stories"].view(REFERENCE),
-        story_merges=arrays["story_merges"].view(REFERENCE).reshape(-1, 2),
+        story_merges=merges,
+        story_merge_indexes=arrays.get("story_merge_indexes", np.full(len(merges), size - 1)),
         tick=values["tick"],
         events=[Event(**event) for event in values["events"]],
         seen_before=values["seen_before"],

@@ -24,21 +24,6 @@ from cdc_stream.arrays.machine import CACHE_LINE, prefetch, trailing_zeros
 from cdc_stream.clustering.information.divergence import paired_overlap
 from cdc_stream.stories.state import NOMINEES, NONE, POSTINGS, STORY_TERMS, Batch, State
 
-JOIN = 0.31
-"""The score at which a document joins. Lower makes fewer, looser stories."""
-FLOOR, FLOOR_PER_TERM = 0.1, 0.001
-"""The least similarity, whatever the story's size. Longer texts share more by chance."""
-SIZE_BONUS = 0.8
-"""score = similarity × (1 + SIZE_BONUS·ln(1 + size)). More favours running stories over new."""
-MEMORY = 0.02
-"""How much of the slow size counts in the bonus, so that a story survives a lull."""
-TWINS = 0.25
-"""Two stories that both suit a document are merged when they are this similar."""
-HALF_LIFE, SLOW_HALF_LIFE = 450.0, 5000.0
-"""In ticks: a tick is a document, or less than one on a fast live feed."""
-TREND_SIZE, TREND_JUMP = 8, 4
-"""A story trends when its size passes this many times its own long-run level by this much."""
-
 
 @helper
 def resolve(state: State, slot: int) -> int:
@@ -76,17 +61,18 @@ def _decay(clock: float, since: float, half_life: float) -> float:
 
 @helper
 def _bonus(state: State, slot: int, clock: float) -> float:
-    story = state.stories[slot]
-    size = story.size * _decay(clock, story.clock, HALF_LIFE)
-    size += MEMORY * story.slow_size * _decay(clock, story.clock, SLOW_HALF_LIFE)
-    return 1 + SIZE_BONUS * math.log(float32(1 + size))
+    story, tuning = state.stories[slot], state.tuning
+    size = story.size * _decay(clock, story.clock, tuning.half_life)
+    slow = tuning.slow_size_share * story.slow_size
+    size += slow * _decay(clock, story.clock, tuning.slow_half_life)
+    return 1 + tuning.size_bonus * math.log(float32(1 + size))
 
 
 @helper
 def _age(state: State, slot: int, clock: float) -> None:
-    story = state.stories[slot]
-    factor = _decay(clock, story.clock, SLOW_HALF_LIFE)
-    story.size *= _decay(clock, story.clock, HALF_LIFE)
+    story, tuning = state.stories[slot], state.tuning
+    factor = _decay(clock, story.clock, tuning.slow_half_life)
+    story.size *= _decay(clock, story.clock, tuning.half_life)
     story.slow_size *= factor
     story.clock = clock
     factor = max(factor, float32(0.25))  # a story that wakes keeps some of its words
@@ -162,9 +148,10 @@ def _nominate(state: State, terms: Ints, shares: Floats, least: float) -> int:
 @helper
 def _match(state: State, terms: Ints, shares: Floats, clock: float) -> tuple[int, int]:
     """The best story and the runner-up, each NONE unless it scores enough to join."""
-    found = _nominate(state, terms, shares, 0.6 * JOIN)
+    tuning = state.tuning
+    found = _nominate(state, terms, shares, 0.6 * tuning.join_score)
     best = second = NONE
-    best_score = second_score = JOIN
+    best_score = second_score = tuning.join_score
     for cell in range(len(terms)):
         state.probe[terms[cell]] = shares[cell]
     for nominee in range(found):
@@ -173,7 +160,7 @@ def _match(state: State, terms: Ints, shares: Floats, clock: float) -> tuple[int
         if not story.live or slot in (best, second):
             continue
         similarity = _similarity(state, slot)
-        if similarity < FLOOR + FLOOR_PER_TERM * len(terms):
+        if similarity < tuning.min_similarity + tuning.min_similarity_per_term * len(terms):
             continue
         score = similarity * _bonus(state, slot, clock)
         if score > best_score:
@@ -193,7 +180,7 @@ def _are_twins(state: State, one: int, other: int) -> bool:
     similarity = _similarity(state, other)
     for cell in range(story.length):
         state.probe[state.terms[one, cell]] = 0
-    return similarity > TWINS
+    return similarity > state.tuning.merge_similarity
 
 
 @helper
@@ -217,15 +204,11 @@ def _merge(state: State, one: int, other: int, clock: float, number: int) -> int
 
 
 @kernel
-def merge(state: State, one: int, other: int, clock: float, number: int) -> None:
-    _merge(state, one, other, clock, number)
-
-
-@kernel
 def follow(state: State, batch: Batch) -> None:
     """Give each document its story, in order."""
-    fading, slow_fading = 0.5 ** (batch.tick / HALF_LIFE), 0.5 ** (batch.tick / SLOW_HALF_LIFE)
-    rows, founded = batch.rows, 0
+    rows, given, tuning, founded, merged = batch.rows, batch.given_merges, state.tuning, 0, 0
+    fading = 0.5 ** (batch.tick / tuning.half_life)
+    slow_fading = 0.5 ** (batch.tick / tuning.slow_half_life)
     for document in range(len(batch.slots)):
         state.volumes[0] = state.volumes[0] * fading + 1
         state.volumes[1] = state.volumes[1] * slow_fading + 1
@@ -235,6 +218,9 @@ def follow(state: State, batch: Batch) -> None:
         for term in rows.terms[rows.starts[document + 1] :][: len(terms) + 4]:
             prefetch(state.posted, term, 0)
             prefetch(state.strengths, term, 0)
+        while merged < len(given) and given[merged, 0] == document:
+            _merge(state, int64(given[merged, 1]), int64(given[merged, 2]), clock, number)
+            merged += 1
         slot = int64(batch.slots[document])
         if slot < NONE:
             slot = int64(batch.slots[-2 - slot])
@@ -265,7 +251,7 @@ def follow(state: State, batch: Batch) -> None:
         usual = (story.slow_size - story.size) / max(state.volumes[1] - state.volumes[0], 1)
         expected = usual * state.volumes[0]
         if story.trending:
-            story.trending = story.size > max(expected * 1.5, TREND_SIZE / 2)
+            story.trending = story.size > max(expected * 1.5, tuning.trend_size / 2)
         elif state.volumes[1] > 2 * state.volumes[0]:  # before that, nothing has a past
-            story.trending = story.size >= TREND_SIZE + TREND_JUMP * expected
+            story.trending = story.size >= tuning.trend_size + tuning.trend_jump * expected
             batch.trending[document] = story.trending

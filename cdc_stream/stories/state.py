@@ -7,6 +7,7 @@ import numpy as np
 from cdc_stream.arrays.jit import Floats, Ints
 from cdc_stream.arrays.lanes import WIDTH
 from cdc_stream.arrays.rows import Rows
+from cdc_stream.stories.tuning import Tuning
 
 STORY_TERMS = 64
 POSTINGS = WIDTH
@@ -37,6 +38,7 @@ STORY = np.dtype(
 
 
 class State(NamedTuple):
+    tuning: Tuning
     stories: Any
     terms: Ints
     masses: Floats
@@ -63,6 +65,8 @@ class Batch(NamedTuple):
     slots: Ints
     """In: a story's slot, NONE, or −2−d for the story of the batch's document d. Out: the slot."""
     free: Ints
+    given_merges: Ints
+    """In: (document, slot, slot) for each merge that was decided elsewhere, in order."""
     founders: Ints
     merges: Ints
     """Out, for each document: the slot that was merged into its story, or NONE."""

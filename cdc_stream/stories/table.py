@@ -12,7 +12,6 @@ from cdc_stream.arrays.lanes import zero_table
 from cdc_stream.arrays.packed import PackedBytes
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.stories import kernels
-from cdc_stream.stories.kernels import HALF_LIFE
 from cdc_stream.stories.state import (
     DOCUMENT_TERMS,
     NOMINEES,
@@ -23,9 +22,7 @@ from cdc_stream.stories.state import (
     Batch,
     State,
 )
-
-HALF_LIFE_SECONDS = 60
-"""On a live feed the half-life is never shorter than this, however fast documents come."""
+from cdc_stream.stories.tuning import TUNING
 
 REFERENCE = np.dtype([("id", ">u8"), ("id_tail", ">u4"), ("born", "<i8")])
 """How the log names a story. `born` orders stories by age; 0 means no story."""
@@ -33,8 +30,9 @@ REFERENCE = np.dtype([("id", ">u8"), ("id_tail", ">u4"), ("born", "<i8")])
 
 class Changes(NamedTuple):
     slots: Ints
-    merged: Ints
-    """Slots that were merged into another."""
+    merge_indexes: Ints
+    merges: Ints
+    """At each of those documents, a slot and the one that it was merged into."""
     trending: Ints
     """Documents at which their story began to trend."""
 
@@ -49,7 +47,7 @@ def ticks(count: int, seconds: float | None) -> float:
     """How far each document of a batch moves the clock; `seconds` passed since the last batch."""
     if seconds is None or not count:
         return 1.0
-    return min(1.0, max(seconds, 0) / count * HALF_LIFE / HALF_LIFE_SECONDS)
+    return min(1.0, max(seconds, 0) / count * TUNING.half_life / TUNING.min_half_life_seconds)
 
 
 def story_ids(references: np.ndarray) -> PackedBytes:
@@ -64,6 +62,7 @@ class Stories:
         self.clock = 0.0
         self._known_slots: dict[int, int] | None = None
         self.state = State(
+            tuning=TUNING,
             stories=np.zeros(0, STORY),
             terms=np.zeros((0, STORY_TERMS), np.int32),
             masses=np.zeros((0, STORY_TERMS), np.float32),
@@ -83,7 +82,8 @@ class Stories:
         self, rows: Rows, slots: Ints, fingerprints: Hashes, first_number: int, tick: float
     ) -> Changes:
         """`slots` instructs for each document, as `Batch.slots` does."""
-        batch = self._follow(rows, slots, first_number, tick)
+        self._reserve(rows.size)
+        batch = self._follow(rows, slots, np.empty((0, 3), np.int32), first_number, tick)
         founders = batch.founders[batch.founders != NONE]
         references = np.zeros(len(founders), REFERENCE)
         references["born"] = first_number + founders + 1
@@ -91,20 +91,22 @@ class Stories:
         references["id"] = fingerprints[founders] ^ arrival
         references["id_tail"] = (fingerprints[founders] * np.uint64(0xD6E8FEB86659FD93)) >> 32
         self._name(references)
-        return Changes(slots, batch.merges[batch.merges != NONE], np.flatnonzero(batch.trending))
+        at = np.flatnonzero(batch.merges != NONE)
+        return Changes(
+            slots, at, np.c_[batch.merges[at], slots[at]], np.flatnonzero(batch.trending)
+        )
 
     def apply(
-        self, rows: Rows, references: np.ndarray, merges: np.ndarray, first_number: int, tick: float
+        self, rows: Rows, stories: np.ndarray, merges: np.ndarray, at: Ints, first: int, tick: float
     ) -> Ints:
-        """Fold in what was decided elsewhere, and return each document's slot."""
-        named = np.concatenate([references, merges.ravel()])
+        """Fold in what was decided elsewhere, with merges `at` documents. Returns their slots."""
+        # Slots are given out as `decide` gave them, since old postings name slots that are reused.
+        self._reserve(rows.size)
+        named = np.concatenate([stories, merges.ravel()])
         unknown = named[(self._find(named) == NONE) & (named["born"] > 0)]
-        self._name(unknown[np.unique(unknown["id"], return_index=True)[1]])
-        slots = self._follow(rows, self._find(references), first_number, tick).slots
-        last = first_number + rows.size - 1
-        for one, other in self._find(merges.ravel()).reshape(-1, 2).tolist():
-            kernels.merge(self.state, one, other, self.clock, last)
-        return slots
+        self._name(unknown[np.sort(np.unique(unknown["id"], return_index=True)[1])])
+        given = np.column_stack([at, self._find(merges.ravel()).reshape(-1, 2)]).astype(np.int32)
+        return self._follow(rows, self._find(stories), given, first, tick).slots
 
     def references(self, slots: Ints) -> np.ndarray:
         references = np.zeros(len(slots), REFERENCE)
@@ -123,8 +125,8 @@ class Stories:
 
     def heat(self, slots: Ints) -> Floats:
         """Sizes, decayed to the present."""
-        stories = self.state.stories[slots]
-        return np.asarray(stories["size"] * 0.5 ** ((self.clock - stories["clock"]) / HALF_LIFE))
+        stories, half_life = self.state.stories[slots], TUNING.half_life
+        return np.asarray(stories["size"] * 0.5 ** ((self.clock - stories["clock"]) / half_life))
 
     def slot_of(self, story_id: str) -> int | None:
         """The slot that an id was given, which may since have been merged into another."""
@@ -188,22 +190,12 @@ class Stories:
             self._known_slots = dict(zip(ids.tolist(), live.tolist(), strict=True))
         return self._known_slots
 
-    def _follow(self, rows: Rows, slots: Ints, first_number: int, tick: float) -> Batch:
-        count = rows.size
-        self._reserve(count)
-        batch = Batch(
-            rows=rows,
-            clock=self.clock,
-            tick=tick,
-            first_number=first_number,
-            slots=slots,
-            free=self._free,
-            founders=np.full(count, NONE, np.int32),
-            merges=np.full(count, NONE, np.int32),
-            trending=np.zeros(count, np.int8),
-        )
+    def _follow(self, rows: Rows, slots: Ints, merges: Ints, first: int, tick: float) -> Batch:
+        founders, merged = np.full((2, rows.size), NONE, np.int32)
+        outputs = founders, merged, np.zeros(rows.size, np.int8)
+        batch = Batch(rows, self.clock, tick, first, slots, self._free, merges, *outputs)
         kernels.follow(self.state, batch)
-        self.clock += tick * count
+        self.clock += tick * rows.size
         return batch
 
     def _find(self, references: np.ndarray) -> Ints:

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from cdc_stream.entry import Documents
 from cdc_stream.store.encoding import decode_entry, encode_entry
@@ -60,14 +61,18 @@ def test_twins_from_two_workers_merge_and_the_older_id_wins():
     assert stories(merging) == stories(decide(one, [f"{QUAKE} downtown aid"])) == stories(older)
 
 
-def test_an_engine_that_applied_the_log_decides_as_the_one_that_wrote_it():
-    writer, leader, follower = Writer(length=10, focus=0.7), new_engine(), new_engine()
-    batches = [[d["text"] for d in writer.feed(200, range(n, n + 6))] for n in range(10)]
-    for texts in batches[:-1]:
-        follower.apply(decide(leader, texts))
-    assert follower.window.rows().terms.tolist() == leader.window.rows().terms.tolist()
-    pairs = zip(*(stories(decide(e, batches[-1])) for e in (leader, follower)), strict=True)
-    assert sum(a == b for a, b in pairs) >= 190
+@pytest.mark.parametrize("window", [100_000, 500])
+def test_an_engine_that_applied_the_log_decides_as_the_one_that_wrote_it(window):
+    writer = Writer(length=10, focus=0.7)
+    leader, follower = new_engine(window=window), new_engine(window=window)
+    batches = [[d["text"] for d in writer.feed(200, range(n, n + 6))] for n in range(14)]
+    log = [decide(leader, texts + texts[:5]) for texts in batches[:10]]
+    assert sum(len(entry.story_merges) for entry in log) > 5
+    for entry in log:
+        follower.apply(entry)
+    assert follower.stories.state.masses.tobytes() == leader.stories.state.masses.tobytes()
+    for texts in batches[10:]:
+        assert encode_entry(decide(follower, texts)) == encode_entry(decide(leader, texts))
 
 
 def test_an_endless_vocabulary_levels_off(monkeypatch):

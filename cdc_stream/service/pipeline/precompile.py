@@ -38,7 +38,6 @@ def precompile(*, searching: bool) -> None:
             engine.model = engine.method.fit(sample, engine.recipe, engine.model)
             for name in get_args(Method):
                 method_named(name).fit(sample, Settings(method=name).recipe(), None)
-    kernels.merge(follower.stories.state, 0, 0, 0.0, 0)
     if searching:
         from cdc_stream.search.index import Index
         from cdc_stream.search.matching import match_example, match_query

@@ -10,8 +10,8 @@ from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views.shapes import StoryDetail, StorySummary, Weighted
 from cdc_stream.service.views.state import NotFoundError, StateView
 from cdc_stream.service.views.timelines import window_timeline
-from cdc_stream.stories.kernels import TREND_SIZE
 from cdc_stream.stories.state import NONE
+from cdc_stream.stories.tuning import TUNING
 
 Order = Literal["heat", "size"]
 SHOWN_DOCUMENTS = 20
@@ -34,7 +34,8 @@ def top_stories(
     scores = sizes[several].astype(float)
     if order == "heat":
         scores = stories.heat(several)
-        scores += 1e9 * (stories.state.stories["trending"][several] & (scores > TREND_SIZE / 2))
+        is_hot = scores > TUNING.trend_size / 2
+        scores += 1e9 * (stories.state.stories["trending"][several] & is_hot)
     best = several[np.argsort(-scores, kind="stable")[:limit]]
     return [_summary(view, slot, np.flatnonzero(slots == slot)) for slot in best]
 
@@ -73,7 +74,7 @@ def _summary(view: StateView, slot: int, positions: Ints) -> StorySummary:
         label=view.engine.story_label(slot),
         size=len(positions),
         heat=round(heat, 2),
-        trending=bool(stories.state.stories["trending"][slot]) and heat > TREND_SIZE / 2,
+        trending=bool(stories.state.stories["trending"][slot]) and heat > TUNING.trend_size / 2,
         headline=opening(view.window.text(positions[-1], 1000).partition("\n")[0]),
         last_time=view.window.times[positions].max(),
     )
