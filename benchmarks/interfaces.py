@@ -128,7 +128,7 @@ def scale_out(corpora: Path, scratch: Path) -> Results:
         leader.model = ContextClusterer(20).fit(texts[:5000])._model
         for first in range(0, len(texts), 500):
             part, started = texts[first : first + 500], time.perf_counter()
-            packed = encode_entry(leader.decide(Documents(part, scan(part), np.zeros(500)))[0])
+            packed = encode_entry(leader.decide(Documents(part, scan(part), np.zeros(500))))
             deciding += time.perf_counter() - started
             applying += seconds(lambda entry: follower.apply(decode_entry(entry)), packed)  # noqa: B023
         costs = "{:.1f} µs and {:.1f} µs".format(*np.divide([deciding, applying], len(texts) / 1e6))

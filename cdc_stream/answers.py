@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from cdc_stream.arrays.jit import Ints
 from cdc_stream.arrays.packed import PackedBytes
-from cdc_stream.entry import STATUSES, Assignments, Entry
+from cdc_stream.entry import STATUSES, Arrivals, Assignments
 from cdc_stream.stories.table import story_ids
 
 _DIVERGENCE_STEPS, _CONFIDENCE_STEPS = 10_000, 1000
@@ -22,7 +22,7 @@ _Column = tuple[PackedBytes, Ints | int]
 """PackedBytes, and the one that each line takes."""
 
 
-def render_entry(entry: Entry, extras: list[bytes] | None = None) -> PackedBytes:
+def render_entry(entry: Arrivals, extras: list[bytes] | None = None) -> PackedBytes:
     originals = dict(zip(entry.duplicates.tolist(), entry.originals, strict=True))
     return render(entry.ids, entry.assignments, entry.stories, originals, extras)
 

@@ -1,5 +1,8 @@
-"""The engine has two verbs: `decide` makes a log entry of documents, `apply` folds in an entry
-that was decided elsewhere or earlier. It does no I/O and reads no clock."""
+"""The state that every worker holds. It does no I/O and reads no clock.
+
+New documents go through `prepare`, `learn`, `assign` and `answer`, which make a log entry of
+them. `apply` folds in an entry that was made elsewhere or earlier.
+"""
 
 from dataclasses import replace
 
@@ -12,8 +15,9 @@ from cdc_stream.clustering import bursts
 from cdc_stream.clustering.method import method_named
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.naming.catalogue import Keyword, event
+from cdc_stream.clustering.naming.corrections import Correction, corrected
 from cdc_stream.clustering.sample import Sample, Seed
-from cdc_stream.entry import Arrivals, Assignments, Documents, Entry
+from cdc_stream.entry import Arrivals, Assignments, Documents, Entry, Erasure, Prepared
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Event
 from cdc_stream.settings import Recipe, TextSettings, Topic
@@ -36,6 +40,8 @@ class Engine:
     def __init__(self, text: TextSettings, recipe: Recipe, window: int, window_bytes: int) -> None:
         self.text, self.recipe = text, recipe
         self.model: Model | None = None
+        self.change = 0
+        """The number of the last model or correction that `model` holds."""
         self.window = Window(window, window_bytes)
         self.stories = Stories()
         self._analyzer = Analyzer(text)
@@ -48,19 +54,10 @@ class Engine:
     def seen(self) -> int:
         return self.window.end
 
-    def decide(
-        self, documents: Documents, seconds: float | None = None
-    ) -> tuple[Entry, TermCounts]:
-        """Answer the documents and learn from them; the counts returned include the duplicates.
-
-        On a live feed, `seconds` passed since the last batch. If the entry is then not committed,
-        this engine has learnt what the log has not, and must be rebuilt.
-
-        Only the last of its steps needs the model, so a worker can learn while it waits for one.
-        """
-        arrivals = self.prepare(documents)
-        entry = self.learn(arrivals, seconds)
-        return self.answer(entry, self.assign(arrivals.counts)), arrivals.counts
+    def decide(self, documents: Documents, seconds: float | None = None) -> Arrivals:
+        """The four steps at once."""
+        entry = self.learn(self.prepare(documents), seconds)
+        return self.answer(entry, self.assign(entry.counts))
 
     def tokenize(self, documents: Documents) -> Documents:
         """With their terms, found ahead of `prepare`. Any thread may call it."""
@@ -68,7 +65,7 @@ class Engine:
         sequences = self._analyzer.analyze(documents.words, languages, learning=True)
         return replace(documents, tokenized=sequences)
 
-    def prepare(self, documents: Documents) -> Arrivals:
+    def prepare(self, documents: Documents) -> Prepared:
         window, sequences = self.window, documents.tokenized
         if not (sequences and self._analyzer.agrees(sequences, window.language_counts)):
             sequences = self._analyzer.analyze(
@@ -82,17 +79,17 @@ class Engine:
             self._boilerplate.observe(sequences, ~is_copy)
             sequences, runs = self._boilerplate.strip(sequences)
         counts = count_terms(sequences, bigrams=self.text.bigrams)
-        return Arrivals(documents, sequences, counts, originals, is_copy, runs)
+        return Prepared(documents, sequences, counts, originals, is_copy, runs)
 
-    def learn(self, arrivals: Arrivals, seconds: float | None) -> Entry:
-        """The entry is as if there were no model, until it is given to `answer`."""
-        documents, sequences, counts, originals, is_copy, runs = arrivals
+    def learn(self, prepared: Prepared, seconds: float | None) -> Arrivals:
+        """It needs no model, and the entry is as if there were none until it is given to `answer`.
+
+        On a live feed, `seconds` passed since the last batch. If the entry is then not committed,
+        this engine has learnt what the log has not, and must be rebuilt.
+        """
+        documents, sequences, counts, originals, is_copy, runs = prepared
         window, first = self.window, self.seen
-        learnt = (
-            _without_rows(counts, is_copy)
-            if self.method.filters_noise and is_copy.any()
-            else counts
-        )
+        unlearnt = is_copy & self.method.filters_noise
         copies = np.flatnonzero(is_copy)
         slots = np.full(len(originals), NONE, np.int32)
         original_ids = []
@@ -105,13 +102,14 @@ class Engine:
                 original_ids.append(window.ids.values[number - window.first])
 
         tick = ticks(len(slots), seconds)
-        rows, running_df = self._learn_terms(learnt)
+        rows, running_df = self._learn_terms(counts, unlearnt)
         changes = self.stories.decide(rows, slots, sequences.fingerprints, first, tick)
-        entry = Entry(
+        entry = Arrivals(
             ids=documents.ids,
             times=documents.times,
             text_bytes=documents.words.text_bytes,
-            counts=learnt,
+            counts=counts,
+            unlearnt=unlearnt,
             fingerprints=sequences.fingerprints,
             languages=sequences.evident_languages,
             boilerplate=runs,
@@ -128,12 +126,21 @@ class Engine:
         self._finish(entry, slots)
         return entry
 
-    def answer(self, entry: Entry, assignments: Assignments) -> Entry:
-        """Give the entry that was learnt last its clusters."""
-        self.window.retag(assignments, self.seen)
+    def answer(self, entry: Arrivals, assignments: Assignments) -> Arrivals:
+        """Give an entry that was learnt here its clusters."""
+        self.window.retag(assignments, entry.seen_before + entry.size)
         return replace(entry, assignments=assignments)
 
     def apply(self, entry: Entry) -> None:
+        match entry:
+            case Arrivals():
+                self._apply_arrivals(entry)
+            case Correction() if self.model and entry.number == self.change + 1:
+                self.model, self.change = corrected(self.model, entry) or self.model, entry.number
+            case Erasure():
+                self.window.erase(np.isin(self.window.ids.values, np.array(entry.ids, object)))
+
+    def _apply_arrivals(self, entry: Arrivals) -> None:
         window = self.window
         if not window.end:  # the log's older entries have been trimmed
             window.first = window.end = entry.seen_before
@@ -142,15 +149,20 @@ class Engine:
         is_original[entry.duplicates] = False
         window.claim_originals(entry.fingerprints, is_original)
         self._boilerplate.adopt(entry.boilerplate, entry.size)
-        rows, _ = self._learn_terms(entry.counts)
+        rows, _ = self._learn_terms(entry.counts, entry.unlearnt)
         merges = entry.story_merges, entry.story_merge_indexes
         slots = self.stories.apply(rows, entry.stories, *merges, first, entry.tick)
         words = [news.subject for news in entry.events if news.type == "word_emerging"]
         window.lexicon.announced[window.lexicon.numbering.find(hashes_of(words))] = first
         self._finish(entry, slots)
 
+    def stories_now(self, entry: Arrivals) -> np.ndarray:
+        """Of an entry that was learnt here and is still in the window, with later merges."""
+        slots = self.window.story_slots.values[entry.seen_before - self.window.first :]
+        return self.stories.references(self.stories.current(slots[: entry.size]))
+
     def count(self, words: Words) -> TermCounts:
-        """Term counts as `decide` would make them, with nothing learnt."""
+        """Term counts as `prepare` would make them, with nothing learnt."""
         sequences = self._analyzer.analyze(words, self.window.language_counts, learning=False)
         if self.method.filters_noise:
             sequences = self._boilerplate.strip(sequences)[0]
@@ -160,12 +172,12 @@ class Engine:
         """What the present model says of these documents."""
         return Assignments.of(self.model, counts)
 
-    def sample(self, now: float | None) -> Sample | None:
-        """A bounded sample of the window, which shares nothing with this engine."""
-        rows = self.window.rows()
-        size = sample_size(rows, 0 if self.recipe.clusters == "auto" else self.recipe.clusters)
-        sample = take_sample(rows, self.window.lexicon, size, stream=True)
-        seeds, words = self.seeds(), self._bursting()
+    def sample(self, now: float | None, *, settled: bool = False) -> Sample | None:
+        """It shares nothing with this engine. A `settled` one takes the window as a corpus."""
+        wanted = 0 if self.recipe.clusters == "auto" else self.recipe.clusters
+        size = self.method.corpus_sample if settled else sample_size(self.window, wanted)
+        sample = take_sample(self.window, size, stream=not settled)
+        seeds, words = self.seeds(), [] if settled else self._bursting()
         return sample and replace(sample, seen=self.seen, now=now, seeds=seeds, bursting=words)
 
     def seeds(self) -> list[Seed]:
@@ -182,14 +194,11 @@ class Engine:
         known = {word.term for c in clusters if not c.dormant for word in c.keywords[:5]}
         return not known.issuperset(words)
 
-    def story_label(self, slot: int) -> str:
-        return ", ".join(self.window.lexicon.forms[self.stories.top_terms(slot, 4)[0]])
-
     def _bursting(self) -> list[str]:
         window, clusters = self.window, self.recipe.clusters
         if self._bursts[0] != self.seen and self.method.filters_noise:
             limit = None if clusters == "auto" else clusters
-            words = bursts.bursting(window.rows, window.lexicon.df, len(window), limit)
+            words = bursts.bursting(window.learnt_rows, window.lexicon.df, len(window), limit)
             self._bursts = self.seen, window.lexicon.terms[words].tolist()
         return self._bursts[1]
 
@@ -208,34 +217,35 @@ class Engine:
             ],
         )
 
-    def _learn_terms(self, counts: TermCounts) -> tuple[Rows, Floats]:
+    def _learn_terms(self, counts: TermCounts, unlearnt: Flags) -> tuple[Rows, Floats]:
         """Add the rows to the window. Returns them weighted for stories, and their running df."""
         window = self.window
         rows = counts.rows._replace(
             terms=window.lexicon.add(counts.vocabulary).take(counts.rows.terms)
         )
         self.stories.make_room(len(window.lexicon))
-        running_df = window.lexicon.count(rows.terms, 1)
-        weighted = story_rows(rows.damped(), running_df, len(window) + rows.size // 2)
-        window.append_rows(rows)
+        learnt = rows.emptied(unlearnt)
+        running_df = window.lexicon.count(learnt.terms, 1)
+        weighted = story_rows(learnt.damped(), running_df, len(window) + rows.size // 2)
+        window.append_rows(rows, unlearnt)
         return weighted, running_df
 
     def _story_events(self, changes: Changes) -> list[Event]:
         stories, first = self.stories, self.seen - len(changes.slots)
-        events = []
+        events, forms = [], self.window.lexicon.forms
         for old in changes.merges[:, :1]:
             new = stories.current(old)[0]
-            label, successor = self.story_label(new), stories.id_of(new)
+            label, successor = stories.label(new, forms), stories.id_of(new)
             events.append(event("story_merged", stories.id_of(old[0]), label, self.seen, successor))
         for index in changes.trending.tolist():
             slot = changes.slots[index]
-            label = self.story_label(slot)
+            label = stories.label(slot, forms)
             events.append(event("story_trending", stories.id_of(slot), label, first + index + 1))
         return events
 
     def _word_events(self, running_df: Floats, count: int) -> list[Event]:
         window, lexicon = self.window, self.window.lexicon
-        rows, state = window.rows(count + TUNING.word_span), self.stories.state
+        rows, state = window.learnt_rows(count + TUNING.word_span), self.stories.state
         found = emerging.emerging_words(state, rows, count, running_df, len(window) - count)
         found = found[lexicon.announced[found[:, 1]] < window.first - 1]
         firsts = np.sort(np.unique(found[:, 1], return_index=True)[1])
@@ -246,7 +256,7 @@ class Engine:
             for index, term in found[firsts].tolist()
         ]
 
-    def _finish(self, entry: Entry, story_slots: Ints) -> None:
+    def _finish(self, entry: Arrivals, story_slots: Ints) -> None:
         window, lexicon = self.window, self.window.lexicon
         window.append_decisions(entry, story_slots)
         self.stories.expire(window.first)
@@ -255,14 +265,8 @@ class Engine:
         used = lexicon.df[: len(lexicon)] > 0
         live = int(np.count_nonzero(used))
         if len(lexicon) >= 1.5 * live + SPARE_TERMS:
-            used[self.stories.used_terms()] = True
+            used[self.stories.used_terms()] = used[window.rows().terms] = True
             kept, numbers = np.flatnonzero(used), (np.cumsum(used) - 1).astype(np.int32)
             window.renumber(kept, numbers)
             self.stories.renumber(kept, numbers)
         self._check_terms_at = len(lexicon) + SPARE_TERMS // 4
-
-
-def _without_rows(counts: TermCounts, dropped: Flags) -> TermCounts:
-    kept = counts.rows.take(np.flatnonzero(~dropped))
-    lengths = np.where(dropped, 0, counts.rows.lengths)
-    return TermCounts(counts.vocabulary, Rows.of(lengths, kept.terms, kept.values))

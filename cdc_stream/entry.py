@@ -1,4 +1,4 @@
-"""A batch on its way in, and the log entry that it becomes."""
+"""A batch on its way in, and the three kinds of entry in the log."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 
 from cdc_stream.arrays.jit import Flags, Floats, Hashes, Ints
 from cdc_stream.clustering.model import Model, Tags
+from cdc_stream.clustering.naming.corrections import Correction
 from cdc_stream.messages import Event, Status
 from cdc_stream.text.analyzer import Sequences
 from cdc_stream.text.counts import TermCounts
@@ -22,11 +23,13 @@ class Documents:
     words: Words
     times: Floats
     """Seconds since 1970: the document's own time, or that of its arrival."""
+    extras: list[bytes] | None = None
+    """The fields that each passes through to its answer, as `,"name":value` pairs."""
     tokenized: Sequences | None = None
     """Their terms, unless the feed's language changes before their turn."""
 
 
-class Arrivals(NamedTuple):
+class Prepared(NamedTuple):
     """Documents that have been counted, and not yet learnt."""
 
     documents: Documents
@@ -73,14 +76,16 @@ class Assignments:
 
 
 @dataclass(frozen=True)
-class Entry:
+class Arrivals:
     """Everything that is needed to fold a batch in again without deciding again."""
 
     ids: list[str]
     times: Floats
     text_bytes: Ints
     counts: TermCounts
-    """What is learnt: no boilerplate, and an empty row for a duplicate."""
+    """Without boilerplate."""
+    unlearnt: Flags
+    """The copies, if the method learns nothing from them."""
     fingerprints: Hashes
     languages: Ints
     boilerplate: Hashes
@@ -101,3 +106,13 @@ class Entry:
     @property
     def size(self) -> int:
         return len(self.ids)
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """These documents leave the window, in which each keeps an empty row and the id ""."""
+
+    ids: list[str]
+
+
+type Entry = Arrivals | Correction | Erasure

@@ -5,6 +5,10 @@ class CdcError(Exception):
     """Its message is one line for the user: the cause, the index and the remedy."""
 
 
+class NotFoundError(CdcError):
+    """What was asked for is not, or is no longer, in the state."""
+
+
 class UnavailableError(CdcError):
     """A server is down or full. The same call may succeed later."""
 

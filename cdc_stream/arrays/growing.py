@@ -37,6 +37,15 @@ class Column:
         self._cells: NDArray[Any] = np.empty(0, dtype)
         self._first = self._end = 0
 
+    @classmethod
+    def of(cls, values: NDArray[Any]) -> Column:
+        column = cls(values.dtype)
+        column.append(values)
+        return column
+
+    def blanked(self, flagged: NDArray[np.bool_], blank: Any) -> Column:
+        return Column.of(np.where(flagged, blank, self.values))
+
     @property
     def values(self) -> NDArray[Any]:
         """A view that stays valid: cells are never moved in place."""

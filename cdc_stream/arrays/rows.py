@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints, int32, kernel
+from cdc_stream.arrays.jit import Flags, Floats, Ints, int32, kernel
 from cdc_stream.arrays.lanes import WIDTH, count_above, load, splat, store, zero_table
 from cdc_stream.arrays.machine import copy_bytes
 
@@ -97,6 +97,12 @@ class Rows(NamedTuple):
         taken = _blank(starts, starts[-1])
         _take(self, np.asarray(numbers, np.int64), taken)
         return taken
+
+    def emptied(self, flagged: Flags) -> Rows:
+        if not flagged.any():
+            return self
+        kept = self.take(np.flatnonzero(~flagged))
+        return Rows.of(np.where(flagged, 0, self.lengths), kept.terms, kept.values)
 
     def renumbered(self, numbers: Ints) -> Rows:
         """Term t becomes `numbers[t]`; it is dropped where that is negative."""

@@ -8,32 +8,32 @@ from pydantic_core import to_json
 
 from cdc_stream.cli.logs import printable
 from cdc_stream.cli.tables import cluster_table, table
+from cdc_stream.clustering.naming.corrections import Correction
 from cdc_stream.errors import CdcError
 from cdc_stream.service.counters.check import recount, repair
-from cdc_stream.service.pipeline.replica import Replica
+from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.status import Status
-from cdc_stream.service.views.clusters import edit_cluster, list_clusters
+from cdc_stream.service.views.clusters import list_clusters
 from cdc_stream.service.views.health import corpus_health, stats
 from cdc_stream.service.views.searcher import Searcher
 from cdc_stream.service.views.shapes import SearchResult
 from cdc_stream.service.views.state import StateView
 from cdc_stream.settings import Settings
 from cdc_stream.store.backend import Backend
-from cdc_stream.store.manifest import read_state
+from cdc_stream.store.manifest import copy_state, read_state, stored_settings
 from cdc_stream.store.store import MEMORY, open_backend
-from cdc_stream.store.transfer import copy_state
 
 WRONG_COUNTERS = 1
 
 
-def open_replica(settings: Settings, *, with_texts: bool) -> Replica:
-    replica = Replica(*read_state(_backend(settings)), with_texts=with_texts)
+def open_replica(settings: Settings, *, with_texts: bool, writing: bool = False) -> StoredReplica:
+    replica = StoredReplica(*read_state(_backend(settings), writing=writing), with_texts=with_texts)
     replica.sync()
     return replica
 
 
 def show_clusters(arguments: argparse.Namespace, settings: Settings) -> int:
-    clusters = list_clusters(StateView.of(open_replica(settings, with_texts=False)))
+    clusters = list_clusters(StateView(open_replica(settings, with_texts=False)))
     return _print(arguments, clusters, cluster_table(clusters))
 
 
@@ -72,7 +72,7 @@ def show_stats(arguments: argparse.Namespace, settings: Settings) -> int:
 
 
 def check(arguments: argparse.Namespace, settings: Settings) -> int:
-    store = read_state(_backend(settings))[0]
+    store = read_state(_backend(settings), writing=arguments.repair)[0]
     found = recount(store)
     wrong = found.errors.terms
     if wrong and arguments.repair:
@@ -91,9 +91,8 @@ def check(arguments: argparse.Namespace, settings: Settings) -> int:
 def edit(arguments: argparse.Namespace, settings: Settings) -> int:
     if arguments.name is None and arguments.pin is None:
         raise CdcError("give --name, --pin or --no-pin")
-    edit_cluster(
-        read_state(_backend(settings))[0], arguments.cluster, arguments.name, arguments.pin
-    )
+    replica = StoredReplica(*read_state(_backend(settings)), with_texts=False)
+    replica.correct(Correction(arguments.cluster, arguments.name, arguments.pin))
     return 0
 
 
@@ -103,7 +102,8 @@ def transfer(arguments: argparse.Namespace, settings: Settings) -> int:
         raise CdcError("give a file's path: memory is gone when this command ends")
     locations = [_location(settings), arguments.file][:: 1 if exporting else -1]
     source = open_backend(locations[0], settings.namespace, create=False)
-    read_state(source)
+    if not stored_settings(source):
+        raise CdcError(f"{source.name} holds no state in this --namespace")
     target = open_backend(locations[1], settings.namespace, create=True)
     copy_state(source, target)
     target.close()

@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cdc_stream.cli.progress import progress
-from cdc_stream.engine import Engine
 from cdc_stream.errors import CdcError, UnavailableError
 from cdc_stream.service.delivery.corpus import answer_corpus
 from cdc_stream.service.delivery.runner import Runner
 from cdc_stream.service.pipeline.precompile import is_compiled, precompile
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
 
@@ -44,12 +44,12 @@ def run(sources: Sequence[str], settings: Settings) -> int:
     with Runner(sources, settings, status) as runner, _stopping(status):
         if server:
             submissions = runner.submissions if runner.ingests else None
-            server.start(runner.pipeline.replica, runner.pipeline.direct_store, status, submissions)
+            server.start(runner.pipeline.replica, status, submissions)
             _say(settings, f"The dashboard is at {server.url}")
         with progress(status, settings):
             runner.run()
         if sources:
-            _summarize(runner.pipeline.replica.engine, status, settings)
+            _summarize(runner.pipeline.replica, status, settings)
         if server and not settings.until_idle and not status.stopping.is_set():
             _say(settings, f"Still serving {server.url}; Ctrl-C stops." * bool(sources))
             runner.serve()
@@ -63,8 +63,8 @@ def run(sources: Sequence[str], settings: Settings) -> int:
 def batch(sources: Sequence[str], settings: Settings) -> int:
     status = _start()
     with progress(status, settings):
-        engine = answer_corpus(sources, settings, status)
-    _summarize(engine, status, settings)
+        replica = answer_corpus(sources, settings, status)
+    _summarize(replica, status, settings)
     return SOME_UNREADABLE if status.dead_letters else 0
 
 
@@ -87,10 +87,10 @@ def serve(sources: Sequence[str], settings: Settings) -> int:
 
     status = _start()
     server = _listen(settings, settings.http or DEFAULT_HTTP)
-    replica = open_replica(settings, with_texts=True)
+    replica = open_replica(settings, with_texts=True, writing=True)
     precompile(searching=True)
     with _stopping(status):
-        server.start(replica, replica.store, status, None)
+        server.start(replica, status, None)
         _say(settings, f"The dashboard is at {server.url}")
         status.ready = True
         while not status.stopping.wait(FOLLOW_SECONDS):
@@ -161,15 +161,15 @@ def _say(settings: Settings, text: str) -> None:
         print(text, file=sys.stderr)
 
 
-def _summarize(engine: Engine, status: Status, settings: Settings) -> None:
+def _summarize(replica: Replica, status: Status, settings: Settings) -> None:
     if settings.quiet:
         return
-    if engine.model and settings.log_format == "text":
+    if replica.engine.model and settings.log_format == "text":
         from cdc_stream.cli.tables import cluster_table
         from cdc_stream.service.views.clusters import list_clusters
         from cdc_stream.service.views.state import StateView
 
-        _say(settings, cluster_table(list_clusters(StateView(engine)), SUMMARY_CLUSTERS))
+        _say(settings, cluster_table(list_clusters(StateView(replica)), SUMMARY_CLUSTERS))
     counts = {**status.answers, "resent": status.repeats, "unreadable": status.dead_letters}
     parts = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     seconds = time.monotonic() - status.started

@@ -2,18 +2,20 @@
 
 import inspect
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cdc_stream.clustering.model import Model
-from cdc_stream.engine import Engine
 from cdc_stream.errors import CdcError
 from cdc_stream.library.documents import Document, listed
-from cdc_stream.service.delivery.corpus import UNBOUNDED, fit_window
-from cdc_stream.service.delivery.intake import Intake, decode_all
-from cdc_stream.service.pipeline import schedule
+from cdc_stream.service.delivery.intake import decode_all, documents_of
+from cdc_stream.service.pipeline.pipeline import Pipeline, corpus_pipeline
+from cdc_stream.service.pipeline.replica import Replica
+from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
+from cdc_stream.service.status import Status
 from cdc_stream.settings import Method, Settings, Stemmer
 from cdc_stream.text.counts import TermCounts
 from cdc_stream.text.scan import scan
@@ -58,25 +60,15 @@ class ContextClusterer:
 
     def fit(self, X: Iterable[Document], y: object = None) -> Self:
         """Learn from all of the texts at once, as `cdc-stream batch` does."""
-        self._start(UNBOUNDED)
-        counts = self._learn(X)
-        self._reselect(settled=True)
-        self.labels_ = np.concatenate([self._predict(part) for part in counts])
-        return self
+        self._engine = corpus_pipeline(self._settings(), Status()).replica.engine
+        return self._fit(X, settled=True)
 
     def partial_fit(self, X: Iterable[Document], y: object = None) -> Self:
         """Add the texts to the window, and reselect when enough are new."""
         if not hasattr(self, "_engine"):
-            self._start(self.window)
-        engine = self._engine
-        engine.window.max_documents = self.window
-        counts = self._learn(X)
-        model = engine.model
-        due = model.seen + schedule.gap(model.seen, self.window, len(model.sizes)) if model else 0
-        if engine.seen >= due:
-            self._reselect(settled=False)
-        self.labels_ = np.concatenate([self._predict(part) for part in counts])
-        return self
+            self._engine = corpus_pipeline(self._settings(), Status()).replica.engine
+        self._engine.window.max_documents = self.window
+        return self._fit(X, settled=False)
 
     def predict(self, X: Iterable[Document]) -> NDArray[np.int64]:
         return self._predict(self._count(X))
@@ -130,32 +122,34 @@ class ContextClusterer:
             raise NotFittedError("call fit or partial_fit first")
         return model
 
-    def _start(self, window: int) -> None:
+    def _settings(self) -> Settings:
         values = self.get_params()
         values["clusters"], values["seed"] = (
             values.pop("n_clusters"),
             values.pop("random_state") or 0,
         )
-        settings = Settings.of(values)
-        self._engine = Engine(settings.text_settings(), settings.recipe(), window, UNBOUNDED)
+        return Settings.of(values)
 
     def _decode(self, X: Iterable[Document]) -> Decoded:
         return decode_all(Decoder(Settings()), listed(X), None)
 
-    def _learn(self, X: Iterable[Document]) -> list[TermCounts]:
+    def _fit(self, X: Iterable[Document], *, settled: bool) -> Self:
         decoded = self._decode(X)
-        size = min(schedule.MAX_BATCH, self._engine.window.max_documents)
+        size = min(SCHEDULE.max_batch, self._engine.window.max_documents)
         parts = [slice(start, start + size) for start in range(0, max(len(decoded.ids), 1), size)]
-        return [self._engine.decide(Intake.of_decoded(decoded, p).documents)[1] for p in parts]
-
-    def _reselect(self, *, settled: bool) -> None:
-        fit_window(self._engine, settled=settled)
+        # Only the engine is kept between calls: threads and locks cannot be pickled.
+        with closing(Pipeline(Replica(self._engine), Status())) as pipeline:
+            learnt = [pipeline.learn(documents_of(decoded, part)) for part in parts]
+            if self._engine.model is None or pipeline.curator.is_due(Pace()):
+                pipeline.reselect(settled=settled)
         if self._engine.model is None:
             raise CdcError("the texts have no terms to cluster by")
         clusters = self._model.catalogue.clusters
         self.n_clusters_ = len(clusters)
         self.cluster_ids_ = [cluster.id for cluster in clusters]
         self.cluster_labels_ = [cluster.label for cluster in clusters]
+        self.labels_ = np.concatenate([self._predict(part.entry.counts) for part in learnt])
+        return self
 
     def _count(self, X: Iterable[Document]) -> TermCounts:
         _ = self._model

@@ -10,15 +10,16 @@ from typing import Any, Self
 
 from pydantic import TypeAdapter
 
-from cdc_stream.answers import render
+from cdc_stream.clustering.naming.corrections import Correction
 from cdc_stream.errors import CdcError
 from cdc_stream.library.documents import Document, listed
 from cdc_stream.messages import Assignment, Event
-from cdc_stream.service.delivery.intake import Intake, decode_all
-from cdc_stream.service.pipeline import schedule
-from cdc_stream.service.pipeline.pipeline import Pipeline
+from cdc_stream.service.delivery.intake import decode_all, documents_of
+from cdc_stream.service.pipeline.pipeline import Pipeline, stored_pipeline
+from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
+from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.status import Status
-from cdc_stream.service.views.clusters import edit_cluster, list_clusters
+from cdc_stream.service.views.clusters import list_clusters
 from cdc_stream.service.views.searcher import FOLDERS, PER_FOLDER, Searcher
 from cdc_stream.service.views.shapes import ClusterSummary, SearchResult, StorySummary, WordContext
 from cdc_stream.service.views.state import StateView
@@ -27,7 +28,6 @@ from cdc_stream.settings import Settings
 from cdc_stream.store.backend import Backend
 from cdc_stream.store.manifest import stored_settings
 from cdc_stream.store.store import MEMORY, open_backend
-from cdc_stream.text.scan import scan
 from cdc_stream.transport.decoding.decoder import Decoder
 
 KEPT_EVENTS = 10_000
@@ -46,8 +46,8 @@ class StreamClusterer:
         backend = open_backend(os.fspath(state or MEMORY), namespace, create=True)
         try:
             self.settings = Settings.of(stored_settings(backend) | settings)
-            self._pipeline = Pipeline(
-                backend, self.settings, Status(), with_texts=True, patient=False
+            self._pipeline = stored_pipeline(
+                backend, self.settings, Status(), with_texts=True, waits=False
             )
         except BaseException:
             backend.close()
@@ -56,7 +56,7 @@ class StreamClusterer:
         self._replica = self._pipeline.replica
         self._decoder = Decoder(self.settings)
         self._searcher = Searcher(self._replica)
-        self._events: deque[bytes] = deque(maxlen=KEPT_EVENTS)
+        self._events: deque[Event] = deque(maxlen=KEPT_EVENTS)
         self._lock = threading.Lock()
 
     def learn(self, documents: Iterable[Document]) -> list[Assignment]:
@@ -67,37 +67,28 @@ class StreamClusterer:
         lines: list[bytes] = []
         with self._lock:
             self._sync()
-            pipeline, window = self._pipeline, self.settings.window
-            decoded = decode_all(self._decoder, listed(documents), self._replica.engine.seen)
+            replica, window = self._replica, self.settings.window
+            decoded = decode_all(self._decoder, listed(documents), replica.engine.seen)
+            change = replica.engine.change
             while len(lines) < len(decoded.ids):
-                pipeline.curator.turn(backlog=True, live=False)
-                seen = self._replica.engine.seen
-                part = slice(len(lines), len(lines) + schedule.batch_size(seen, window))
-                batch = Intake.of_decoded(decoded, part)
-                committed = pipeline.commit(batch, live=False, may_wait=True)
-                lines += committed.answers.lines()
-                self._events += [
-                    e.model_dump_json().encode() for e in pipeline.curator.take_events()
-                ]
-                self._events += committed.events
+                size = SCHEDULE.batch_size(replica.engine.seen, window)
+                part = documents_of(decoded, slice(len(lines), len(lines) + size))
+                answers = self._pipeline.process(part, Pace(may_wait=True))
+                lines += answers.lines.lines()
+                events, change = replica.events_after(change)
+                self._events += events + answers.events
         return _assignments(lines)
 
     def tag(self, documents: Iterable[Document]) -> list[Assignment]:
         """Tag without learning. Answers have no story, and do not depend on one another."""
-        decoded = decode_all(self._decoder, listed(documents), None)
-        words = scan(decoded.texts)
-        with self._lock:
-            self._sync()
-            with self._replica.lock:
-                engine = self._replica.engine
-                assignments = engine.assign(engine.count(words))
-        extras = decoded.extras if any(decoded.extras) else None
-        return _assignments(render(decoded.ids, assignments, extras=extras).lines())
+        batch = documents_of(decode_all(self._decoder, listed(documents), None))
+        self._refresh()
+        return _assignments(self._pipeline.tag(batch).lines())
 
     def clusters(self) -> list[ClusterSummary]:
         """Largest first."""
         self._refresh()
-        return list_clusters(StateView.of(self._replica))
+        return list_clusters(StateView(self._replica))
 
     def stories(self, limit: int = 20) -> list[StorySummary]:
         """The largest in the window."""
@@ -105,11 +96,9 @@ class StreamClusterer:
         return list_stories(self._replica, "size", limit)
 
     def events(self) -> list[Event]:
-        """What has happened in `learn` since the last call."""
+        """What has happened in `learn` and `edit` since the last call."""
         with self._lock:
-            return [
-                Event.model_validate_json(self._events.popleft()) for _ in range(len(self._events))
-            ]
+            return [self._events.popleft() for _ in range(len(self._events))]
 
     def search(
         self, query: str, *, folders: int = FOLDERS, per_folder: int = PER_FOLDER
@@ -130,8 +119,10 @@ class StreamClusterer:
 
     def edit(self, cluster: str, *, name: str | None = None, pinned: bool | None = None) -> None:
         """Rename or pin a cluster. An empty name restores its keywords."""
-        self._refresh()
-        edit_cluster(self._replica.store, cluster, name, pinned)
+        with self._lock:
+            self._sync()
+            made = self._replica.correct(Correction(cluster, name, pinned))
+            self._events += self._replica.events_after(made.number - 1)[0]
 
     def close(self) -> None:
         with self._lock:
@@ -153,7 +144,7 @@ class StreamClusterer:
         self._replica.sync()
 
 
-def _close(pipeline: Pipeline, backend: Backend) -> None:
+def _close(pipeline: Pipeline[StoredReplica], backend: Backend) -> None:
     try:
         pipeline.close()
     finally:

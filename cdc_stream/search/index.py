@@ -57,7 +57,7 @@ class Index:
             known = terms[(terms >= 0) & (terms < segment.postings.size)]
             positions = segment.postings.take(known).terms + (segment.first - self._window.first)
             found[positions[positions >= 0]] = True
-        return found
+        return found & self._window.searchable
 
     def having_phrase(self, phrase: Hashes, candidates: Flags) -> Flags:
         """The candidates in which these terms follow one another."""

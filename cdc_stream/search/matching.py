@@ -48,7 +48,7 @@ def match_query(query: str, index: Index, window: Snapshot) -> Matches:
         raise CdcError("the query has only stop words, numbers or links, which are not indexed")
     terms = np.unique(np.concatenate(wanted_terms))
     terms = terms[terms >= 0]
-    positions = np.flatnonzero(matching & (window.rows.lengths > 0))
+    positions = np.flatnonzero(matching & window.searchable)
     scores = ranking.cosines(window, positions, terms, np.ones(len(terms)))
     return _ranked(positions, scores, terms, len(positions))
 

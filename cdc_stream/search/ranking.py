@@ -32,7 +32,7 @@ def divergences(window: Snapshot, positions: Ints, terms: Ints, tf: Floats) -> F
 
 def _probe(window: Snapshot, terms: Ints, tf: Floats) -> tuple[Floats, Floats]:
     weights, probe = idf(window), np.zeros(len(window.df), np.float32)
-    probe[terms] = (1 + np.log(tf)) * weights[terms] * (window.df[terms] > 0)
+    probe[terms] = (1 + np.log(tf)) * weights[terms]
     return weights, probe
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-HASHES = ("head", "order", "places", "entries", "texts", "outbox", "owners", "positions", "volumes")
+HASHES = tuple("head order places entries texts changes outbox owners positions volumes".split())
 COUNTERS = ("df", "tf")
 
 Cell = tuple[str, str]

@@ -4,12 +4,13 @@ import secrets
 
 from pydantic_core import from_json
 
+from cdc_stream.engine import Engine
 from cdc_stream.errors import CdcError
-from cdc_stream.settings import Frozen, Recipe, TextSettings, flag
-from cdc_stream.store.backend import Backend, Write
-from cdc_stream.store.store import Span, Store
+from cdc_stream.settings import Frozen, Recipe, Settings, TextSettings, flag
+from cdc_stream.store.backend import COUNTERS, HASHES, Backend, TermDeltas, Write
+from cdc_stream.store.store import MEMORY, Span, Store, open_backend
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Manifest(Frozen):
@@ -20,12 +21,30 @@ class Manifest(Frozen):
     window_bytes: int
     group: str | None = None
 
+    @classmethod
+    def of(cls, settings: Settings, group: str | None = None) -> Manifest:
+        sizes = {"window": settings.window, "window_bytes": settings.window_bytes}
+        return cls(text=settings.text_settings(), recipe=settings.recipe(), group=group, **sizes)
 
-def read_state(backend: Backend) -> tuple[Store, Manifest]:
-    head = backend.read({"head": ["manifest", "epoch"]})["head"]
+    def new_engine(self) -> Engine:
+        return Engine(self.text, self.recipe, self.window, self.window_bytes)
+
+
+def read_state(backend: Backend, *, writing: bool = True) -> tuple[Store, Manifest]:
+    """An older format is migrated: for a reader in a copy, as older workers may still use it."""
+    head = backend.read({"head": ["manifest", "epoch", "migrating"]})["head"]
     if "manifest" not in head:
         raise CdcError(f"{backend.name} holds no state in this --namespace")
-    return Store(backend, head["epoch"]), parse_manifest(head["manifest"], backend.name)
+    manifest = parse_manifest(head["manifest"], backend.name)
+    if manifest.format == FORMAT and "migrating" not in head:
+        return Store(backend, head["epoch"]), manifest
+    from cdc_stream.store.migration import migrate
+
+    if not writing:
+        source, backend = backend, open_backend(MEMORY, "default", create=True)
+        copy_state(source, backend)
+    migrate(backend, head["manifest"])
+    return read_state(backend)
 
 
 def stored_settings(backend: Backend) -> dict[str, object]:
@@ -56,7 +75,7 @@ def join_state(backend: Backend, wanted: Manifest) -> tuple[Store, Manifest]:
         ("head", "span"): Span().encode(),
     }
     backend.write(Write({("head", "manifest"): None}, first))
-    store, stored = read_state(backend)
+    stored = parse_manifest(backend.read({"head": ["manifest"]})["head"]["manifest"], backend.name)
     for name in TextSettings.model_fields:
         old, new = getattr(stored.text, name), getattr(wanted.text, name)
         if old != new:
@@ -72,7 +91,20 @@ def join_state(backend: Backend, wanted: Manifest) -> tuple[Store, Manifest]:
             f"this namespace belongs to --group {stored.group}: give group {wanted.group} its own "
             "--namespace"
         )
+    store, stored = read_state(backend)  # only now, so that a refused worker migrates nothing
     wanted = wanted.model_copy(update={"group": stored.group or wanted.group})
     if wanted != stored:
         backend.write(Write(put={("head", "manifest"): wanted.model_dump_json().encode()}))
     return store, wanted
+
+
+def copy_state(source: Backend, target: Backend) -> None:
+    """One snapshot in, one write out: workers may run meanwhile, and a failure leaves nothing."""
+    cells = source.read(dict.fromkeys(HASHES + COUNTERS))
+    terms = list(cells["df"].keys() | cells["tf"].keys())
+    df, tf = ([int(cells[name].get(term, 0)) for term in terms] for name in COUNTERS)
+    put = {(name, field): value for name in HASHES for field, value in cells[name].items()}
+    put.pop(("head", "lease"), None)
+    write = Write({("head", "manifest"): None}, put, deltas=TermDeltas(terms, df, tf))
+    if target.write(write) is None:
+        raise CdcError(f"{target.name} already holds a state in this --namespace")

@@ -3,16 +3,24 @@
 Every write may be sent twice, as after a lost reply, with the effect of once.
 """
 
+import itertools
 import secrets
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from cdc_stream.arrays.jit import Hashes, Ints
+from cdc_stream.arrays.packed import PackedBytes
+from cdc_stream.clustering.naming.corrections import Correction
 from cdc_stream.errors import CdcError, DeposedError
+from cdc_stream.messages import Event
 from cdc_stream.store.backend import Backend, Cell, TermDeltas, Write
 
 MEMORY = "memory"
+DOCUMENTS_PER_READ = 5000
+KEPT_CHANGES = 200
+"""The events of so many models and corrections wait for a worker that has `--events`."""
 
 
 class Span(NamedTuple):
@@ -50,6 +58,10 @@ class Head:
     last: int
     span: Span
     model_key: str | None
+    change: int
+    """How many models and corrections there have been…"""
+    announced: int
+    """…and up to which of them the events have been delivered."""
     known: Ticket | None
     """What stands now at the index that the caller knows."""
 
@@ -58,10 +70,30 @@ class Head:
 class Commit:
     ticket: Ticket
     entry: bytes
-    texts: bytes | None
-    owners: Mapping[str, str]
+    texts: bytes | None = None
+    owners: Mapping[str, str] = field(default_factory=dict)
     """The writer's token for each partition that the entry has records of."""
-    outbox: Mapping[str, bytes]
+    outbox: Mapping[str, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Unsent:
+    """What the outbox keeps of one partition's records until their answers are delivered."""
+
+    offsets: Ints
+    hashes: Hashes
+    ids: list[str]
+    lines: PackedBytes
+    events: list[Event]
+
+
+@dataclass(frozen=True)
+class Change:
+    """A new model or a correction. It outlasts the log, which may be trimmed before either is
+    announced, or before a model holds the correction."""
+
+    events: list[Event]
+    correction: Correction | None = None
 
 
 @dataclass(frozen=True)
@@ -103,7 +135,10 @@ class Store:
 
     def head(self, known: int = 0) -> Head:
         cells = self.backend.read(
-            {"head": ["epoch", "last", "span", "model_key"], "order": [str(known)]}
+            {
+                "head": ["epoch", "last", "span", "model_key", "change", "announced"],
+                "order": [str(known)],
+            }
         )
         head, token = cells["head"], cells["order"].get(str(known))
         self._check_epoch(head)
@@ -111,6 +146,8 @@ class Store:
             last=int(head.get("last", 0)),
             span=_span(head),
             model_key=head["model_key"].decode() if "model_key" in head else None,
+            change=int(head.get("change", 0)),
+            announced=int(head.get("announced", 0)),
             known=Ticket(token.decode()) if token else None,
         )
 
@@ -129,6 +166,14 @@ class Store:
         if token not in cells["places"]:
             raise DeposedError(f"another worker has taken over {', '.join(commit.owners)}")
         return int(cells["places"][token])
+
+    def correct(self, number: int, entry: bytes, change: bytes) -> bool:
+        """Add a correction to the log, unless another change has taken its number."""
+        token = Ticket.issue(0, 0).token
+        if self._change(number, change, {("entries", token): entry}, push=token):
+            return True
+        self.head()
+        return bool(self._get("places", [token]))
 
     def tickets(self, first: int, last: int) -> list[Ticket] | None:
         """Of the entries at these indexes; None if any is gone."""
@@ -195,19 +240,28 @@ class Store:
     def volumes(self, buckets: Sequence[str] | None = None) -> dict[str, bytes]:
         return self._get("volumes", buckets)
 
-    def model(self) -> tuple[str, bytes] | None:
-        head = self._get("head", ["model_key", "model"])
-        return (head["model_key"].decode(), head["model"]) if head else None
+    def model(self) -> tuple[str, bytes, list[bytes]] | None:
+        """Its key, the model, and the changes that have come since."""
+        head = self._get("head", ["model_key", "model", "change"])
+        if not head:
+            return None
+        key = head["model_key"].decode()
+        return key, head["model"], self.changes(change_of(key), int(head["change"]))
 
-    def publish(self, parent_key: str | None, key: str, model: bytes) -> bool:
-        """Replace the model, if its parent is still the present one."""
-        expect = {
-            **self._owned({}),
-            ("head", "model_key"): parent_key.encode() if parent_key else None,
-        }
+    def changes(self, after: int, last: int) -> list[bytes]:
+        numbers = list(map(str, range(after + 1, last + 1)))
+        found = self._get("changes", numbers)
+        return [found[number] for number in numbers if number in found]
+
+    def publish(self, parent_key: str | None, key: str, model: bytes, change: bytes) -> bool:
+        """Replace the model, unless another change has taken the number that `key` starts with."""
         put = {("head", "model_key"): key.encode(), ("head", "model"): model}
-        written = self.backend.write(Write(expect, put, [("head", "lease")]))
-        return written is not None or self.head().model_key == key
+        old = range(change_of(parent_key) - KEPT_CHANGES, change_of(key) - KEPT_CHANGES)
+        delete = [("head", "lease"), *(("changes", str(number + 1)) for number in old)]
+        return self._change(change_of(key), change, put, delete) or self.head().model_key == key
+
+    def note_announced(self, number: int) -> None:
+        self._write_in_epoch(Write(self._owned({}), {("head", "announced"): b"%d" % number}))
 
     def lease(self, holder: str, now: float, seconds: float) -> bool:
         """Take the curator's lease. It only saves work: `publish` is what keeps models in line."""
@@ -219,6 +273,20 @@ class Store:
             self.backend.write(Write({**self._owned({}), ("head", "lease"): lease}, put))
             is not None
         )
+
+    def _change(
+        self,
+        number: int,
+        change: bytes,
+        put: Mapping[Cell, bytes],
+        delete: Sequence[Cell] = (),
+        push: str | None = None,
+    ) -> bool:
+        expect = self._owned({}) | {
+            ("head", "change"): b"%d" % (number - 1) if number > 1 else None
+        }
+        put = {**put, ("head", "change"): b"%d" % number, ("changes", str(number)): change}
+        return self.backend.write(Write(expect, put, delete, push=push)) is not None
 
     def _get(self, name: str, fields: Sequence[str] | None) -> dict[str, bytes]:
         return self.backend.read({name: fields})[name]
@@ -239,8 +307,19 @@ class Store:
             )
 
 
+def change_of(model_key: str | None) -> int:
+    return int(model_key.partition("-")[0]) if model_key else 0
+
+
+def in_groups(tickets: Sequence[Ticket]) -> Iterator[list[Ticket]]:
+    """As many entries as are worth one read."""
+    ends = itertools.accumulate(ticket.documents for ticket in tickets)
+    for _, group in itertools.groupby(tickets, lambda _: next(ends) // DOCUMENTS_PER_READ):
+        yield list(group)
+
+
 def _cells(name: str, values: Mapping[str, bytes]) -> dict[Cell, bytes]:
-    return {(name, field): value for field, value in values.items()}
+    return {(name, key): value for key, value in values.items()}
 
 
 def _span(head: Mapping[str, bytes]) -> Span:

@@ -1,6 +1,7 @@
 """The live stories: small attractors that are born and updated as documents arrive."""
 
 import binascii
+import copy
 import itertools
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from cdc_stream.arrays.growing import grown
 from cdc_stream.arrays.jit import Floats, Hashes, Ints
 from cdc_stream.arrays.lanes import zero_table
+from cdc_stream.arrays.numbering import Strings
 from cdc_stream.arrays.packed import PackedBytes
 from cdc_stream.arrays.rows import Rows
 from cdc_stream.stories import kernels
@@ -145,6 +147,18 @@ class Stories:
         masses = self.state.masses[slot, : story["length"]]
         order = np.argsort(-masses, kind="stable")[:count]
         return self.state.terms[slot, order], masses[order] / story["mass"]
+
+    def label(self, slot: int, forms: Strings) -> str:
+        return ", ".join(forms[self.top_terms(slot, 4)[0]])
+
+    def frozen(self) -> Stories:
+        """A copy to read from, which later documents do not change."""
+        frozen, state = copy.copy(self), self.state
+        frozen._known_slots = None
+        frozen.state = state._replace(
+            stories=state.stories.copy(), terms=state.terms.copy(), masses=state.masses.copy()
+        )
+        return frozen
 
     def make_room(self, vocabulary_size: int) -> None:
         state = self.state

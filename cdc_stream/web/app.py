@@ -9,14 +9,12 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from cdc_stream.errors import CdcError, UnavailableError
+from cdc_stream.errors import CdcError, NotFoundError, UnavailableError
 from cdc_stream.search.query import QueryError
-from cdc_stream.service.pipeline.replica import Replica
+from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.status import Status
 from cdc_stream.service.views.searcher import Searcher
-from cdc_stream.service.views.state import NotFoundError
 from cdc_stream.settings import Settings
-from cdc_stream.store.store import Store
 from cdc_stream.transport.sources.submissions import Submissions
 from cdc_stream.web.metrics import make_registry
 from cdc_stream.web.reads import read_routes
@@ -26,18 +24,16 @@ STALLED_SECONDS = 60
 
 
 def make_app(
-    replica: Replica,
-    store: Store,
+    replica: StoredReplica,
     status: Status,
     settings: Settings,
     submissions: Submissions | None,
 ) -> FastAPI:
-    """`store` fails in an outage, where the replica's own would wait."""
     # FastAPI's own pages of docs load from the internet; the dashboard shows the schema instead.
     app = FastAPI(title="cdc-stream", version=version("cdc-stream"), docs_url=None, redoc_url=None)
     searcher, registry = Searcher(replica), make_registry(replica, status)
-    app.include_router(read_routes(replica, store, status, searcher), prefix="/api")
-    app.include_router(write_routes(replica, store, settings, searcher, submissions), prefix="/api")
+    app.include_router(read_routes(replica, status, searcher), prefix="/api")
+    app.include_router(write_routes(replica, settings, searcher, submissions), prefix="/api")
 
     @app.get("/healthz")
     async def alive() -> JSONResponse:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import AsyncIterator
 
 from cdc_stream.answers import render_entry
-from cdc_stream.entry import Entry
+from cdc_stream.entry import Arrivals
 from cdc_stream.errors import UnavailableError
 from cdc_stream.messages import Event
 from cdc_stream.service.pipeline.replica import Replica
@@ -20,7 +20,7 @@ _KEEP_ALIVE_TICKS = 200
 
 class _Listener:
     def __init__(self) -> None:
-        self.entries: deque[Entry] = deque()
+        self.entries: deque[Arrivals] = deque()
         self.offered = self.taken = 0
 
     @property
@@ -76,7 +76,7 @@ class Broadcast:
         model = self._replica.engine.model
         return model.catalogue.history if model else _NO_EVENTS
 
-    def _hear(self, entry: Entry) -> None:
+    def _hear(self, entry: Arrivals) -> None:
         self._events.extend(event for event in entry.events if event.type != "story_merged")
         for listener in list(self._listeners):
             if not listener.overflowed:  # a slow reader must not hold the worker up, or its memory

@@ -4,18 +4,18 @@ import functools
 import time
 from typing import Annotated, Literal
 
+import numpy as np
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
 from cdc_stream.messages import Event
 from cdc_stream.service.counters.volumes import Volumes
-from cdc_stream.service.pipeline.replica import Replica
+from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.status import Status
 from cdc_stream.service.views import clusters, health, shapes, stories
 from cdc_stream.service.views.searcher import FOLDERS, PER_FOLDER, Searcher
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.timelines import cluster_timeline
-from cdc_stream.store.store import Store
 from cdc_stream.web.broadcast import Broadcast
 
 HEALTH_SECONDS = 20
@@ -25,8 +25,8 @@ Limit = Annotated[int, Query(ge=1, le=100)]
 Few = Annotated[int, Query(ge=1, le=30)]
 
 
-def read_routes(replica: Replica, store: Store, status: Status, searcher: Searcher) -> APIRouter:
-    router, broadcast = APIRouter(), Broadcast(replica, status)
+def read_routes(replica: StoredReplica, status: Status, searcher: Searcher) -> APIRouter:
+    router, broadcast, store = APIRouter(), Broadcast(replica, status), replica.direct_store
 
     @functools.lru_cache(maxsize=1)
     def corpus_health(period: int, magnitude: int) -> shapes.CorpusHealth:
@@ -35,7 +35,7 @@ def read_routes(replica: Replica, store: Store, status: Status, searcher: Search
     @router.get("/clusters")
     def list_clusters() -> list[shapes.ClusterSummary]:
         """The clusters of the present model, largest first."""
-        return clusters.list_clusters(StateView.of(replica))
+        return clusters.list_clusters(StateView(replica))
 
     @router.get("/clusters/{id}")
     def get_cluster(id: str) -> shapes.ClusterDetail:
@@ -55,8 +55,8 @@ def read_routes(replica: Replica, store: Store, status: Status, searcher: Search
     @router.get("/documents")
     def latest_documents(limit: Limit = 20) -> list[shapes.DocumentSummary]:
         """The newest documents."""
-        view = StateView.of(replica)
-        return [view.summary(index) for index in range(view.window.size)[::-1][:limit]]
+        view = StateView(replica)
+        return [view.summary(at) for at in np.flatnonzero(view.window.ids != "")[::-1][:limit]]
 
     @router.get("/documents/{id:path}")
     def get_document(id: str) -> shapes.DocumentDetail:
@@ -79,7 +79,7 @@ def read_routes(replica: Replica, store: Store, status: Status, searcher: Search
     def timeline(span: Literal["window", "history"] = "window") -> shapes.Timeline:
         """Documents by cluster over time: in the window, or by the hour for longer."""
         return cluster_timeline(
-            StateView.of(replica), history=span == "history", volumes=Volumes(store)
+            StateView(replica), history=span == "history", volumes=Volumes(store)
         )
 
     @router.get("/events")

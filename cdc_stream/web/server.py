@@ -6,10 +6,9 @@ import threading
 import uvicorn
 
 from cdc_stream.errors import CdcError
-from cdc_stream.service.pipeline.replica import Replica
+from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
-from cdc_stream.store.store import Store
 from cdc_stream.transport.sources.submissions import Submissions
 from cdc_stream.web.app import make_app
 from cdc_stream.web.guard import Guard, is_loopback
@@ -39,10 +38,10 @@ class Server:
         self.url = f"http://{shown}:{self._socket.getsockname()[1]}/"
 
     def start(
-        self, replica: Replica, store: Store, status: Status, submissions: Submissions | None
+        self, replica: StoredReplica, status: Status, submissions: Submissions | None
     ) -> None:
         config = uvicorn.Config(
-            Guard(make_app(replica, store, status, self._settings, submissions), self._token),
+            Guard(make_app(replica, status, self._settings, submissions), self._token),
             log_config=None,
             access_log=False,
             lifespan="off",

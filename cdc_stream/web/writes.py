@@ -7,15 +7,15 @@ from fastapi import APIRouter, Body, HTTPException, Response
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import to_json
 
+from cdc_stream.clustering.naming.corrections import Correction
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Assignment
 from cdc_stream.service.delivery.intake import decode_all
-from cdc_stream.service.pipeline.replica import Replica
+from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.views import clusters, shapes
 from cdc_stream.service.views.searcher import Searcher
 from cdc_stream.service.views.tagging import explain
 from cdc_stream.settings import Settings
-from cdc_stream.store.store import Store
 from cdc_stream.text.scan import scan
 from cdc_stream.transport.decoding.decoder import Decoder
 from cdc_stream.transport.sources.submissions import Submissions
@@ -42,8 +42,7 @@ class Refusal(BaseModel):
 
 
 def write_routes(
-    replica: Replica,
-    store: Store,
+    replica: StoredReplica,
     settings: Settings,
     searcher: Searcher,
     submissions: Submissions | None,
@@ -54,10 +53,7 @@ def write_routes(
     def assign(body: Documents) -> shapes.Explained | list[shapes.Explained]:
         """Tag one document or a list without learning, with the words that decided each."""
         decoded = decode_all(decoder, _listed(body), None)
-        words = scan(decoded.texts)
-        with replica.lock:
-            counts = replica.engine.count(words)
-        answers = explain(replica, decoded.ids, counts)
+        answers = explain(replica.engine.model, decoded.ids, replica.count(scan(decoded.texts)))
         return answers if isinstance(body, list) else answers[0]
 
     @router.post("/documents", response_model=Assignment | list[Assignment | Refusal])
@@ -84,9 +80,8 @@ def write_routes(
     @router.patch("/clusters/{id}")
     def edit_cluster(id: str, edit: Edit) -> shapes.ClusterDetail:
         """Rename or pin a cluster. An empty name restores its keywords."""
-        current = clusters.edit_cluster(store, id, edit.name, edit.pinned)
-        replica.adopt_stored_model(store)
-        return clusters.cluster_detail(replica, current)
+        made = replica.correct(Correction(id, edit.name, edit.pinned))
+        return clusters.cluster_detail(replica, made.cluster)
 
     return router
 

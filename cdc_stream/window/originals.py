@@ -27,10 +27,6 @@ class Originals:
         _claim(self._table, fingerprints, candidates, first, end, numbers)
         return numbers
 
-    def find(self, fingerprint: np.uint64) -> int:
-        """The number of the last document that was an original with it, or −1."""
-        return _find(self._table, fingerprint)
-
 
 @kernel
 def _move(table: Hashes, first: int, larger: Hashes) -> None:
@@ -50,8 +46,3 @@ def _claim(table: Hashes, keys: Hashes, candidates: Flags, first: int, end: int,
             if int64(table[slot, 1]) <= first:
                 table[slot, 0], table[slot, 1] = keys[index], end + index + 1
             out[index] = int64(table[slot, 1]) - 1
-
-
-@kernel
-def _find(table: Hashes, key: np.uint64) -> int:
-    return int64(table[slot_of(table, key), 1]) - 1

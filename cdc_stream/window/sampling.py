@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.sample import Sample, evenly
 from cdc_stream.clustering.tuning import TUNING
-from cdc_stream.window.lexicon import Lexicon
+from cdc_stream.window.window import Window
 
 
-def sample_size(rows: Rows, clusters: int) -> int:
-    mean_length = min(len(rows.terms) / max(rows.size, 1), 100)
+def sample_size(window: Window, clusters: int) -> int:
+    mean_length = min(int(window.lexicon.df.sum()) / max(len(window), 1), 100)
     affordable = int(TUNING.sample_terms / (mean_length + TUNING.document_overhead))
     return max(affordable, TUNING.documents_per_cluster * clusters)
 
 
-def take_sample(rows: Rows, lexicon: Lexicon, size: int, *, stream: bool) -> Sample | None:
+def take_sample(window: Window, size: int, *, stream: bool) -> Sample | None:
     """An even sample; of a stream, all of the newest documents too. None if nothing has terms."""
-    filled = np.flatnonzero(rows.lengths)
+    rows, lexicon = window.rows(), window.lexicon
+    filled = np.flatnonzero((rows.lengths > 0) & ~window.unlearnt.values)
     if not len(filled):
         return None
     recent = min(TUNING.recent_documents, len(filled) // 4, size // 2) if stream else 0

@@ -1,10 +1,11 @@
 """The window at one moment. Taking one is quick, and it stays valid while the engine moves on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Hashes, Ints
+from cdc_stream.arrays.jit import Flags, Floats, Hashes, Ints
 from cdc_stream.arrays.numbering import Numbering, Strings
 from cdc_stream.arrays.packed import PackedBytes
 from cdc_stream.arrays.rows import Rows
@@ -26,6 +27,8 @@ class Snapshot:
     clusters: Hashes
     divergences: Floats
     story_slots: Ints
+    unlearnt: Flags
+    fingerprints: Hashes
     numbering: Numbering
     terms: Strings
     forms: Strings
@@ -44,6 +47,8 @@ class Snapshot:
             clusters=window.clusters.values,
             divergences=window.divergences.values,
             story_slots=window.story_slots.values,
+            unlearnt=window.unlearnt.values,
+            fingerprints=window.fingerprints.values,
             numbering=lexicon.numbering,
             terms=lexicon.terms,
             forms=lexicon.forms,
@@ -54,6 +59,14 @@ class Snapshot:
     @property
     def size(self) -> int:
         return self.rows.size
+
+    @cached_property
+    def searchable(self) -> Flags:
+        """Of the documents with the same words, only the oldest that is still here."""
+        shown = ~self.unlearnt
+        if not shown.all():
+            shown[np.unique(self.fingerprints, return_index=True)[1]] = True
+        return shown & (self.rows.lengths > 0)
 
     def find(self, hashes: Hashes) -> Ints:
         """−1 for a term that the window had not seen."""

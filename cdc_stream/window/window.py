@@ -8,7 +8,8 @@ import numpy as np
 from cdc_stream.arrays.growing import Column
 from cdc_stream.arrays.jit import Flags, Hashes, Ints
 from cdc_stream.arrays.rows import Rows
-from cdc_stream.entry import Assignments, Entry
+from cdc_stream.entry import Arrivals, Assignments
+from cdc_stream.stories.state import NONE
 from cdc_stream.window.lexicon import Lexicon
 from cdc_stream.window.originals import Originals
 
@@ -25,13 +26,13 @@ class Window:
         """The 64 bits of each document's cluster id, or 0."""
         self.divergences = Column(np.float32)
         self.story_slots = Column(np.int32)
-        self._fingerprints = Column(np.uint64)
+        self.unlearnt = Column(np.bool_)
+        """Copies: their terms are here, and count in no df."""
+        self.fingerprints = Column(np.uint64)
         self._languages = Column(np.uint8)
         self._terms, self._tf = Column(np.int32), Column(np.float32)
         # Running totals, with one more cell than there are documents.
-        self._starts, self._byte_starts = Column(np.int64), Column(np.int64)
-        self._starts.append([0])
-        self._byte_starts.append([0])
+        self._starts, self._byte_starts = (Column.of(np.zeros(1, np.int64)) for _ in range(2))
         self._originals = Originals()
 
     def __len__(self) -> int:
@@ -46,30 +47,29 @@ class Window:
             starts[skipped:] - starts[skipped], self._terms.values[cells], self._tf.values[cells]
         )
 
+    def learnt_rows(self, last: int) -> Rows:
+        return self.rows(last).emptied(self.unlearnt.values[-last:])
+
     def claim_originals(self, fingerprints: Hashes, candidates: Flags) -> Ints:
         """For each of the next documents, the number of the first with its fingerprint."""
         return self._originals.claim(fingerprints, candidates, self.first, self.end)
 
-    def original_of(self, index: int) -> int:
-        """The index of the document that this one copies, or else its own."""
-        number = self._originals.find(self._fingerprints.values[index])
-        return number - self.first if number >= self.first else index
-
-    def append_rows(self, rows: Rows) -> None:
+    def append_rows(self, rows: Rows, unlearnt: Flags) -> None:
         """The first half of adding a batch: its terms, numbered by the lexicon."""
         self._starts.append(rows.starts[1:] + self._starts.values[-1])
         self._terms.append(rows.terms)
         self._tf.append(rows.values)
+        self.unlearnt.append(unlearnt)
         self.end += rows.size
 
-    def append_decisions(self, entry: Entry, story_slots: Ints) -> None:
+    def append_decisions(self, entry: Arrivals, story_slots: Ints) -> None:
         """The second half, which also drops the documents that no longer fit."""
         self.clusters.append(_cluster_keys(entry.assignments))
         self.divergences.append(entry.assignments.tags.divergences)
         self.ids.append(entry.ids)
         self.times.append(entry.times)
         self.story_slots.append(story_slots)
-        self._fingerprints.append(entry.fingerprints)
+        self.fingerprints.append(entry.fingerprints)
         self._languages.append(entry.languages)
         self._byte_starts.append(self._byte_starts.values[-1] + np.cumsum(entry.text_bytes))
         self.language_counts += np.bincount(entry.languages, minlength=256)
@@ -82,19 +82,32 @@ class Window:
     def retag(self, assignments: Assignments, end: int) -> None:
         """New assignments on the documents before number `end`, which had waited for a model."""
         count = min(len(assignments.statuses), end - self.first)
+        if count <= 0:
+            return
         indexes = slice(end - self.first - count, end - self.first)
         self.clusters.values[indexes] = _cluster_keys(assignments)[-count:]
         self.divergences.values[indexes] = assignments.tags.divergences[-count:]
 
+    def erase(self, erased: Flags) -> None:
+        """Columns are replaced rather than changed, as snapshots share them."""
+        self.lexicon.count(self.rows().emptied(~erased | self.unlearnt.values).terms, -1)
+        rows = self.rows().emptied(erased)
+        self._starts, self._terms, self._tf = map(Column.of, rows)
+        self.ids, self.clusters = self.ids.blanked(erased, ""), self.clusters.blanked(erased, 0)
+        self.story_slots = self.story_slots.blanked(erased, NONE)
+        self.fingerprints, self._originals = self.fingerprints.blanked(erased, 0), Originals()
+        self._originals.claim(self.fingerprints.values, rows.lengths > 0, self.first, self.first)
+
     def renumber(self, kept: Ints, numbers: Ints) -> None:
         """Term `kept[t]` becomes t; `numbers` is the inverse."""
-        terms, self._terms = self._terms.values, Column(np.int32)
-        self._terms.append(numbers.take(terms))
+        self._terms = Column.of(numbers.take(self._terms.values))
         self.lexicon.keep(kept)
 
     def _drop(self, count: int) -> None:
-        cells = self._starts.values[count] - self._starts.values[0]
-        self.lexicon.count(self._terms.values[:cells], -1)
+        starts = self._starts.values[: count + 1] - self._starts.values[0]
+        cells = int(starts[-1])
+        leaving = Rows(starts, self._terms.values[:cells], self._tf.values[:cells])
+        self.lexicon.count(leaving.emptied(self.unlearnt.values[:count]).terms, -1)
         self.language_counts -= np.bincount(self._languages.values[:count], minlength=256)
         self._terms.drop(cells)
         self._tf.drop(cells)
@@ -104,7 +117,8 @@ class Window:
             self.clusters,
             self.divergences,
             self.story_slots,
-            self._fingerprints,
+            self.unlearnt,
+            self.fingerprints,
             self._languages,
             self._starts,
             self._byte_starts,

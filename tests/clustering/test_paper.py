@@ -27,7 +27,7 @@ def compare(texts, split, clusters, **bands):
     assert [cluster.words[0].term for cluster in result.clusters] == [terms[z] for z in words]
 
     window, contexts = result.engine.window, reference.contexts(tf)
-    sample = take_sample(window.rows(), window.lexicon, len(texts), stream=False)
+    sample = take_sample(window, len(texts), stream=False)
     postings = sample.counts.transposed(len(sample.terms))
     selection = paper.select(sample, postings, result.engine.recipe)
     expected = dict(zip(terms, entropy(contexts, axis=1), strict=True))

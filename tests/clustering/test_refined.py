@@ -35,7 +35,7 @@ def test_auto_finds_the_subjects_and_names_them(subjects):
     assert nmi(documents, result.answers) > 0.85
     leading = {cluster.keywords[0].word for cluster in result.clusters}
     assert leading >= {Writer.keywords(subject)[0] for subject in range(subjects)}
-    assert len(result.clusters) <= subjects + 1
+    assert len(result.clusters) == subjects
     assert all(c.context_word in [k.word for k in c.keywords] for c in result.clusters)
     assert all(bool(cluster.parent) == (subjects > 6) for cluster in result.clusters)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from cdc_stream.cli.main import main
 from cdc_stream.service.delivery import reader as feeding
 from cdc_stream.service.delivery.outbox import Outbox
-from cdc_stream.service.pipeline import schedule
+from cdc_stream.service.pipeline.schedule import SCHEDULE
 from cdc_stream.store.store import Store
 from cdc_stream.transport.kafka.producer import Producer
 from cdc_stream.transport.kafka.source import KafkaSource
@@ -69,7 +69,7 @@ if __name__ == "__main__":
     for step_name, place in STEPS.items():
         _set_trap(trap_file, step_name, *place)
     feeding.ThreadPoolExecutor = Reader
-    schedule.MAX_BATCH = 100  # so that a backlog of many batches is quick to make
+    vars(SCHEDULE)["max_batch"] = 100  # so that a backlog of many batches is quick to make
     if os.environ.get("BREAK_FENCING"):
         Outbox.owners = lambda self, chunks: {}
     main()

@@ -9,7 +9,7 @@ from cdc_stream.errors import CdcError, DeposedError
 from cdc_stream.settings import Settings
 from cdc_stream.store.backend import TermDeltas, Write
 from cdc_stream.store.manifest import FORMAT, Manifest, join_state, read_state
-from cdc_stream.store.store import Commit, Span, Step, Ticket, open_backend
+from cdc_stream.store.store import KEPT_CHANGES, Commit, Span, Step, Ticket, open_backend
 
 
 def manifest(group=None, **options):
@@ -93,11 +93,26 @@ def test_trimming_spares_unacknowledged_answers(store):
 
 
 def test_a_model_replaces_only_its_parent(store):
-    assert store.publish(None, "one", b"1")
-    assert store.publish(None, "one", b"1")
-    assert not store.publish(None, "rival", b"x")
-    assert store.publish("one", "two", b"2")
-    assert store.model() == ("two", b"2")
+    assert store.publish(None, "1-one", b"1", b"first")
+    assert store.publish(None, "1-one", b"1", b"first")
+    assert not store.publish(None, "1-rival", b"x", b"rival")
+    assert store.publish("1-one", "2-two", b"2", b"second")
+    assert store.model() == ("2-two", b"2", [])
+
+
+def test_models_and_corrections_share_one_order(store):
+    assert store.publish(None, "1-one", b"1", b"first")
+    assert store.correct(2, b"entry", b"rename")
+    assert not store.correct(2, b"entry", b"rival")
+    assert not store.publish("1-one", "2-late", b"x", b"late")
+    assert store.model() == ("1-one", b"1", [b"rename"])
+    assert store.entries(store.tickets(1, 1)) == [b"entry"]
+
+
+def test_old_changes_are_forgotten(store):
+    for number in range(1, KEPT_CHANGES + 6):
+        assert store.publish(number > 1 and f"{number - 1}-m", f"{number}-m", b"", b"%d" % number)
+    assert store.changes(0, 6) == [b"6"]
 
 
 def test_a_lease_passes_on_when_it_runs_out(store):

@@ -12,7 +12,7 @@ QUAKE = "earthquake shakes harbour city, buildings collapse"
 
 
 def decide(engine, texts):
-    entry = engine.decide(Documents(texts, scan(texts), np.zeros(len(texts))))[0]
+    entry = engine.decide(Documents(texts, scan(texts), np.zeros(len(texts))))
     return decode_entry(encode_entry(entry))
 
 

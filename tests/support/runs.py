@@ -12,6 +12,7 @@ from cdc_stream.service.delivery.corpus import answer_corpus
 from cdc_stream.service.delivery.runner import Runner
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
+from cdc_stream.store.manifest import Manifest
 from cdc_stream.text.scan import scan
 from tests.support.texts import write
 
@@ -42,7 +43,7 @@ def run(source, *, batch=False, **options):
         targets = {name: f"{folder}/{name}" for name in ("out", "events", "dead_letters")}
         settings = Settings.of(targets | options)
         if batch:
-            engine = answer_corpus([str(source)], settings, Status())
+            engine = answer_corpus([str(source)], settings, Status()).engine
         else:
             with Runner([str(source)], settings, Status()) as runner:
                 runner.run()
@@ -62,10 +63,7 @@ def nmi(documents, answers, field="cluster"):
 
 
 def new_engine(**options):
-    settings = Settings.of(options)
-    return Engine(
-        settings.text_settings(), settings.recipe(), settings.window, settings.window_bytes
-    )
+    return Manifest.of(Settings.of(options)).new_engine()
 
 
 def terms(text, **options):

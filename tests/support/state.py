@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from cdc_stream.service.pipeline.replica import Replica
+from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.store.manifest import read_state
 from cdc_stream.store.store import open_backend
 
@@ -10,6 +10,6 @@ from cdc_stream.store.store import open_backend
 def logged_ids(location, namespace="default"):
     """The id of each document that the window counts."""
     with closing(open_backend(str(location), namespace, create=False)) as backend:
-        replica = Replica(*read_state(backend), with_texts=False)
+        replica = StoredReplica(*read_state(backend), with_texts=False)
         replica.sync()
         return replica.engine.window.ids.values.tolist()

@@ -115,4 +115,4 @@ def test_terms_that_were_foreseen_in_another_language_are_found_again():
     german = [f"Das ist nicht der Hund von Nummer {number}" for number in range(20)]
     engine.decide(Documents(german, scan(german), np.zeros(20)))
     assert early.tokenized.vocabulary.terms.texts() == ["die", "katzen"]
-    assert engine.decide(early)[1].vocabulary.terms.texts() == ["katz"]
+    assert engine.decide(early).counts.vocabulary.terms.texts() == ["katz"]

@@ -5,7 +5,6 @@ from typing import Self
 
 from xxhash import xxh3_64_hexdigest
 
-from cdc_stream.errors import CdcError
 from cdc_stream.messages import Event, EventType
 from cdc_stream.settings import Frozen
 
@@ -60,6 +59,8 @@ class Catalogue(Frozen):
     retired: dict[str, str | None] = {}  # noqa: RUF012
     """Each recently retired id, oldest first, and the cluster that took its documents."""
     history: list[Event] = []  # noqa: RUF012
+    named: list[Cluster] = []  # noqa: RUF012
+    """Retired clusters that the user had named, in case their subjects come back."""
     fresh: int = 0
     """The last so many events of the history came with this model."""
 
@@ -78,26 +79,15 @@ class Catalogue(Frozen):
         live = {cluster.id for cluster in clusters}
         earlier = {old: new and retired.get(new, new) for old, new in self.retired.items()}
         gone = [item for item in {**earlier, **retired}.items() if item[0] not in live]
+        named = self.named + [c for c in self.clusters if c.name and not c.topic]
+        names = {cluster.name for cluster in clusters}
         return type(self)(
             clusters=clusters,
             retired=dict(gone[-KEPT_RETIRED:]),
+            named=[c for c in named if c.id not in live and c.name not in names][-KEPT_RETIRED:],
             history=self.history[-KEPT_EVENTS:] + events,
             fresh=len(events),
         )
-
-    def edited(self, old: Cluster, name: str | None, pinned: bool | None, seen: int) -> Self:
-        """Rename or pin a cluster. None changes nothing; an empty name restores the keywords."""
-        if old.topic:
-            raise CdcError(f"'{old.name}' is a named topic: change it in the settings")
-        new = old.model_copy(
-            update={
-                "name": old.name if name is None else name.strip() or None,
-                "pinned": old.pinned if pinned is None else pinned,
-            }
-        )
-        changed = new.label != old.label
-        events = [event("cluster_relabelled", new.id, new.label, seen)] if changed else []
-        return self.followed_by([new if c is old else c for c in self.clusters], {}, events)
 
 
 def cluster_id(content: str) -> str:
@@ -105,9 +95,15 @@ def cluster_id(content: str) -> str:
 
 
 def event(
-    kind: EventType, subject: str, label: str, seen: int, successor: str | None = None
+    kind: EventType,
+    subject: str,
+    label: str,
+    seen: int,
+    successor: str | None = None,
+    salt: int = 0,
 ) -> Event:
-    content = f"{kind} {subject} {label} {successor} {seen}"
+    """A `salt` tells apart events that are alike, and have no document between them."""
+    content = f"{kind} {subject} {label} {successor} {seen}" + f" {salt}" * bool(salt)
     return Event(
         id="e" + xxh3_64_hexdigest(content.encode()),
         type=kind,

@@ -6,6 +6,9 @@ from cdc_stream.arrays.jit import Flags, Ints
 from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster, event
 from cdc_stream.clustering.tuning import TUNING
 
+SAME_SUBJECT = 0.5
+"""Two clusters whose keywords have more than this in common are one subject."""
+
 
 def shared_documents(old: Ints, new: Ints, old_count: int, new_count: int) -> Ints:
     """How many documents each old cluster has in common with each new one."""
@@ -39,6 +42,7 @@ def next_catalogue(
 ) -> Catalogue:
     """`gone` marks the old clusters whose subject has left the window."""
     old = {cluster.id: cluster for cluster in before.clusters}
+    clusters = _with_former_names(before, clusters)
     events = [
         event("cluster_relabelled" if new.id in old else "cluster_created", new.id, new.label, seen)
         for new in clusters
@@ -60,3 +64,22 @@ def next_catalogue(
                 )
             )
     return before.followed_by(clusters, retired, events)
+
+
+def _with_former_names(before: Catalogue, clusters: list[Cluster]) -> list[Cluster]:
+    """A cluster that is made again takes back the name that the user gave its subject."""
+    clusters, old = list(clusters), {cluster.id for cluster in before.clusters}
+    for former in reversed(before.named + before.clusters):
+        if not former.name or former.topic or any(c.name == former.name for c in clusters):
+            continue
+        likeness = [0 if new.name or new.id in old else _likeness(former, new) for new in clusters]
+        if likeness[best := int(np.argmax(likeness))] > SAME_SUBJECT:
+            clusters[best] = clusters[best].model_copy(update={"name": former.name})
+    return clusters
+
+
+def _likeness(former: Cluster, new: Cluster) -> float:
+    """The share of their keywords' probability that they have in common."""
+    a, b = ({k.term: k.probability for k in c.keywords} for c in (former.signature or former, new))
+    shared = sum(min(a[term], b[term]) for term in a.keys() & b.keys())
+    return (former.id == new.id) + shared / max(sum(a.values()), sum(b.values()))

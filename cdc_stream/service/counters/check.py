@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cdc_stream.errors import CdcError
-from cdc_stream.service.counters.updater import TermSums, read_totals
+from cdc_stream.service.counters.updater import TermSums, read_arrivals
 from cdc_stream.store.backend import TermDeltas
 from cdc_stream.store.store import Span, Step, Store
 
@@ -24,12 +24,12 @@ def recount(store: Store) -> Recount:
         counters = store.counters()
         span = counters.span
         tickets = store.tickets(span.tail + 1, span.cursor)
-        entries = None if tickets is None else read_totals(store, tickets)
+        entries = None if tickets is None else read_arrivals(store, tickets)
         if entries is None:
             continue
         sums = TermSums()
-        for totals in entries:
-            sums.add(totals, 1)
+        for entry in entries:
+            sums.add(entry, 1)
         right = sums.deltas()
         df, tf = (dict(zip(right.terms, counts, strict=True)) for counts in (right.df, right.tf))
         lacks = {

@@ -1,5 +1,6 @@
 """Moving the df and tf counters along the log, and trimming the log to the window."""
 
+import contextlib
 import threading
 from collections import Counter
 from collections.abc import Sequence
@@ -8,12 +9,13 @@ import numpy as np
 
 from cdc_stream.arrays.growing import grown
 from cdc_stream.arrays.numbering import Numbering
+from cdc_stream.entry import Arrivals
+from cdc_stream.errors import UnavailableError
 from cdc_stream.service.counters.volumes import Volumes
-from cdc_stream.service.pipeline.replica import in_groups
 from cdc_stream.store.backend import TermDeltas
-from cdc_stream.store.encoding import Totals, decode_totals
+from cdc_stream.store.encoding import decode_entry
 from cdc_stream.store.manifest import Manifest
-from cdc_stream.store.store import Span, Step, Store, Ticket
+from cdc_stream.store.store import Span, Step, Store, Ticket, in_groups
 
 STEP_SECONDS, QUIET_STEP_SECONDS = 0.9, 0.2
 QUIET_BATCH = 50
@@ -29,26 +31,27 @@ class TermSums:
         self._terms = Numbering()
         self._sums = np.zeros((0, 2), np.int64)
 
-    def add(self, totals: Totals, sign: int) -> None:
-        numbers = self._terms.add(totals.hashes, totals.terms.texts)
+    def add(self, entry: Arrivals, sign: int) -> None:
+        vocabulary, rows = entry.counts.vocabulary, entry.counts.rows.emptied(entry.unlearnt)
+        numbers = self._terms.add(vocabulary.hashes, vocabulary.terms.texts)
         self._sums = grown(self._sums, len(self._terms))
-        self._sums[numbers, 0] += sign * totals.df
-        self._sums[numbers, 1] += sign * totals.tf
+        self._sums[numbers, 0] += sign * rows.df(len(numbers))
+        self._sums[numbers, 1] += sign * rows.term_sums(len(numbers)).astype(np.int64)
 
     def deltas(self) -> TermDeltas:
         changed = np.flatnonzero(self._sums.any(axis=1))
         return TermDeltas(self._terms.names[changed].tolist(), *self._sums[changed].T.tolist())
 
 
-def read_totals(store: Store, tickets: Sequence[Ticket]) -> list[Totals] | None:
+def read_arrivals(store: Store, tickets: Sequence[Ticket]) -> list[Arrivals] | None:
     """None if another worker has trimmed any of them meanwhile."""
-    totals: list[Totals] = []
+    arrivals: list[Arrivals] = []
     for group in in_groups(tickets):
         entries = store.entries(group)
         if entries is None:
             return None
-        totals += map(decode_totals, entries)
-    return totals
+        arrivals += [entry for entry in map(decode_entry, entries) if isinstance(entry, Arrivals)]
+    return arrivals
 
 
 class CounterUpdater:
@@ -61,6 +64,8 @@ class CounterUpdater:
         self._pause = STEP_SECONDS
         self.failure: Exception | None = None
         self._thread = threading.Thread(target=self._run, name="counters", daemon=True)
+
+    def start(self) -> None:
         self._thread.start()
 
     def flush(self) -> None:
@@ -70,13 +75,17 @@ class CounterUpdater:
             pass
 
     def close(self) -> None:
+        """Leave the counters level with the log."""
         self._closed.set()
         self._thread.join(5)
+        if self._store.backend.durable:
+            self.flush()
 
     def _run(self) -> None:
         try:
             while not self._closed.wait(self._pause):
-                self._step(None)
+                with contextlib.suppress(UnavailableError):  # the next step makes up for it
+                    self._step(None)
         except Exception as error:  # the worker raises it, at its next batch
             self.failure = error
 
@@ -93,15 +102,15 @@ class CounterUpdater:
             if not added or not planned:
                 return False
             new, trimmed = planned
-            counted, uncounted = read_totals(store, added), read_totals(store, trimmed)
+            counted, uncounted = read_arrivals(store, added), read_arrivals(store, trimmed)
             if counted is None or uncounted is None:
                 return False
             sums, hours = TermSums(), Counter[tuple[int, str]]()
-            for totals in counted:
-                sums.add(totals, 1)
-                Volumes.count(totals, hours)
-            for totals in uncounted:
-                sums.add(totals, -1)
+            for entry in counted:
+                sums.add(entry, 1)
+                Volumes.count(entry, hours)
+            for entry in uncounted:
+                sums.add(entry, -1)
             deltas = sums.deltas()
             is_quiet = sum(ticket.documents for ticket in added) < QUIET_BATCH * len(added)
             self._pause = QUIET_STEP_SECONDS if is_quiet else STEP_SECONDS

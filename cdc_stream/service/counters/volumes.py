@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from pydantic_core import from_json, to_json
 
-from cdc_stream.store.encoding import Totals
+from cdc_stream.entry import Arrivals
 from cdc_stream.store.store import Store
 
 BUCKET_SECONDS = 3600
@@ -20,12 +20,13 @@ class Volumes:
         self._store = store
 
     @staticmethod
-    def count(totals: Totals, into: Hours) -> None:
-        tagged, width = totals.clusters >= 0, max(len(totals.cluster_ids), 1)
-        hours = (totals.times[tagged] // BUCKET_SECONDS).astype(np.int64)
-        cells, counts = np.unique(hours * width + totals.clusters[tagged], return_counts=True)
+    def count(entry: Arrivals, into: Hours) -> None:
+        clusters, ids = entry.assignments.tags.clusters[:, 0], entry.assignments.cluster_ids
+        tagged, width = clusters >= 0, max(len(ids), 1)
+        hours = (entry.times[tagged] // BUCKET_SECONDS).astype(np.int64)
+        cells, counts = np.unique(hours * width + clusters[tagged], return_counts=True)
         for cell, count in zip(cells.tolist(), counts.tolist(), strict=True):
-            into[cell // width, totals.cluster_ids[cell % width]] += count
+            into[cell // width, ids[cell % width]] += count
 
     def moved(self, hours: Hours) -> dict[str, bytes | None]:
         """The buckets that these counts change; None for those that they push out."""

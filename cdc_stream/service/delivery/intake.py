@@ -5,40 +5,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from pydantic_core import to_json
 
-from cdc_stream.arrays.jit import Hashes, Ints
 from cdc_stream.entry import Documents
 from cdc_stream.errors import CdcError
-from cdc_stream.service.delivery.outbox import Outbox, content_hashes
+from cdc_stream.messages import Event
+from cdc_stream.service.delivery.outbox import Outbox, Part, content_hashes
 from cdc_stream.settings import Settings
 from cdc_stream.text.scan import scan
 from cdc_stream.transport.decoding.decoder import Decoded, Decoder
 from cdc_stream.transport.records import Chunk, Reading, Rejected
 from cdc_stream.transport.sources.submissions import chunk_of
 
-JUDGED_RECORDS = 50
+CHECKED_RECORDS = 50
 """--max-bad-share is judged on runs of at least this many records."""
-
-
-@dataclass(frozen=True)
-class Part:
-    """What became of one chunk's records."""
-
-    chunk: Chunk
-    """Without the records themselves."""
-    hashes: Hashes
-    fresh: Ints
-    """The indexes of those that are documents of the batch."""
-    stored: dict[int, bytes]
-    reasons: dict[int, str]
 
 
 @dataclass(frozen=True)
 class Batch:
     parts: list[Part]
     documents: Documents
-    extras: list[bytes] | None
-    stored_events: list[bytes]
+    stored_events: list[Event]
     rejected: list[Rejected]
     backlog: bool
     started: float
@@ -55,7 +42,20 @@ def decode_all(decoder: Decoder, values: Sequence[object], seen: int | None) -> 
     reasons = decoder.decode(replace(chunk, offsets=offsets), (), time.time(), decoded)
     for index, reason in reasons.items():
         raise CdcError(f"{chunk.location(index)}: {reason}")
+    try:
+        to_json(decoded.ids)
+    except ValueError:
+        raise CdcError(
+            "a document's id holds half of a surrogate pair: give valid Unicode"
+        ) from None
     return decoded
+
+
+def documents_of(decoded: Decoded, part: slice = slice(None)) -> Documents:
+    times, extras = np.array(decoded.times[part], float), decoded.extras[part]
+    return Documents(
+        decoded.ids[part], scan(decoded.texts[part]), times, extras if any(extras) else None
+    )
 
 
 class Intake:
@@ -79,24 +79,14 @@ class Intake:
                 rejected += map(chunk.rejected, reasons, reasons.values(), strict=True)
             emptied = replace(chunk, raws=(), values=(), originals=None)
             parts.append(Part(emptied, hashes, fresh, stored, reasons))
-        whole = self.of_decoded(decoded, slice(None))
-        self._judge(reading.size, rejected)
-        return Batch(
-            parts, whole.documents, whole.extras, events, rejected, reading.backlog, started
-        )
+        self._check_bad_share(reading.size, rejected)
+        return Batch(parts, documents_of(decoded), events, rejected, reading.backlog, started)
 
-    @staticmethod
-    def of_decoded(decoded: Decoded, part: slice) -> Batch:
-        """A batch that no source has to be told about."""
-        times, extras = np.array(decoded.times[part], float), decoded.extras[part]
-        documents = Documents(decoded.ids[part], scan(decoded.texts[part]), times)
-        return Batch([], documents, extras if any(extras) else None, [], [], True, 0)
-
-    def _judge(self, records: int, rejected: list[Rejected]) -> None:
+    def _check_bad_share(self, records: int, rejected: list[Rejected]) -> None:
         """Stop before a wrong setting turns a whole topic into dead letters."""
         self._records += records
         self._bad += len(rejected)
-        if self._records < JUDGED_RECORDS:
+        if self._records < CHECKED_RECORDS:
             return
         if rejected and self._bad > self._max_bad_share * self._records:
             raise CdcError(

@@ -12,18 +12,33 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from cdc_stream.arrays.jit import Hashes, Ints
-from cdc_stream.arrays.packed import PackedBytes
-from cdc_stream.store.encoding import compressed, pack, unpack
-from cdc_stream.store.store import Store
+from cdc_stream.messages import Event
+from cdc_stream.service.pipeline.pipeline import Answers
+from cdc_stream.store.encoding import compress, decompress
+from cdc_stream.store.store import Store, Unsent
 from cdc_stream.transport.records import Chunk
+
+
+@dataclass(frozen=True)
+class Part:
+    """What became of one chunk's records."""
+
+    chunk: Chunk
+    """Without the records themselves."""
+    hashes: Hashes
+    fresh: Ints
+    """The indexes of those that are documents of the batch."""
+    stored: dict[int, tuple[str, bytes]]
+    """The id and the answer of each that was answered before."""
+    reasons: dict[int, str]
 
 
 @dataclass(frozen=True)
 class _Record:
     partition: str
     last_offset: int
-    answers: dict[tuple[int, int], bytes]
-    events: list[bytes]
+    answers: dict[tuple[int, int], tuple[str, bytes]]
+    events: list[Event]
 
 
 class Outbox:
@@ -40,14 +55,11 @@ class Outbox:
             if record.partition in partitions:
                 self._records.pop(key, None)
         for key, packed in outbox.items():
-            values, arrays = unpack(packed)
-            records = zip(arrays["offsets"].tolist(), arrays["hashes"].tolist(), strict=True)
-            self._records[key] = _Record(
-                partition=key.split(" ", 1)[1],
-                last_offset=int(arrays["offsets"].max()),
-                answers=dict(zip(records, arrays["lines"].tobytes().split(b"\n"), strict=True)),
-                events=[event.encode() for event in values["events"]],
-            )
+            unsent = decompress(packed, Unsent)
+            records = zip(unsent.offsets.tolist(), unsent.hashes.tolist(), strict=True)
+            answers = zip(unsent.ids, unsent.lines.lines(), strict=True)
+            by_record, last = dict(zip(records, answers, strict=True)), int(unsent.offsets.max())
+            self._records[key] = _Record(key.split(" ", 1)[1], last, by_record, unsent.events)
 
     def position(self, partition: str) -> bytes | None:
         return self._store.position(partition)
@@ -56,28 +68,46 @@ class Outbox:
         if keys := self._covered(partition, through):
             self._forget(keys, {}, [partition])
 
-    def owners(self, chunks: Sequence[Chunk]) -> dict[str, str]:
-        return {c.partition: self._owners[c.partition] for c in chunks if c.partition}
+    def keep(
+        self, parts: Sequence[Part], ids: list[str], answers: Answers
+    ) -> tuple[dict[str, str], dict[str, bytes]]:
+        """The owners that a batch's commit must check, and the records that it must store."""
+        owners, records, events, first = {}, {}, answers.events, 0
+        for part in parts:
+            end, partition = first + len(part.fresh), part.chunk.partition
+            if partition:
+                owners[partition] = self._owners[partition]
+            if partition and end > first:
+                offsets, hashes = np.take(part.chunk.offsets, part.fresh), part.hashes[part.fresh]
+                unsent = Unsent(
+                    offsets, hashes, ids[first:end], answers.lines.cut(first, end), events
+                )
+                key, events = f"{secrets.token_hex(10)} {partition}", []
+                records[key] = compress(unsent)
+                self._records[key] = _Record(partition, int(offsets.max()), {}, [])
+            first = end
+        return owners, records
 
-    def stored_answers(self, chunk: Chunk, hashes: Hashes) -> tuple[dict[int, bytes], list[bytes]]:
+    def stored_answers(
+        self, chunk: Chunk, hashes: Hashes
+    ) -> tuple[dict[int, tuple[str, bytes]], list[Event]]:
         """The answers that this chunk's records already have, by index, and their events."""
-        answers: dict[int, bytes] = {}
-        events: list[bytes] = []
+        answers: dict[int, tuple[str, bytes]] = {}
+        events: list[Event] = []
         for record in list(self._records.values()):
-            if record.partition == chunk.partition:
+            if record.partition == chunk.partition and record.answers:
                 records = zip(chunk.offsets, hashes.tolist(), strict=True)
                 found = {i: record.answers[r] for i, r in enumerate(records) if r in record.answers}
                 answers |= found
                 events += record.events if found else []
         return answers, events
 
-    def acknowledge(self, chunks: Sequence[Chunk], committed: Sequence[str]) -> None:
-        """`committed` are the keys of the outbox that these chunks have just filled."""
+    def acknowledge(self, chunks: Sequence[Chunk]) -> None:
         named = [(chunk.partition, chunk) for chunk in chunks if chunk.partition]
         if named:
             keys = {key for name, chunk in named for key in self._covered(name, chunk.through)}
             positions = {name: chunk.position for name, chunk in named if chunk.position}
-            self._forget([*committed, *keys], positions, [name for name, _ in named])
+            self._forget(list(keys), positions, [name for name, _ in named])
 
     def _covered(self, partition: str, through: int) -> list[str]:
         return [
@@ -95,13 +125,3 @@ class Outbox:
 def content_hashes(chunk: Chunk) -> Hashes:
     """Empty for records that cannot be read again."""
     return np.fromiter(map(xxh3_64_intdigest, chunk.raws if chunk.partition else ()), np.uint64)
-
-
-def outbox_record(offsets: Ints, hashes: Hashes, lines: PackedBytes, events: list[bytes]) -> bytes:
-    """What the outbox keeps of the answers to these records."""
-    arrays: dict[str, np.ndarray | bytes] = {
-        "offsets": offsets,
-        "hashes": hashes,
-        "lines": lines.data[:-1],
-    }
-    return compressed(pack({"events": [event.decode() for event in events]}, arrays))

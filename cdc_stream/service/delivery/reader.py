@@ -8,8 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from cdc_stream.engine import Engine
 from cdc_stream.service.delivery.intake import Batch
-from cdc_stream.service.pipeline import schedule
 from cdc_stream.service.pipeline.replica import Replica
+from cdc_stream.service.pipeline.schedule import SCHEDULE
 from cdc_stream.service.status import Status
 from cdc_stream.transport.records import Reading, Source
 from cdc_stream.transport.sources.submissions import Submissions
@@ -29,7 +29,7 @@ def read_ahead(source: Source, prepare: Prepare, seen: int, window: int) -> Iter
     def pump(seen: int) -> None:
         try:
             while not source.finished:
-                reading = source.read(schedule.batch_size(seen, window), 0)
+                reading = source.read(SCHEDULE.batch_size(seen, window), 0)
                 if reading.chunks:
                     batch = prepare(reading)
                     seen += len(batch.documents.ids)
@@ -85,15 +85,15 @@ def read_live(
 
 
 def _read(source: Source, engine: Engine, held: int, wait: float) -> Reading:
-    limit = schedule.batch_size(engine.seen + held, engine.window.max_documents)
+    limit = SCHEDULE.batch_size(engine.seen + held, engine.window.max_documents)
     reading = source.read(limit, wait)
     if engine.model is not None or isinstance(source, Submissions):
         return reading
     # Documents wait for the first model: in a backlog until there are enough, else briefly.
-    deadline = time.monotonic() + schedule.WARM_UP_SECONDS
+    deadline = time.monotonic() + SCHEDULE.first_model_seconds
     while reading.chunks and reading.size < limit and not source.finished:
         left = deadline - time.monotonic()
-        enough = source.live and engine.seen + reading.size >= schedule.LIVE_FIRST_MODEL
+        enough = source.live and engine.seen + reading.size >= SCHEDULE.live_first_model
         if left <= 0 or (enough and not source.lag):
             break
         more = source.read(limit - reading.size, min(left, IDLE_SECONDS))

@@ -6,9 +6,10 @@ from typing import Self
 
 from cdc_stream.service.delivery.inputs import Inputs
 from cdc_stream.service.delivery.intake import Intake
+from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs, writes_csv
 from cdc_stream.service.delivery.worker import Worker
-from cdc_stream.service.pipeline.pipeline import Pipeline
+from cdc_stream.service.pipeline.pipeline import stored_pipeline
 from cdc_stream.service.pipeline.precompile import precompile
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
@@ -25,17 +26,18 @@ class Runner:
         with ExitStack() as stack:
             backend = open_backend(location, settings.namespace, create=True)
             stack.callback(backend.close)
-            self.pipeline = Pipeline(
+            self.pipeline = stored_pipeline(
                 backend,
                 settings,
                 status,
                 with_texts=settings.http is not None,
+                waits=True,
                 group=settings.group if inputs.kafka else None,
             )
             stack.callback(self.pipeline.close)
-            store = self.pipeline.direct_store
+            store = self.pipeline.replica.direct_store
             self._outputs = Outputs(settings, store, inputs.kafka, uniform=inputs.is_one_table)
-            outbox = self.pipeline.outbox
+            outbox = Outbox(self.pipeline.replica.store)
             self.sources = inputs.open(outbox, backend.durable, self._outputs.transaction)
             for source in self.sources:
                 stack.callback(source.close)
@@ -43,7 +45,7 @@ class Runner:
                 precompile(searching=settings.http is not None)
             self._opened = stack.pop_all()
         intake = Intake(settings, outbox, for_csv=writes_csv(settings))
-        self._worker = Worker(self.pipeline, intake, self._outputs)
+        self._worker = Worker(self.pipeline, intake, self._outputs, outbox)
         self._is_read_later = backend.durable or settings.http is not None
         self.submissions = Submissions()
         can_wait = not (settings.exactly_once or settings.until_idle)

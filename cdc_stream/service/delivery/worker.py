@@ -1,18 +1,21 @@
 """The worker: read, commit, deliver, acknowledge. Only reading runs ahead of the last batch."""
 
+import functools
 import logging
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pydantic_core import from_json
-
 from cdc_stream.arrays.packed import PackedBytes
 from cdc_stream.errors import DeposedError
+from cdc_stream.messages import Event
 from cdc_stream.service.delivery.intake import Batch, Intake
+from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
 from cdc_stream.service.delivery.reader import read_ahead, read_live
-from cdc_stream.service.pipeline.pipeline import Committed, Pipeline
+from cdc_stream.service.pipeline.pipeline import Answers, Pipeline
+from cdc_stream.service.pipeline.schedule import Pace
+from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.transport.records import Reading, Source
 from cdc_stream.transport.sources.files import FileSource
 
@@ -22,9 +25,11 @@ _log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, pipeline: Pipeline, intake: Intake, outputs: Outputs) -> None:
+    def __init__(
+        self, pipeline: Pipeline[StoredReplica], intake: Intake, outputs: Outputs, outbox: Outbox
+    ) -> None:
         self._pipeline, self._intake, self._outputs = pipeline, intake, outputs
-        self._status = pipeline.status
+        self._outbox, self._status = outbox, pipeline.status
         self._synced = 0.0
 
     def run(self, sources: Sequence[Source]) -> None:
@@ -47,7 +52,7 @@ class Worker:
             if batch:
                 self._answer(source, batch)
             elif source.live and status.turned - self._synced > IDLE_SYNC_SECONDS:
-                self._catch_up(backlog=False, live=True)
+                self._catch_up()
             if status.stopping.is_set():
                 return
 
@@ -60,21 +65,23 @@ class Worker:
         batch = self._intake.prepare(reading)
         return replace(batch, documents=self._pipeline.replica.engine.tokenize(batch.documents))
 
-    def _catch_up(self, *, backlog: bool, live: bool) -> None:
-        self._pipeline.prepare_turn(backlog=backlog, live=live)
+    def _catch_up(self) -> None:
+        self._pipeline.catch_up(Pace(live=True, backlog=False))
         self._synced = time.monotonic()
         self._announce()
 
     def _answer(self, source: Source, batch: Batch) -> None:
-        pipeline = self._pipeline
-        self._catch_up(backlog=batch.backlog or not source.live, live=source.live)
+        pace = Pace(
+            source.live, batch.backlog or not source.live, source.live and not source.finished
+        )
+        keeper = functools.partial(self._outbox.keep, batch.parts, batch.documents.ids)
         try:
-            may_wait = source.live and not source.finished
-            committed = pipeline.commit(batch, live=source.live, may_wait=may_wait)
+            answers = self._pipeline.process(batch.documents, pace, keeper)
+            self._synced = time.monotonic()
             self._announce()
-            self._deliver(batch, committed)
+            self._deliver(batch, answers)
             source.acknowledge(batch.chunks)
-            pipeline.outbox.acknowledge(batch.chunks, committed.outbox_keys)
+            self._outbox.acknowledge(batch.chunks)
         except DeposedError as error:
             if not source.rewind():
                 raise
@@ -83,32 +90,36 @@ class Worker:
         self._status.on_batch(time.monotonic() - batch.started)
 
     def _announce(self) -> None:
-        events = self._pipeline.curator.take_events()
-        self._send_events([event.model_dump_json().encode() for event in events])
+        """Send the events of the models and corrections that no worker has announced."""
+        replica = self._pipeline.replica
+        if self._outputs.events and replica.announced < replica.engine.change:
+            events, replica.announced = replica.events_after(replica.announced)
+            self._send_events(events)
+            replica.store.note_announced(replica.announced)
 
-    def _send_events(self, lines: list[bytes]) -> None:
-        if lines and (sink := self._outputs.events):
-            sink.send([from_json(line)["subject"] for line in lines], PackedBytes.of_lines(lines))
+    def _send_events(self, events: list[Event]) -> None:
+        if events and (sink := self._outputs.events):
+            lines = PackedBytes.of_texts([event.model_dump_json() for event in events])
+            sink.send([event.subject for event in events], lines)
             self._status.retry("sink", sink.flush)
 
-    def _deliver(self, batch: Batch, committed: Committed) -> None:
+    def _deliver(self, batch: Batch, answered: Answers) -> None:
         outputs, status = self._outputs, self._status
         keys, lines, replies, first = [], [], [], 0
         for part in batch.parts:
             end = first + len(part.fresh)
-            own_keys, own_lines = batch.documents.ids[first:end], committed.answers.cut(first, end)
+            own_keys, own_lines = batch.documents.ids[first:end], answered.lines.cut(first, end)
             first = end
-            if part.stored or part.chunk.reply:
-                answers = (
-                    dict(zip(part.fresh.tolist(), own_lines.lines(), strict=True)) | part.stored
-                )
-                if part.chunk.reply:
-                    results: dict[int, bytes | str] = {**answers, **part.reasons}
-                    replies.append((part.chunk.reply, [results[i] for i in sorted(results)]))
-                else:
-                    own_lines = PackedBytes.of_lines([answers[index] for index in sorted(answers)])
-                    own_keys = [from_json(line)["id"] for line in own_lines.lines()]
-                    status.repeats += len(part.stored)
+            if part.chunk.reply:
+                answers = zip(part.fresh.tolist(), own_lines.lines(), strict=True)
+                results = dict[int, bytes | str](answers) | part.reasons
+                replies.append((part.chunk.reply, [results[i] for i in sorted(results)]))
+            elif part.stored:
+                fresh = zip(own_keys, own_lines.lines(), strict=True)
+                both = dict(zip(part.fresh.tolist(), fresh, strict=True)) | part.stored
+                own_keys = [both[index][0] for index in sorted(both)]
+                own_lines = PackedBytes.of_lines([both[index][1] for index in sorted(both)])
+                status.repeats += len(part.stored)
             keys += own_keys
             lines.append(own_lines)
         rejected = batch.rejected
@@ -117,6 +128,6 @@ class Worker:
         status.retry("sink", outputs.answers.flush)
         status.retry("sink", outputs.dead_letters.flush)
         status.dead_letters += len(rejected)
-        self._send_events(batch.stored_events + committed.events)
+        self._send_events(batch.stored_events + answered.events)
         for reply, results_in_order in replies:
             reply(results_in_order)

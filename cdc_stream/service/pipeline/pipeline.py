@@ -1,149 +1,169 @@
-"""Decide a batch and commit it: the part of a worker that the Python API shares."""
+"""The one pipeline. Its callers differ only in when they learn, reselect and answer."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from cdc_stream.answers import render_entry
+from cdc_stream.answers import render, render_entry
 from cdc_stream.arrays.packed import PackedBytes
-from cdc_stream.entry import Entry
-from cdc_stream.service.counters.updater import CounterUpdater
-from cdc_stream.service.delivery.intake import Batch
-from cdc_stream.service.delivery.outbox import Outbox, outbox_record
-from cdc_stream.service.pipeline import schedule
+from cdc_stream.entry import Arrivals, Assignments, Documents
+from cdc_stream.messages import Event
 from cdc_stream.service.pipeline.curator import Curator
 from cdc_stream.service.pipeline.replica import Replica
+from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
+from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.retrying import RetryingBackend
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
 from cdc_stream.store.backend import Backend
-from cdc_stream.store.encoding import encode_entry, encode_texts, kept_texts
+from cdc_stream.store.encoding import compress, encode_entry, kept_texts
 from cdc_stream.store.manifest import Manifest, join_state
 from cdc_stream.store.store import Commit, Store, Ticket
 
+UNBOUNDED = 2**62
 LARGE_BATCH = 400
 """From this size, it pays to find clusters on one thread while another finds stories."""
 
 
 @dataclass(frozen=True)
-class Committed:
-    answers: PackedBytes
-    """A line for each of the batch's documents."""
-    events: list[bytes]
-    outbox_keys: list[str]
+class Learnt:
+    """Documents that are in the window, and have yet to be answered and committed."""
+
+    entry: Arrivals
+    extras: list[bytes] | None
+    texts: Future[bytes] | None
+    assignments: Future[Assignments] | None
 
 
-class Pipeline:
-    def __init__(
-        self,
-        backend: Backend,
-        settings: Settings,
-        status: Status,
-        *,
-        with_texts: bool,
-        group: str | None = None,
-        patient: bool = True,
-    ) -> None:
-        """`with_texts` keeps the window's text in memory, for search and display."""
-        wanted = Manifest(
-            text=settings.text_settings(),
-            recipe=settings.recipe(),
-            window=settings.window,
-            window_bytes=settings.window_bytes,
-            group=group,
-        )
-        self.direct_store, manifest = join_state(backend, wanted)
-        """For readers that should fail in an outage, rather than wait."""
-        store = self.direct_store
-        if patient:
-            store = Store(RetryingBackend(backend, status), store.epoch)
-        self.status = status
-        self.replica = Replica(store, manifest, with_texts=with_texts)
-        self.replica.sync()
-        self.replica.engine.seeds()  # a topic of stop words is refused now, not at the first model
-        self.outbox = Outbox(store)
-        self._counters = CounterUpdater(store, manifest)
-        self.curator = Curator(self.replica, self._counters, status)
-        self._shows_text = settings.store_text == "full"
-        self._stores_text = self._shows_text and backend.durable
+@dataclass(frozen=True)
+class Answers:
+    lines: PackedBytes
+    events: list[Event]
+
+
+type Keeper = Callable[[Answers], tuple[Mapping[str, str], Mapping[str, bytes]]]
+"""Gives a commit's owners and its outbox."""
+
+
+class Pipeline[Kept: Replica]:
+    def __init__(self, replica: Kept, status: Status, *, keeps_text: bool = False) -> None:
+        self.replica, self.status, self._keeps_text = replica, status, keeps_text
+        self.curator = Curator(replica, status)
+        self._stored: StoredReplica | None = replica if isinstance(replica, StoredReplica) else None
         self._helper = ThreadPoolExecutor(2, "helper")
         self._last_batch = time.monotonic()
 
-    def prepare_turn(self, *, backlog: bool, live: bool) -> None:
-        """Catch up with the other workers and with the curator."""
-        if self._counters.failure:
-            raise self._counters.failure
-        self.replica.sync()
-        self.curator.turn(backlog=backlog, live=live)
+    def process(self, documents: Documents, pace: Pace, keeper: Keeper | None = None) -> Answers:
+        """Learn from a batch of a stream, and answer it. Models are reselected when due."""
+        self.catch_up(pace)
+        if not documents.ids:
+            return Answers(PackedBytes.of([]), [])
+        now, engine = time.monotonic(), self.replica.engine
+        seconds, self._last_batch = None if pace.backlog else now - self._last_batch, now
+        learnt = self.learn(documents, seconds, assigning=not self.curator.is_awaited)
+        with self._all_or_nothing():
+            if self.curator.is_awaited:
+                self.curator.finish()
+            is_enough = not pace.may_wait or engine.seen >= SCHEDULE.live_first_model
+            if engine.model is None and is_enough:
+                self.reselect(live=pace.live)
+        return self.answer(learnt, keeper)
 
-    def commit(self, batch: Batch, *, live: bool, may_wait: bool) -> Committed:
-        """Unless the first model `may_wait` for more documents, no answer is `warming_up`."""
-        if not batch.documents.ids:
-            return Committed(PackedBytes.of([]), [], [])
-        words = batch.documents.words
-        texts = kept_texts(words) if self._shows_text and self.replica.with_texts else []
-        packing = None
-        if self._stores_text:
-            packing = self._helper.submit(lambda: encode_texts(texts or kept_texts(words)))
-        try:
-            entry = self._decide(batch, texts, live, may_wait)
-            answers = render_entry(entry, batch.extras)
-            events = [event.model_dump_json().encode() for event in entry.events]
-            ticket = Ticket.issue(entry.size, int(entry.text_bytes.sum()))
-            outbox = _outbox(batch, ticket, answers, events)
-            packed_texts = packing.result() if packing else None
-            owners = self.outbox.owners(batch.chunks)
-            commit = Commit(ticket, encode_entry(entry), packed_texts, owners, outbox)
-            self.replica.committed(entry, ticket, self.replica.store.append(commit))
-        except BaseException:
-            self.replica.invalidate()
-            raise
-        self.status.count(entry.assignments)
-        return Committed(answers, events, list(outbox))
+    def catch_up(self, pace: Pace) -> None:
+        """With the other workers, and with the curator."""
+        if self._stored and self._stored.counters.failure:
+            raise self._stored.counters.failure
+        self.replica.sync()
+        self.curator.turn(pace)
+
+    def learn(
+        self, documents: Documents, seconds: float | None = None, *, assigning: bool = False
+    ) -> Learnt:
+        """If the present model will answer them, `assigning` lets it start meanwhile."""
+        replica, words = self.replica, documents.words
+        texts = kept_texts(words) if self._keeps_text and replica.with_texts else []
+        packed = assignments = None
+        if self._keeps_text:
+            packed = self._helper.submit(lambda: compress(texts or kept_texts(words)))
+        with self._all_or_nothing():
+            prepared = replica.prepare(documents)
+            if assigning and replica.engine.model and words.size >= LARGE_BATCH:
+                assignments = self._helper.submit(replica.engine.assign, prepared.counts)
+            entry = replica.learn(prepared, texts, seconds)
+        return Learnt(entry, documents.extras, packed, assignments)
+
+    def reselect(self, *, settled: bool = False, live: bool = False) -> None:
+        """At once. A `settled` model treats the window as a corpus, not as a stream."""
+        self.curator.reselect(settled=settled, live=live)
+
+    def answer(
+        self, learnt: Learnt, keeper: Keeper | None = None, *, settled: bool = False
+    ) -> Answers:
+        """Tag with the present model, and commit. A `settled` answer names the story that its
+        own has since been merged into."""
+        entry, engine = learnt.entry, self.replica.engine
+        with self._all_or_nothing():
+            tags = (
+                learnt.assignments.result() if learnt.assignments else engine.assign(entry.counts)
+            )
+            entry = self.replica.answer(entry, tags)
+            shown = replace(entry, stories=engine.stories_now(entry)) if settled else entry
+            answers = Answers(render_entry(shown, learnt.extras), entry.events)
+            if self._stored:
+                ticket = Ticket.issue(entry.size, int(entry.text_bytes.sum()))
+                texts = learnt.texts.result() if learnt.texts else None
+                kept = keeper(answers) if keeper else ({}, {})
+                self._stored.commit(entry, Commit(ticket, encode_entry(entry), texts, *kept))
+        self.status.count(tags)
+        return answers
+
+    def tag(self, documents: Documents) -> PackedBytes:
+        """Answers with nothing learnt, and so with no story."""
+        assignments = self.replica.engine.assign(self.replica.count(documents.words))
+        return render(documents.ids, assignments, extras=documents.extras)
 
     def close(self) -> None:
-        """Leave the counters level with the log."""
         self.curator.close()
         self._helper.shutdown()
-        self._counters.close()
-        if self.replica.store.backend.durable:
-            self._counters.flush()
+        if self._stored:
+            self._stored.counters.close()
 
-    def _decide(self, batch: Batch, texts: list[bytes], live: bool, may_wait: bool) -> Entry:
-        replica, now = self.replica, time.monotonic()
-        seconds = now - self._last_batch if live and not batch.backlog else None
-        self._last_batch = now
-        with replica.lock:
-            engine, judging = replica.engine, None
-            arrivals = engine.prepare(batch.documents)
-            has_model = engine.model is not None and not self.curator.is_awaited
-            if has_model and len(batch.documents.ids) >= LARGE_BATCH:
-                judging = self._helper.submit(engine.assign, arrivals.counts)
-            entry = engine.learn(arrivals, seconds)
-            replica.learnt(texts or [None] * entry.size)
-            if has_model:
-                assignments = judging.result() if judging else engine.assign(arrivals.counts)
-                return engine.answer(entry, assignments)
-        if self.curator.is_awaited:
-            self.curator.finish()
-        if engine.model is None and (not may_wait or engine.seen >= schedule.LIVE_FIRST_MODEL):
-            self.curator.first_model(live=live)
-        with replica.lock:
-            return engine.answer(entry, engine.assign(arrivals.counts))
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            if self._stored:
+                self._stored.invalidate()
+            raise
 
 
-def _outbox(
-    batch: Batch, ticket: Ticket, answers: PackedBytes, events: list[bytes]
-) -> dict[str, bytes]:
-    outbox, first = {}, 0
-    for number, part in enumerate(batch.parts):
-        end = first + len(part.fresh)
-        if part.chunk.partition and end > first:
-            key = f"{ticket.token}.{number} {part.chunk.partition}"
-            records = np.take(part.chunk.offsets, part.fresh), part.hashes.take(part.fresh)
-            outbox[key] = outbox_record(*records, answers.cut(first, end), events)
-            events = []
-        first = end
-    return outbox
+def corpus_pipeline(settings: Settings, status: Status) -> Pipeline[Replica]:
+    """With no store, and a window that holds every document."""
+    sizes = {"window": UNBOUNDED, "window_bytes": UNBOUNDED}
+    engine = Manifest.of(settings).model_copy(update=sizes).new_engine()
+    engine.seeds()  # a bad topic is refused now, not at the first model
+    return Pipeline(Replica(engine), status)
+
+
+def stored_pipeline(
+    backend: Backend,
+    settings: Settings,
+    status: Status,
+    *,
+    with_texts: bool,
+    waits: bool,
+    group: str | None = None,
+) -> Pipeline[StoredReplica]:
+    """Join the state as a writer. One that `waits` sits an outage out, rather than fail."""
+    wanted = Manifest.of(settings, group)
+    wanted.new_engine().seeds()  # a bad topic is refused before the state is changed
+    direct, manifest = join_state(backend, wanted)
+    store = Store(RetryingBackend(backend, status), direct.epoch) if waits else direct
+    replica = StoredReplica(store, manifest, with_texts=with_texts, direct=direct)
+    replica.sync()
+    replica.counters.start()
+    is_read = backend.durable or with_texts
+    return Pipeline(replica, status, keeps_text=settings.store_text == "full" and is_read)

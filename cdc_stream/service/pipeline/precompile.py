@@ -6,10 +6,10 @@ import numpy as np
 
 from cdc_stream.arrays.jit import is_cached
 from cdc_stream.clustering.method import method_named
-from cdc_stream.engine import Engine
 from cdc_stream.entry import Documents
 from cdc_stream.settings import Method, Settings
 from cdc_stream.store.encoding import decode_entry, encode_entry
+from cdc_stream.store.manifest import Manifest
 from cdc_stream.stories import kernels
 from cdc_stream.text.analyzer import Analyzer
 from cdc_stream.text.scan import scan
@@ -28,11 +28,10 @@ def precompile(*, searching: bool) -> None:
         " ".join([*random.choice(words[number % 9 :: 9], 20), *random.choice(words, 90), footer])
         for number in range(90)
     ]
-    settings = Settings(clusters=8)
-    arguments = (settings.text_settings(), settings.recipe(), 60, settings.window_bytes)
-    engine, follower = Engine(*arguments), Engine(*arguments)
+    manifest = Manifest.of(Settings(clusters=8, window=60))
+    engine, follower = manifest.new_engine(), manifest.new_engine()
     for part in (texts[:45], texts[45:] + texts[-1:]):
-        entry, _ = engine.decide(Documents(part, scan(part), np.zeros(len(part))))
+        entry = engine.decide(Documents(part, scan(part), np.zeros(len(part))))
         follower.apply(decode_entry(encode_entry(entry)))
         if sample := engine.sample(None):
             engine.model = engine.method.fit(sample, engine.recipe, engine.model)
@@ -43,7 +42,6 @@ def precompile(*, searching: bool) -> None:
         from cdc_stream.search.matching import match_example, match_query
         from cdc_stream.window.snapshot import Snapshot
 
-        engine.window.original_of(0)
         window = Snapshot.of(
             engine.window, np.array([text.encode() for text in texts[-60:]], object)
         )

@@ -3,45 +3,67 @@
 For a file nothing else decides them, so its output does not depend on the machine's speed.
 """
 
-from cdc_stream.clustering.tuning import TUNING
-
-FIRST_MODEL = 200
-LIVE_FIRST_MODEL = 20
-WARM_UP_SECONDS = 2.0
-SLOW_FEED_SECONDS = 60.0
-
-MIN_BATCH, MAX_BATCH = 50, 12_500
-GROWTH, LATE_GROWTH = 0.25, 0.6
-"""A reselection follows this much growth: less up to UNHURRIED, while each still learns much."""
-FRESH, MAX_DELAY = 4000, 20_000
-"""A backlog goes on with the old model until FRESH documents before the next reselection, or for
-half of a shorter gap. A shorter delay gives newer models, and makes it wait for them."""
-BURST_CHECK = 250
-UNHURRIED = 2000
-"""Up to here a model is worth waiting for: it is quick to fit, and its parent knew little."""
+from dataclasses import dataclass
 
 
-def batch_size(seen: int, window: int) -> int:
-    if seen < FIRST_MODEL:
-        return FIRST_MODEL - seen
-    # Larger batches cost less a document, and react later to a new subject.
-    size = max(MIN_BATCH, min(seen // 8, 500), seen // 16, (seen - 15_000) // 4)
-    return max(1, min(size, MAX_BATCH, window // 4))
+@dataclass(frozen=True)
+class Pace:
+    """How a batch arrived. The defaults are a file's."""
+
+    live: bool = False
+    """Time passes for its source."""
+    backlog: bool = True
+    """More documents are already waiting."""
+    may_wait: bool = False
+    """More may come, so the first model need not be fitted on very few."""
 
 
-def gap(seen: int, window: int, clusters: int) -> int:
-    """How many documents come between two reselections."""
-    growth = GROWTH * min(seen, UNHURRIED) + LATE_GROWTH * max(seen - UNHURRIED, 0)
-    growth *= max(clusters / TUNING.many_clusters, 1) ** 0.5  # or fitting would take most time
-    return min(max(int(growth), MIN_BATCH), max(window // 2, window - 5000))
+@dataclass(frozen=True)
+class Schedule:
+    first_model: int = 200
+    live_first_model: int = 20
+    first_model_seconds: float = 2.0
+    """Waiting for more documents gives a better first model, and later first answers."""
+    slow_feed_seconds: float = 60.0
+    """A live feed that keeps up gets a model this often: sooner is fresher, and costs more."""
+    min_batch: int = 50
+    max_batch: int = 12_500
+    """Larger batches cost less a document, and react later to a new subject."""
+    early: int = 2000
+    """Up to here a model is worth waiting for: it is quick to fit, and its parent knew little."""
+    early_growth: float = 0.25
+    late_growth: float = 0.6
+    """A reselection follows this much growth. Less gives fresher models, and takes more time."""
+    many_clusters: int = 50
+    """Past this the gaps grow, or fitting would take most of the time."""
+    fresh: int = 4000
+    max_delay: int = 20_000
+    """A backlog goes on with the old model until `fresh` documents before the next reselection, or
+    for half of a shorter gap. A shorter delay gives newer models, and makes it wait for them."""
+    burst_check: int = 250
+    """Looking for bursts more often finds a new subject sooner, and slows every batch."""
+
+    def batch_size(self, seen: int, window: int) -> int:
+        if seen < self.first_model:
+            return self.first_model - seen
+        size = max(self.min_batch, min(seen // 8, 500), seen // 16, (seen - 15_000) // 4)
+        return max(1, min(size, self.max_batch, window // 4))
+
+    def gap(self, seen: int, window: int, clusters: int) -> int:
+        """How many documents come between two reselections."""
+        late = max(seen - self.early, 0)
+        growth = self.early_growth * (seen - late) + self.late_growth * late
+        growth *= max(clusters / self.many_clusters, 1) ** 0.5
+        return min(max(int(growth), self.min_batch), max(window // 2, window - 5000))
+
+    def burst_gap(self, usual_gap: int) -> int:
+        """After a burst: the next must wait this long, as a feed may burst all the time, and a
+        cluster that it founded waits no longer to learn more of its words."""
+        return max(self.burst_check, usual_gap // 4)
+
+    def delay(self, seen: int, gap: int) -> int:
+        """In a backlog, how many documents are answered while a model is fitted."""
+        return 0 if seen < self.early else min(gap - min(gap // 2, self.fresh), self.max_delay)
 
 
-def burst_gap(usual_gap: int) -> int:
-    """After a burst: the next must wait this long, as a feed may burst all the time, and a cluster
-    that it founded waits no longer to learn more of its words."""
-    return max(BURST_CHECK, usual_gap // 4)
-
-
-def delay(seen: int, between: int) -> int:
-    """In a backlog, how many documents are answered while a model is fitted, given the gap."""
-    return 0 if seen < UNHURRIED else min(between - min(between // 2, FRESH), MAX_DELAY)
+SCHEDULE = Schedule()

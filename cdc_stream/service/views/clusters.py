@@ -1,26 +1,21 @@
-"""Clusters, as lists and in detail, and the user's changes to them."""
-
-from dataclasses import replace
+"""Clusters, as lists and in detail."""
 
 import numpy as np
 
-from cdc_stream.errors import CdcError
-from cdc_stream.service.pipeline.replica import Replica, new_model_key
+from cdc_stream.errors import NotFoundError
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views.shapes import (
     ClusterDetail,
     ClusterSummary,
     DocumentSummary,
     Weighted,
 )
-from cdc_stream.service.views.state import NotFoundError, StateView
+from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.stories import top_stories
 from cdc_stream.service.views.timelines import window_timeline
-from cdc_stream.store.encoding import decode_model, encode_model
-from cdc_stream.store.store import Store
 
 KEY_DOCUMENTS = 10
 KEY_CANDIDATES = 2000
-MAX_NAME_CHARACTERS = 200
 _TREND_DOCUMENTS = 200
 
 
@@ -30,16 +25,15 @@ def list_clusters(view: StateView) -> list[ClusterSummary]:
 
 
 def cluster_detail(replica: Replica, cluster_id: str) -> ClusterDetail:
-    with replica.lock:
-        view = StateView.of(replica)
-        cluster = view.catalogue.resolve(cluster_id)
-        if cluster is None:
-            retired = cluster_id in view.catalogue.retired
-            how = "was retired with no successor" if retired else "is not known"
-            raise NotFoundError(f"cluster {cluster_id} {how}")
-        position = [other.id for other in view.catalogue.clusters].index(cluster.id)
-        members = view.owners == position
-        stories = top_stories(view, np.flatnonzero(members), "size", 8)
+    view = StateView(replica, stories=True)
+    cluster = view.catalogue.resolve(cluster_id)
+    if cluster is None:
+        retired = cluster_id in view.catalogue.retired
+        how = "was retired with no successor" if retired else "is not known"
+        raise NotFoundError(f"cluster {cluster_id} {how}")
+    position = [other.id for other in view.catalogue.clusters].index(cluster.id)
+    members = view.owners == position
+    stories = top_stories(view, np.flatnonzero(members), "size", 8)
     history = [e for e in view.catalogue.history if cluster.id in (e.subject, e.successor)]
     return ClusterDetail(
         **dict(_summaries(view)[position]),
@@ -49,23 +43,6 @@ def cluster_detail(replica: Replica, cluster_id: str) -> ClusterDetail:
         timeline=window_timeline(view, members - 1, [(cluster.id, cluster.label)]),
         history=history[::-1],
     )
-
-
-def edit_cluster(store: Store, cluster_id: str, name: str | None, pinned: bool | None) -> str:
-    """Rename or pin. Every worker takes the change up with the model. Returns the present id."""
-    if len(name or "") > MAX_NAME_CHARACTERS:
-        raise CdcError(f"a name has at most {MAX_NAME_CHARACTERS} characters")
-    while stored := store.model():
-        model = decode_model(stored[1])
-        cluster = model.catalogue.resolve(cluster_id)
-        if cluster is None:
-            break
-        if pinned and not model.method.anchors:
-            raise CdcError("pinning needs --method refined")
-        model = replace(model, catalogue=model.catalogue.edited(cluster, name, pinned, model.seen))
-        if store.publish(stored[0], new_model_key(model), encode_model(model)):
-            return cluster.id
-    raise NotFoundError(f"cluster {cluster_id} is not known")
 
 
 def _summaries(view: StateView) -> list[ClusterSummary]:

@@ -19,30 +19,29 @@ SAMPLE_CELLS = 1_000_000
 
 
 def stats(replica: Replica, status: Status) -> Stats:
-    with replica.lock:
-        engine, model = replica.engine, replica.engine.model
-        stories, lexicon = engine.stories.state.stories, engine.window.lexicon
-        return Stats(
-            phase="running" if model else "warming_up" if engine.seen else "empty",
-            seen=engine.seen,
-            window=len(engine.window),
-            terms=int(np.count_nonzero(lexicon.df)),
-            model=model.version if model else None,
-            method=engine.recipe.method,
-            clusters=sum(not c.dormant for c in model.catalogue.clusters) if model else 0,
-            stories=int(np.count_nonzero(stories["live"] & (stories["merged_into"] < 0))),
-            rate=round(status.rate, 1),
-            lag=status.lag,
-            dead_letters=status.dead_letters,
-            problems=list(status.problems.values()),
-        )
+    view = StateView(replica, stories=True)
+    window, model, stories = view.window, view.model, view.stories.state.stories
+    return Stats(
+        phase="running" if model else "warming_up" if window.size else "empty",
+        seen=window.first + window.size,
+        window=window.size,
+        terms=int(np.count_nonzero(window.df)),
+        model=model.version if model else None,
+        method=replica.engine.recipe.method,
+        clusters=sum(not cluster.dormant for cluster in view.catalogue.clusters),
+        stories=int(np.count_nonzero(stories["live"] & (stories["merged_into"] < 0))),
+        rate=round(status.rate, 1),
+        lag=status.lag,
+        dead_letters=status.dead_letters,
+        problems=list(status.problems.values()),
+    )
 
 
 def corpus_health(replica: Replica, store: Store) -> CorpusHealth:
-    view, counters = StateView.of(replica), store.counters()
+    view, counters = StateView(replica), store.counters()
     tf = -np.sort(-np.fromiter(counters.tf.values(), np.int64, len(counters.tf)))
     ranks = _log_spaced(len(tf))
-    recipe = view.engine.recipe
+    recipe = replica.engine.recipe
     sampled, words = _entropies(view)
     return CorpusHealth(
         documents=counters.span.documents,
@@ -70,7 +69,7 @@ def _law(x: Ints, y: Ints, sign: int) -> Law:
 
 
 def _heaps(view: StateView) -> Law:
-    rows = view.window.rows
+    rows = view.window.rows.emptied(view.window.unlearnt)
     first_cell = np.full(len(view.window.df), len(rows.terms))
     np.minimum.at(first_cell, rows.terms, np.arange(len(rows.terms)))
     ends = _log_spaced(rows.size)
@@ -82,7 +81,8 @@ def _heaps(view: StateView) -> Law:
 def _entropies(view: StateView) -> tuple[int, list[WordPoint]]:
     window = view.window
     size = max(int(window.size * SAMPLE_CELLS / max(len(window.rows.terms), 1)), 1)
-    rows = window.rows.take(evenly(window.size, size))
+    sampled = evenly(window.size, size)
+    rows = window.rows.take(sampled).emptied(window.unlearnt[sampled])
     postings = rows.transposed(len(window.df))
     df = postings.lengths
     clusters = view.catalogue.clusters

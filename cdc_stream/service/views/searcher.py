@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from cdc_stream.clustering.information.divergence import xlogx
+from cdc_stream.errors import NotFoundError
 from cdc_stream.search.index import Index
 from cdc_stream.search.matching import Matches, match_example, match_query
 from cdc_stream.search.snippets import SEARCHED_BYTES, key_phrases, snippets
@@ -18,7 +19,7 @@ from cdc_stream.service.views.shapes import (
     Weighted,
     WordContext,
 )
-from cdc_stream.service.views.state import NotFoundError, StateView
+from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.tagging import explain
 from cdc_stream.stories.state import NONE
 from cdc_stream.text.analyzer import Analyzer
@@ -36,7 +37,7 @@ _RANKING_DOCUMENTS = 10
 class Searcher:
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
-        self._index = Index(Analyzer(replica.manifest.text), replica.manifest.window)
+        self._index = Index(Analyzer(replica.engine.text), replica.engine.window.max_documents)
         self._lock = threading.Lock()
 
     def search(
@@ -61,30 +62,25 @@ class Searcher:
 
     def document(self, document_id: str) -> DocumentDetail:
         """The latest arrival with this id."""
-        with self._lock:
-            with self._replica.lock:
-                view = StateView.of(self._replica)
-                window, engine = view.window, view.engine
-                positions = np.flatnonzero(window.ids == np.array(document_id, object))
-                if not len(positions):
-                    raise NotFoundError(f"there is no document {document_id} in the window")
-                position = int(positions[-1])
-                slot = int(engine.stories.current(window.story_slots[[position]])[0])
-                story = None if slot == NONE else engine.stories.id_of(slot)
-                story_label = story and engine.story_label(slot)
-                original = engine.window.original_of(position)  # a copy has no terms of its own
-            self._index.update(window)
-            near = match_example(*window.rows.row(original), self._index, window)
+        with self._view(stories=True) as view:
+            window = view.window
+            positions = np.flatnonzero(window.ids == np.array(document_id, object))
+            if not len(positions) or not document_id:
+                raise NotFoundError(f"there is no document {document_id} in the window")
+            position = int(positions[-1])
+            near = match_example(*window.rows.row(position), self._index, window)
+        slot = int(view.story_slots[position])
+        story = None if slot == NONE else view.stories.id_of(slot)
         others = np.flatnonzero(near.positions != position)[:NEIGHBOURS]
         return DocumentDetail(
             **dict(view.summary(position)),
             text=None if window.texts[position] is None else window.text(position),
             story=story,
-            story_label=story_label,
+            story_label=story and view.stories.label(slot, window.forms),
             divergence=round(float(window.divergences[position]), 4)
             if window.clusters[position]
             else None,
-            now=explain(self._replica, [document_id], window.counts(np.array([original])))[0],
+            now=explain(view.model, [document_id], window.counts(positions[-1:]))[0],
             neighbours=[view.summary(near.positions[at], near.scores[at]) for at in others],
         )
 
@@ -108,9 +104,9 @@ class Searcher:
         )
 
     @contextmanager
-    def _view(self) -> Iterator[StateView]:
+    def _view(self, *, stories: bool = False) -> Iterator[StateView]:
         with self._lock:
-            view = StateView.of(self._replica)
+            view = StateView(self._replica, stories=stories)
             self._index.update(view.window)
             yield view
 

@@ -5,32 +5,24 @@ from functools import cached_property
 import numpy as np
 
 from cdc_stream.arrays.jit import Ints
-from cdc_stream.arrays.numbering import Strings
 from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster
-from cdc_stream.engine import Engine
-from cdc_stream.errors import CdcError
 from cdc_stream.search.snippets import Piece as RawPiece
 from cdc_stream.search.snippets import opening
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views.shapes import DocumentSummary, Piece
-from cdc_stream.window.snapshot import Snapshot
 from cdc_stream.window.window import cluster_key
 
 
-class NotFoundError(CdcError):
-    """What was asked for is not, or is no longer, in the window."""
-
-
 class StateView:
-    def __init__(self, engine: Engine, texts: Strings | None = None) -> None:
-        self.engine, self.model = engine, engine.model
-        self.window = Snapshot.of(engine.window, texts)
+    def __init__(self, replica: Replica, *, stories: bool = False) -> None:
+        snapshot = replica.snapshot(stories=stories)
+        self.model, self.window, self.stories = snapshot.model, snapshot.window, snapshot.stories
         self.catalogue = self.model.catalogue if self.model else Catalogue()
 
-    @classmethod
-    def of(cls, replica: Replica) -> StateView:
-        with replica.lock:
-            return cls(replica.engine, replica.texts.values if replica.with_texts else None)
+    @cached_property
+    def story_slots(self) -> Ints:
+        """Each document's story, merges resolved. It needs `stories`."""
+        return self.stories.current(self.window.story_slots)
 
     @cached_property
     def owners(self) -> Ints:

@@ -5,10 +5,11 @@ from typing import Literal
 import numpy as np
 
 from cdc_stream.arrays.jit import Ints
+from cdc_stream.errors import NotFoundError
 from cdc_stream.search.snippets import opening
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views.shapes import StoryDetail, StorySummary, Weighted
-from cdc_stream.service.views.state import NotFoundError, StateView
+from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.timelines import window_timeline
 from cdc_stream.stories.state import NONE
 from cdc_stream.stories.tuning import TUNING
@@ -18,16 +19,14 @@ SHOWN_DOCUMENTS = 20
 
 
 def list_stories(replica: Replica, order: Order, limit: int) -> list[StorySummary]:
-    with replica.lock:
-        return top_stories(StateView.of(replica), slice(None), order, limit)
+    return top_stories(StateView(replica, stories=True), slice(None), order, limit)
 
 
 def top_stories(
     view: StateView, among: Ints | slice, order: Order, limit: int
 ) -> list[StorySummary]:
-    """Of two or more documents. The replica's lock must have been held since the view."""
-    stories = view.engine.stories
-    slots = stories.current(view.window.story_slots)
+    """Of two or more documents."""
+    stories, slots = view.stories, view.story_slots
     counted = slots[among]
     sizes = np.bincount(counted[counted != NONE])
     several = np.flatnonzero(sizes > 1)
@@ -41,17 +40,16 @@ def top_stories(
 
 
 def story_detail(replica: Replica, story_id: str) -> StoryDetail:
-    with replica.lock:
-        view = StateView.of(replica)
-        stories, window = view.engine.stories, view.window
-        asked = stories.slot_of(story_id)
-        slot = NONE if asked is None else int(stories.current(np.array([asked]))[0])
-        positions = np.flatnonzero(stories.current(window.story_slots) == slot)
-        if asked is None or not len(positions):
-            raise NotFoundError(f"there is no story {story_id} in the window")
-        summary = _summary(view, slot, positions)
-        terms, shares = stories.top_terms(slot, 15)
-        merged = [stories.id_of(s) for s in np.unique(window.story_slots[positions]) if s != slot]
+    view = StateView(replica, stories=True)
+    stories, window = view.stories, view.window
+    asked = stories.slot_of(story_id)
+    slot = NONE if asked is None else int(stories.current(np.array([asked]))[0])
+    positions = np.flatnonzero(view.story_slots == slot)
+    if asked is None or not len(positions):
+        raise NotFoundError(f"there is no story {story_id} in the window")
+    summary = _summary(view, slot, positions)
+    terms, shares = stories.top_terms(slot, 15)
+    merged = [stories.id_of(s) for s in np.unique(window.story_slots[positions]) if s != slot]
     groups = np.full(window.size, -1)
     groups[positions] = 0
     keywords = zip(window.forms[terms], shares.tolist(), strict=True)
@@ -67,11 +65,11 @@ def story_detail(replica: Replica, story_id: str) -> StoryDetail:
 
 
 def _summary(view: StateView, slot: int, positions: Ints) -> StorySummary:
-    stories = view.engine.stories
+    stories = view.stories
     heat = float(stories.heat(np.array([slot]))[0])
     return StorySummary(
         id=stories.id_of(slot),
-        label=view.engine.story_label(slot),
+        label=stories.label(slot, view.window.forms),
         size=len(positions),
         heat=round(heat, 2),
         trending=bool(stories.state.stories["trending"][slot]) and heat > TUNING.trend_size / 2,

@@ -4,14 +4,14 @@ from pydantic_core import from_json
 
 from cdc_stream.answers import render
 from cdc_stream.clustering.explanation import deciding_words
-from cdc_stream.service.pipeline.replica import Replica
+from cdc_stream.clustering.model import Model
+from cdc_stream.entry import Assignments
 from cdc_stream.service.views.shapes import Explained
 from cdc_stream.text.counts import TermCounts
 
 
-def explain(replica: Replica, ids: list[str], counts: TermCounts) -> list[Explained]:
-    with replica.lock:
-        model, assignments = replica.engine.model, replica.engine.assign(counts)
+def explain(model: Model | None, ids: list[str], counts: TermCounts) -> list[Explained]:
+    assignments = Assignments.of(model, counts)
     reasons = deciding_words(model, counts) if model else [[]] * len(ids)
     explained = []
     for line, words in zip(render(ids, assignments).lines(), reasons, strict=True):

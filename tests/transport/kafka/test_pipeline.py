@@ -6,11 +6,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from cdc_stream.clustering.model import Model
 from cdc_stream.engine import Engine
 from cdc_stream.service.delivery.runner import Runner
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
-from cdc_stream.store.encoding import decode_model
+from cdc_stream.store.encoding import decode
 from cdc_stream.store.store import Store
 from cdc_stream.text.scan import scan
 from tests.support import reference
@@ -47,9 +48,9 @@ def test_paper_answers_with_the_least_js_attractor_of_the_named_model(
 ):
     models, df_reads, publish, df = {}, [], Store.publish, Store.df
 
-    def noted_publish(store, parent, key, packed):
-        models[decode_model(packed).version] = decode_model(packed)
-        return publish(store, parent, key, packed)
+    def noted_publish(store, parent, key, packed, change):
+        models[decode(packed, Model).version] = decode(packed, Model)
+        return publish(store, parent, key, packed, change)
 
     monkeypatch.setattr(Store, "publish", noted_publish)
     monkeypatch.setattr(Store, "df", lambda *a: df_reads.append(found := df(*a)) or found)

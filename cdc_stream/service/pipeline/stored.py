@@ -1,0 +1,158 @@
+"""A replica that is kept equal to the log and the model in a store."""
+
+import secrets
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from cdc_stream.arrays.growing import Column
+from cdc_stream.clustering.model import Model
+from cdc_stream.clustering.naming.corrections import Correction, checked, corrected
+from cdc_stream.clustering.sample import Sample
+from cdc_stream.entry import Arrivals, Entry, Erasure
+from cdc_stream.messages import Event
+from cdc_stream.service.counters.updater import CounterUpdater
+from cdc_stream.service.pipeline.replica import Parent, Replica
+from cdc_stream.store.encoding import decode, decode_entry, decompress, encode, encode_entry
+from cdc_stream.store.manifest import Manifest
+from cdc_stream.store.store import Change, Commit, Head, Store, Ticket, change_of, in_groups
+
+
+class StoredReplica(Replica):
+    def __init__(
+        self, store: Store, manifest: Manifest, *, with_texts: bool, direct: Store | None = None
+    ) -> None:
+        """If `store` waits out an outage, `direct` is the same one for callers that should not."""
+        super().__init__(manifest.new_engine(), with_texts=with_texts)
+        self.store, self.direct_store, self.manifest = store, direct or store, manifest
+        self.counters = CounterUpdater(store, manifest)
+        self.announced = 0
+        self._name = secrets.token_hex(8)
+        self._index = 0
+        self._ticket: Ticket | None = None
+        self._own: set[Ticket] = set()
+        """Entries that were made here, and lie beyond `_index` behind other workers'."""
+        self._stale = True
+
+    def sync(self) -> None:
+        while True:
+            head = self.store.head(self._index)
+            if self._stale or head.known != self._ticket:
+                self._restart(head)
+            if self._follow(head) and not self._own:
+                break
+            self._stale = True
+        self._stale, self.announced = False, head.announced
+        if (head.model_key, head.change) != (self.model_key, self.engine.change):
+            self._adopt_stored_model(self.store)
+
+    def commit(self, entry: Arrivals, commit: Commit) -> None:
+        if self.store.append(commit) == self._index + 1:
+            self._index, self._ticket = self._index + 1, commit.ticket
+        else:
+            self._own.add(commit.ticket)
+        self.on_entry(entry)
+
+    def invalidate(self) -> None:
+        """The engine has learnt what the log has not."""
+        self._stale = True
+
+    def correct(self, correction: Correction) -> Correction:
+        """Any thread may call it, with no `sync` before. Returns it as it was logged."""
+        store = self.direct_store
+        while True:
+            model, change = self._adopt_stored_model(store)
+            made = replace(checked(model, correction), number=change + 1)
+            after = model and corrected(model, made)
+            events = after.catalogue.events if after else []
+            if store.correct(made.number, encode_entry(made), encode(Change(events, made))):
+                self._apply(made)
+                return made
+
+    def publish(self, parent: Parent, model: Model) -> bool:
+        """Corrections that came while it was fitted are folded in, if it has their clusters."""
+        events, parent_key, change = model.catalogue.events, parent.key, parent.change
+        while (head := self.store.head()).model_key == parent_key:
+            for correction in _corrections(self.store.changes(change, head.change)):
+                if (after := corrected(model, correction)) is None:
+                    return False
+                # The user's name stands, whatever label the fit would have announced.
+                outdated = ("cluster_relabelled", correction.name and correction.cluster)
+                model, events = after, [e for e in events if (e.type, e.subject) != outdated]
+            change = head.change
+            key = f"{change + 1}-{secrets.token_hex(8)}"
+            if self.store.publish(parent_key, key, encode(model), encode(Change(events))):
+                self._adopt(key, model, change + 1)
+                return True
+        self._adopt_stored_model(self.store)
+        return False
+
+    def events_after(self, number: int) -> tuple[list[Event], int]:
+        """Of later models and corrections; and the number of the last."""
+        last = self.engine.change
+        changes = self.store.changes(number, last) if last > number else []
+        return [event for packed in changes for event in decode(packed, Change).events], last
+
+    def sample(self, now: float | None, *, settled: bool) -> Sample | None:
+        sample = super().sample(now, settled=settled)
+        # The first model comes before its documents are committed, and so counted.
+        if sample and self.engine.method.reads_counters and self.engine.model:
+            self.counters.flush()
+            return replace(sample, df=np.array(self.store.df(sample.terms.tolist())))
+        return sample
+
+    def lease(self, seconds: float) -> bool:
+        return self.store.lease(self._name, time.time(), seconds)
+
+    def _adopt_stored_model(self, store: Store) -> tuple[Model | None, int]:
+        key, packed, changes = store.model() or (None, None, [])
+        model = decode(packed, Model) if packed else None
+        for correction in _corrections(changes):
+            model = model and (corrected(model, correction) or model)
+        self._adopt(key, model, change := change_of(key) + len(changes))
+        return model, change
+
+    def _adopt(self, key: str | None, model: Model | None, change: int) -> None:
+        with self._lock:
+            self.model_key, self.engine.model, self.engine.change = key, model, change
+
+    def _restart(self, head: Head) -> None:
+        engine = self.manifest.new_engine()
+        with self._lock:
+            engine.model, engine.change = self.engine.model, self.engine.change
+            self.engine, self._texts = engine, Column(object)
+        self._index, self._ticket, self._stale = head.span.tail, None, True
+        self._own.clear()
+
+    def _follow(self, head: Head) -> bool:
+        """False if entries were trimmed, or lost, before they could be read."""
+        if head.last <= self._index:
+            return True
+        tickets = self.store.tickets(self._index + 1, head.last)
+        if tickets is None:
+            return False
+        for group in in_groups([ticket for ticket in tickets if ticket not in self._own]):
+            entries = self.store.entries(group)
+            if entries is None:
+                return False
+            texts = self.store.texts(group) if self.with_texts else [None] * len(group)
+            for packed, packed_texts in zip(entries, texts, strict=True):
+                self._apply(decode_entry(packed), packed_texts)
+        self._own.difference_update(tickets)
+        self._index, self._ticket = head.last, tickets[-1]
+        return True
+
+    def _apply(self, entry: Entry, texts: bytes | None = None) -> None:
+        with self._lock:
+            self.engine.apply(entry)
+            if isinstance(entry, Arrivals):
+                self._add_texts(decompress(texts, list[bytes]) if texts else [None] * entry.size)
+            elif isinstance(entry, Erasure) and self.with_texts:
+                self._texts = self._texts.blanked(self.engine.window.ids.values == "", None)
+        if isinstance(entry, Arrivals) and not self._stale:
+            self.on_entry(entry)
+
+
+def _corrections(changes: list[bytes]) -> list[Correction]:
+    return [made for packed in changes if (made := decode(packed, Change).correction)]

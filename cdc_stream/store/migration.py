@@ -1,0 +1,129 @@
+"""From format 1, in which a value was a line of JSON followed by raw arrays."""
+
+import itertools
+import secrets
+from typing import Any
+
+import numpy as np
+import zstandard
+from pydantic_core import from_json, to_json
+
+from cdc_stream.arrays.numbering import Numbering
+from cdc_stream.arrays.packed import PackedBytes
+from cdc_stream.arrays.rows import Rows, starts_of
+from cdc_stream.clustering.model import Model, Tags
+from cdc_stream.clustering.naming.catalogue import Catalogue
+from cdc_stream.entry import Arrivals, Assignments
+from cdc_stream.messages import Event
+from cdc_stream.settings import Recipe, TextSettings
+from cdc_stream.store.backend import Backend, Cell, Write
+from cdc_stream.store.encoding import compress, encode, encode_entry
+from cdc_stream.store.store import Change, Ticket, Unsent, in_groups
+from cdc_stream.stories.table import REFERENCE
+from cdc_stream.text.analyzer import Analyzer, Vocabulary
+from cdc_stream.text.counts import TermCounts, count_terms
+from cdc_stream.text.scan import scan
+
+_UNFINISHED = ("head", "migrating")
+
+
+def migrate(backend: Backend, old_manifest: bytes) -> None:
+    """Several workers may do it at once, and any of them goes on where a crashed one stopped."""
+    manifest = from_json(old_manifest)
+    if manifest["format"] == 1:
+        # The format stops an old worker that starts, and the new epoch one that is running.
+        fence = {("head", "manifest"): to_json(manifest | {"format": 2}), _UNFINISHED: b"1"}
+        fence["head", "epoch"] = secrets.token_hex(8).encode()
+        backend.write(Write({("head", "manifest"): old_manifest}, fence))
+    text, unfinished = TextSettings(**manifest["text"]), {_UNFINISHED: b"1"}
+    cells, analyzer = backend.read(dict.fromkeys(("head", "places", "outbox"))), Analyzer(text)
+    if _UNFINISHED[1] not in cells["head"]:
+        return
+    for group in in_groups(list(map(Ticket, cells["places"]))):
+        tokens = [ticket.token for ticket in group]
+        stored = backend.read({"entries": tokens, "texts": tokens})
+        put: dict[Cell, bytes] = {}
+        for token, packed in stored["entries"].items():
+            if packed.startswith(b"["):  # not yet done
+                texts = _texts(stored["texts"][token]) if token in stored["texts"] else []
+                put["entries", token] = encode_entry(_entry(packed, texts, analyzer, text.bigrams))
+                put |= {("texts", token): compress(texts)} if texts else {}
+        backend.write(Write(unfinished, put))
+    put = {("outbox", key): compress(_unsent(packed)) for key, packed in cells["outbox"].items()}
+    if "model" in cells["head"]:
+        model = _model(cells["head"]["model"])
+        put["head", "model"], put["head", "model_key"] = encode(model), b"1-migrated"
+        put["head", "change"], put["changes", "1"] = b"1", encode(Change(model.catalogue.events))
+    backend.write(Write(unfinished, put, [_UNFINISHED]))
+
+
+def _unpack(packed: bytes) -> dict[str, Any]:
+    if packed.startswith(zstandard.FRAME_HEADER):
+        packed = zstandard.decompress(packed)
+    offset = packed.index(b"\n") + 1
+    values, layout = from_json(packed[:offset])
+    for name, dtype, size in layout:
+        values[name] = np.frombuffer(packed, dtype, size, offset).copy()
+        offset += values[name].nbytes
+    return dict(values)
+
+
+def _texts(packed: bytes) -> list[bytes]:
+    old = _unpack(packed)
+    bounds = itertools.pairwise(starts_of(old["lengths"]).tolist())
+    return [old["texts"][start:end].tobytes() for start, end in bounds]
+
+
+def _entry(packed: bytes, texts: list[bytes], analyzer: Analyzer, bigrams: bool) -> Arrivals:
+    old = _unpack(packed)
+    size, rows = len(old["times"]), Rows.of(old["lengths"], old["terms"], old["tf"])
+    duplicates = old["duplicates"].astype(np.int64)
+    unlearnt = np.isin(np.arange(size), duplicates) & (rows.lengths == 0)
+    if texts and unlearnt.any():  # format 1 kept no terms for a copy
+        words = scan([texts[copy].decode(errors="ignore") for copy in np.flatnonzero(unlearnt)])
+        languages = np.bincount(old["languages"], minlength=256)
+        found = count_terms(analyzer.analyze(words, languages, learning=False), bigrams=bigrams)
+        numbers = Numbering.of(old["hashes"], old["hashes"]).find(found.vocabulary.hashes)
+        order = np.where(unlearnt, size - 1 + np.cumsum(unlearnt), np.arange(size))
+        rows = Rows.stack([rows, found.rows.renumbered(numbers)]).take(order)
+    terms, forms = map(PackedBytes.of_joined, (old["vocabulary"], old["forms"]))
+    vocabulary = Vocabulary(terms, old["hashes"], forms, old["form_counts"].astype(np.int32))
+    clusters = old["clusters"].astype(np.int32).reshape(size, -1)
+    tags = Tags(clusters, old["confidences"].reshape(size, -1), old["divergences"])
+    merges = old["story_merges"].view(REFERENCE).reshape(-1, 2)
+    same = "times text_bytes fingerprints languages boilerplate originals tick seen_before"
+    return Arrivals(
+        **{name: old[name] for name in same.split()},
+        ids=from_json(old["ids"].tobytes()),
+        counts=TermCounts(vocabulary, rows),
+        unlearnt=unlearnt,
+        assignments=Assignments(
+            old["model"], old["statuses"], tags, old["cluster_ids"], old["labels"]
+        ),
+        duplicates=duplicates,
+        stories=old["stories"].view(REFERENCE),
+        story_merges=merges,
+        story_merge_indexes=np.full(len(merges), size - 1),
+        events=[Event(**event) for event in old["events"]],
+    )
+
+
+def _unsent(packed: bytes) -> Unsent:
+    old = _unpack(packed)
+    lines = old["lines"].tobytes().split(b"\n")
+    ids, events = [from_json(line)["id"] for line in lines], old["events"]
+    lines, events = PackedBytes.of_lines(lines), list(map(Event.model_validate_json, events))
+    return Unsent(old["offsets"], old["hashes"], ids, lines, events)
+
+
+def _model(packed: bytes) -> Model:
+    old = _unpack(packed)
+    same = "version seen challenged weights doubt usual_known_share"
+    terms = PackedBytes.of_joined(old["vocabulary"]).texts()
+    return Model(
+        **{name: old[name] for name in same.split()},
+        recipe=Recipe(**old["recipe"]),
+        terms=Numbering.of(old["hashes"], np.array(terms, object)),
+        attractors=Rows.of(old["lengths"], old["terms"], old["masses"]),
+        catalogue=Catalogue.model_validate_json(old["catalogue"].tobytes()),
+    )
