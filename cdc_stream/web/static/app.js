@@ -4,24 +4,28 @@ import { api, Refusal } from "./api.js";
 import { clearCharts } from "./charts.js";
 import { count, h } from "./dom.js";
 import { empty } from "./parts.js";
-import cluster from "./views/cluster.js";
-import clusters from "./views/clusters.js";
-import documentView from "./views/document.js";
-import health from "./views/health.js";
-import overview from "./views/overview.js";
-import reference from "./views/reference.js";
-import search from "./views/search.js";
-import { stories, story } from "./views/stories.js";
-import tryText from "./views/try.js";
-import word from "./views/word.js";
 
 const POLL_MS = 2000;
-// A view takes its id and query, and gives {title, nodes, load, live}.
-const VIEWS = {
-  "": overview, clusters, cluster, stories, story, document: documentView,
-  search, word, try: tryText, health, api: reference,
-};
-const SECTIONS = { cluster: "clusters", story: "stories", document: "search", word: "search" };
+// A page is a file in views/ that takes its id and query, and gives {title, nodes, load, live}.
+// It is either listed in the navigation under a name, or lies within a listed one.
+const PAGES = [
+  { path: "", file: "overview", name: "Overview" },
+  { path: "clusters", name: "Clusters" },
+  { path: "cluster", within: "clusters" },
+  { path: "stories", name: "Stories" },
+  { path: "story", within: "stories" },
+  { path: "search", name: "Search" },
+  { path: "document", within: "search" },
+  { path: "word", within: "search" },
+  { path: "try", name: "Try a text" },
+  { path: "health", name: "Health" },
+  { path: "api", file: "reference", name: "API" },
+];
+await Promise.all(PAGES.map(async (page) => {
+  page.view = (await import(`./views/${page.file ?? page.path}.js`)).default;
+}));
+document.querySelector("nav").append(
+  ...PAGES.filter(({ name }) => name).map(({ path, name }) => h("a", { href: `#/${path}` }, name)));
 
 const main = document.getElementById("view");
 let current = null;
@@ -69,13 +73,14 @@ function decoded(text) {
 function route() {
   const [, name, id, query] = location.hash.match(/^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/);
   clearCharts();
-  current = Object.hasOwn(VIEWS, name)
-    ? VIEWS[name](decoded(id), new URLSearchParams(query))
+  const page = PAGES.find(({ path }) => path === name);
+  current = page
+    ? page.view(decoded(id), new URLSearchParams(query))
     : { title: "Not found", nodes: [empty("There is no such page.")] };
   document.title = `${current.title} · cdc-stream`;
   main.replaceChildren(...current.nodes);
   for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.hash === `#/${SECTIONS[name] ?? name}` ? "page" : null;
+    link.ariaCurrent = link.hash === `#/${page?.within ?? name}` ? "page" : null;
   }
   poll();
 }

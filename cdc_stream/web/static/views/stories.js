@@ -1,9 +1,8 @@
-import { api, item } from "../api.js";
-import { bucketNote, canvas, drawTimeline } from "../charts.js";
-import { fill, h, moment, plural } from "../dom.js";
-import { badge, card, columns, documentList, list, storyList, wordBars } from "../parts.js";
+import { api } from "../api.js";
+import { fill, h } from "../dom.js";
+import { card, columns, storyList } from "../parts.js";
 
-export function stories() {
+export default function stories() {
   const lists = { heat: h("div"), size: h("div") };
   const load = () => Promise.all(Object.entries(lists).map(async ([order, element]) =>
     fill(element, await api(`api/stories?order=${order}&limit=20`), (all) => storyList(all, "No two documents share a story yet."))));
@@ -12,37 +11,5 @@ export function stories() {
     live: true,
     load,
     nodes: [h("h1", {}, "Stories"), columns(card("Hottest now", lists.heat), card("Largest in the window", lists.size))],
-  };
-}
-
-export function story(id) {
-  const [heading, keywords, documents, history] = Array.from({ length: 4 }, () => h("div"));
-  const chart = canvas("The story's documents over time", "low");
-  const note = h("span.soft");
-
-  async function load() {
-    const data = await item("stories", id);
-    fill(heading, data, () => [
-      h("h1", {}, data.label, data.trending && [" ", badge("trending", "warm")]),
-      h("p.soft", {}, `A story of ${plural(data.size, "document")} in the window · `, h("code", {}, data.id)),
-      data.succeeds && h("p.error", {}, `${data.succeeds} was merged into this story.`),
-    ]);
-    note.textContent = bucketNote(data.timeline);
-    drawTimeline(chart, data.timeline);
-    fill(keywords, data.keywords, wordBars);
-    fill(documents, data.documents, (all) => documentList(all, ""));
-    fill(history, [data.first_time, data.merged], () => list([
-      [badge("First seen"), " ", moment(data.first_time)],
-      ...data.merged.slice(0, 10).map((other) => [badge("Took in"), " ", h("code", {}, other)]),
-    ], (line) => line));
-  }
-
-  return {
-    title: "Story",
-    live: true,
-    load,
-    nodes: [heading, h("div.columns.wide-first", {},
-      h("div.stack", {}, card("Timeline", chart, note), card("Latest documents", documents)),
-      h("div.stack", {}, card("Keywords", keywords), card("Birth and merges", history)))],
   };
 }
