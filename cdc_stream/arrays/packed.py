@@ -50,8 +50,9 @@ class PackedBytes(NamedTuple):
         return len(self.starts) - 1
 
     def take(self, indexes: Ints) -> PackedBytes:
-        indexes, starts = np.asarray(indexes, np.int32), np.empty(len(indexes) + 1, np.int64)
-        data = np.empty(_measure(self.starts, indexes, starts), np.uint8)
+        indexes = np.asarray(indexes, np.int32)
+        starts = starts_of(self.starts[1:].take(indexes) - self.starts.take(indexes))
+        data = np.empty(starts[-1], np.uint8)
         _gather(self, indexes, starts, data)
         return PackedBytes(data, starts)
 
@@ -78,15 +79,6 @@ class GrowingTexts:
 
     def take(self, indexes: Ints) -> PackedBytes:
         return PackedBytes(self._data.values, self._starts.values).take(indexes)
-
-
-@kernel
-def _measure(starts: Ints, indexes: Ints, taken_starts: Ints) -> int:
-    filled = taken_starts[0] = 0
-    for number, index in enumerate(indexes):
-        filled += starts[index + 1] - starts[index]
-        taken_starts[number + 1] = filled
-    return filled
 
 
 @kernel

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cdc_stream.arrays.jit import Flags, Floats, Ints, int32, kernel
-from cdc_stream.arrays.lanes import WIDTH, count_above, load, splat, store, zero_table
 from cdc_stream.arrays.machine import copy_bytes
 
 _RESIDUE = np.float32(1e-8)  # what adding and subtracting leaves of a zero
@@ -37,8 +36,7 @@ class Rows(NamedTuple):
     @classmethod
     def of_columns(cls, table: Floats, count: int) -> Rows:
         """One row for each of the first `count` columns of a term-major table."""
-        lengths = np.zeros(count, np.int64)
-        _count_columns(table, lengths)
+        lengths = (table > _RESIDUE).sum(axis=0, dtype=np.int32)[:count]
         # A spare cell after each column lets the kernel write without branching.
         spaced = _blank(starts_of(lengths + 1), int(lengths.sum()) + count)
         _copy_columns(table, spaced.starts[:-1].copy(), spaced)
@@ -66,8 +64,9 @@ class Rows(NamedTuple):
 
     def sums(self, values: Floats | None = None) -> Floats:
         """Each row's total of its values, or of others laid out alike, in float64."""
-        totals = np.empty(self.size)
-        _sum_rows(self.starts, self.values if values is None else values, totals)
+        cells = (self.values if values is None else values)[: self.starts[-1]]
+        totals, filled = np.zeros(self.size), self.lengths > 0
+        totals[filled] = np.add.reduceat(cells, self.starts[:-1][filled], dtype=float)
         return totals
 
     def term_sums(self, vocabulary_size: int) -> Floats:
@@ -77,13 +76,11 @@ class Rows(NamedTuple):
 
     def df(self, vocabulary_size: int) -> Ints:
         counts = np.zeros(vocabulary_size, np.int64)
-        _count_terms(self.terms, counts)
+        _sum_terms(self.terms, np.broadcast_to(1, len(self.terms)), counts)
         return counts
 
     def scaled(self, factors: Floats) -> Rows:
-        values = np.empty_like(self.values)
-        _scale(self, factors.astype(np.float32), values)
-        return self.with_values(values)
+        return self.with_values(self.values * factors.astype(np.float32).repeat(self.lengths))
 
     def damped(self) -> Rows:
         """tf becomes 1 + ln tf."""
@@ -117,8 +114,7 @@ class Rows(NamedTuple):
             return self
         starts = starts_of(np.minimum(lengths, limit))
         kept = _blank(starts, starts[-1] + 1)
-        padded = zero_table(1, lengths.max() + WIDTH)
-        _keep_heaviest(self, self.values.view(np.int32), limit, padded, kept)
+        _keep_heaviest(self, self.values.view(np.int32), limit, kept)
         return kept.trimmed()
 
     def transposed(self, vocabulary_size: int) -> Rows:
@@ -142,34 +138,7 @@ def _blank(starts: Ints, cells: int) -> Rows:
 
 
 @kernel
-def _sum_rows(starts: Ints, values: Floats, totals: Floats) -> None:
-    for row in range(len(totals)):
-        # Four sums, as each addition must wait for the one before it.
-        a = b = c = d = 0.0
-        cells = values[starts[row] : starts[row + 1]]
-        whole = len(cells) & ~3
-        for at in range(0, whole, 4):
-            a, b, c, d = a + cells[at], b + cells[at + 1], c + cells[at + 2], d + cells[at + 3]
-        for at in range(whole, len(cells)):
-            a += cells[at]
-        totals[row] = a + b + c + d
-
-
-@kernel
-def _scale(rows: Rows, factors: Floats, values: Floats) -> None:
-    for row in range(len(factors)):
-        for cell in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
-            values[cell] = rows.values[cell] * factors[row]
-
-
-@kernel
-def _count_terms(terms: Ints, counts: Ints) -> None:
-    for cell in range(len(terms)):
-        counts[np.uint32(terms[cell])] += 1
-
-
-@kernel
-def _sum_terms(terms: Ints, values: Floats, totals: Floats) -> None:
+def _sum_terms(terms: Ints, values: Floats | Ints, totals: Floats | Ints) -> None:
     for cell in range(len(terms)):
         totals[np.uint32(terms[cell])] += values[cell]
 
@@ -197,20 +166,17 @@ def _renumber(rows: Rows, numbers: Ints, kept: Rows) -> None:
 
 
 @kernel
-def _keep_heaviest(rows: Rows, all_bits: Ints, limit: int, padded: Floats, kept: Rows) -> None:
+def _keep_heaviest(rows: Rows, all_bits: Ints, limit: int, kept: Rows) -> None:
     # Bisecting the bits of the least value that is kept takes no branch that depends on a cell.
     for row in range(len(rows.starts) - 1):
-        first = rows.starts[row]
-        length = rows.starts[row + 1] - first
-        copy_bytes(padded, 0, all_bits, first, 4 * length)
-        store(padded, 0, length, splat(np.int32(-1)))
+        first, length = rows.starts[row], rows.starts[row + 1] - rows.starts[row]
         floor, ceiling, above = -1, 0x7F800000, 0
         if length <= limit:
             ceiling, above = -1, length
         while ceiling - floor > 1 and above < limit:
-            middle, count = (floor + ceiling) >> 1, 0
-            for column in range(0, length, WIDTH):
-                count += count_above(load(padded, 0, column), int32(middle))
+            middle, count = int32((floor + ceiling) >> 1), int32(0)
+            for cell in range(np.uint64(first), np.uint64(rows.starts[row + 1])):
+                count = int32(count + (all_bits[cell] > middle))
             floor = middle if count > limit else floor
             ceiling = ceiling if count > limit else middle
             above = above if count > limit else count
@@ -231,13 +197,6 @@ def _transpose(rows: Rows, cursors: Ints, postings: Rows) -> None:
             cursors[rows.terms[cell]] += 1
             postings.terms[index] = row
             postings.values[index] = rows.values[cell]
-
-
-@kernel
-def _count_columns(table: Floats, lengths: Ints) -> None:
-    for term in range(len(table)):
-        for column in range(len(lengths)):
-            lengths[column] += table[term, column] > _RESIDUE
 
 
 @kernel

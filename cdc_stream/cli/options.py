@@ -2,12 +2,13 @@
 
 import argparse
 import difflib
+import functools
 import json
 import os
 import tomllib
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, cast, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
@@ -18,14 +19,14 @@ _REPEATABLE = ("text_field", "keep", "kafka")
 
 
 def group_of(field: FieldInfo) -> str:
-    return str(_extra(field)["group"])
+    return cast(dict[str, str], field.json_schema_extra)["group"]
 
 
 def value_of(field: FieldInfo) -> str:
     """How the option's value is shown; empty for a switch."""
     if get_origin(field.annotation) is Literal:
         return "|".join(get_args(field.annotation))
-    return str(_extra(field)["value"])
+    return cast(dict[str, str], field.json_schema_extra)["value"]
 
 
 def default_of(field: FieldInfo) -> str:
@@ -35,30 +36,26 @@ def default_of(field: FieldInfo) -> str:
 def add_options(parser: argparse.ArgumentParser, wanted: Collection[str]) -> None:
     """`wanted` names groups of settings, or single ones."""
     parser.add_argument("--config", metavar="FILE", help="A TOML file with any of the settings.")
-    groups: dict[str, Any] = {}
+    group = functools.cache(parser.add_argument_group)
     for name, field in Settings.model_fields.items():
         title = group_of(field)
         if title not in wanted and name not in wanted:
             continue
-        if title not in groups:
-            groups[title] = parser.add_argument_group(title)
         default = default_of(field)
         how: dict[str, Any] = {"action": "store_true"}
         if value_of(field):
             action = "append" if name in _REPEATABLE else "store"
             how = {"action": action, "metavar": value_of(field)}
         note = f"{field.description} [{default}]" if default else field.description
-        groups[title].add_argument(flag(name), default=argparse.SUPPRESS, help=note, **how)
+        group(title).add_argument(flag(name), default=argparse.SUPPRESS, help=note, **how)
 
 
 def read_settings(arguments: argparse.Namespace) -> Settings:
     config = arguments.config or os.environ.get("CDC_CONFIG")
-    layers = [_read_config(Path(config)) if config else {}, {}, {}]
-    for name in Settings.model_fields:
-        if variable := os.environ.get(f"CDC_{name.upper()}"):
-            layers[1][name] = variable
-        if hasattr(arguments, name):
-            layers[2][name] = getattr(arguments, name)
+    names = Settings.model_fields
+    variables = {name: text for name in names if (text := os.environ.get(f"CDC_{name.upper()}"))}
+    options = {name: value for name, value in vars(arguments).items() if name in names}
+    layers = [_read_config(Path(config)) if config else {}, variables, options]
     values = {name: value for layer in layers for name, value in layer.items()}
     if isinstance(values.get("topics"), str):
         try:
@@ -83,7 +80,3 @@ def _read_config(path: Path) -> dict[str, Any]:
         hint = f"; did you mean '{close[0]}'?" if close else ""
         raise CdcError(f"--config: '{name}' in {path} is not a setting{hint}")
     return values
-
-
-def _extra(field: FieldInfo) -> dict[str, Any]:
-    return field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}

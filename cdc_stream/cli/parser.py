@@ -17,7 +17,10 @@ _EXAMPLES = """examples:
 
 `cdc-stream COMMAND --help` lists a command's options. Each is also a key in a TOML file
 (--config) and a variable such as CDC_TEXT_FIELD."""
-_FILE_GROUPS = ("input", "output", "clustering", "text", "logging")
+_DEMO_OPTIONS = "clustering http logging out overwrite until_idle"
+_BATCH_OPTIONS = "input output clustering text logging window"
+_RUN_OPTIONS = f"{_BATCH_OPTIONS} state stream kafka http"
+_SERVE_OPTIONS = "state http log_format"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -48,12 +51,12 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
-    def command(name: str, usage: str, about: str, *options: str) -> argparse.ArgumentParser:
+    def command(name: str, usage: str, about: str, options: str = "") -> argparse.ArgumentParser:
         usage = f"cdc-stream {name} {usage} [options]".replace("  ", " ")
         added = commands.add_parser(
             name, help=about, description=about, usage=usage, allow_abbrev=False
         )
-        add_options(added, options)
+        add_options(added, options.split())
         return added
 
     def reader(name: str, usage: str, about: str) -> argparse.ArgumentParser:
@@ -61,27 +64,8 @@ def build_parser() -> argparse.ArgumentParser:
         added.add_argument("--json", action="store_true", help="Print JSON, for programs.")
         return added
 
-    command(
-        "demo",
-        "",
-        "Tag SciPy's docstrings, and show the dashboard.",
-        "clustering",
-        "http",
-        "logging",
-        "out",
-        "overwrite",
-        "until_idle",
-    )
-    run = command(
-        "run",
-        "SOURCE...",
-        "Answer each document as it arrives.",
-        *_FILE_GROUPS,
-        "state",
-        "stream",
-        "kafka",
-        "http",
-    )
+    command("demo", "", "Tag SciPy's docstrings, and show the dashboard.", _DEMO_OPTIONS)
+    run = command("run", "SOURCE...", "Answer each document as it arrives.", _RUN_OPTIONS)
     run.add_argument(
         "sources",
         nargs="*",
@@ -89,9 +73,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="A file (CSV, TSV, JSON, JSON Lines, text, HTML, RSS; gzip too), a folder, -, "
         "kafka://HOST:PORT/TOPIC, or a feed's URL.",
     )
-    batch = command(
-        "batch", "FILE...", "Learn from a whole corpus, then answer.", *_FILE_GROUPS, "window"
-    )
+    batch = command("batch", "FILE...", "Learn from a whole corpus, then answer.", _BATCH_OPTIONS)
     batch.add_argument("sources", nargs="+", metavar="FILE", help="A file, a folder or -.")
     reader("clusters", "", "List the clusters.")
     search = reader("search", "QUERY", "Search the window.")
@@ -109,12 +91,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--pin", action=argparse.BooleanOptionalAction, help="Never merge or retire it."
     )
     command(
-        "serve",
-        "--state STATE",
-        "Serve the dashboard and the API for a state.",
-        "state",
-        "http",
-        "log_format",
+        "serve", "--state STATE", "Serve the dashboard and the API for a state.", _SERVE_OPTIONS
     )
     for name, about in (
         ("export", "Copy a state to a new file."),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cdc_stream.arrays.jit import Ints, helper, int64, mix
-from cdc_stream.arrays.machine import eight_bytes, trailing_zeros
+from cdc_stream.arrays.machine import trailing_zeros
 from cdc_stream.text.characters import DIGIT, LOWER, MARK, UNSPACED, UPPER
 
 PADDING = b"\0" * 24
@@ -116,6 +116,15 @@ def unspaced_end(data: Ints, classes: Ints, at: int) -> int:
     while class_at(data, classes, at) == MARK:
         at = character(data, at)[1]
     return at
+
+
+@helper
+def eight_bytes(data: Ints, at: int) -> np.uint64:
+    """data[at : at + 8] as one number, the first byte lowest. LLVM makes one load of it."""
+    eight = np.uint64(0)
+    for byte in range(8):
+        eight |= np.uint64(data[np.uint64(at) + np.uint64(byte)]) << np.uint64(8 * byte)
+    return eight
 
 
 @helper

@@ -1,12 +1,16 @@
 """What sources hand over and sinks take."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from cdc_stream.arrays.packed import PackedBytes
+from cdc_stream.settings import Settings
 
 EVERYTHING = 2**63 - 1
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,17 @@ class Claims(Protocol):
 
 
 class Source:
+    """Made of its names and the settings, which it checks; then opened, read and closed."""
+
     finished = False
+    finite = False
+    """It has an end, and a read never waits."""
+    uniform = False
+    """All its records have the same fields."""
+    group: str | None = None
+    """The workers that share its records."""
+    dead_letters = ""
+    """The target for its unreadable records, unless the user names one."""
     live = True
     """Time passes for this source. It does not for a file."""
     rewinds = False
@@ -85,6 +99,9 @@ class Source:
     """Why it cannot read just now."""
     failures: Sequence[str] = ()
     """What it has given up on."""
+
+    def open(self, claims: Claims | None, transaction: Any = None) -> None:
+        """Without `claims`, which a live source always has, nothing is resumed."""
 
     def read(self, limit: int, wait: float) -> Reading:
         """Up to about `limit` records, after at most `wait` seconds if there are none."""
@@ -110,18 +127,42 @@ class Source:
         """Release what it holds."""
 
 
-class Sink(Protocol):
-    def send(self, keys: Sequence[str], lines: PackedBytes) -> None: ...
+@dataclass(frozen=True)
+class Target:
+    """What a sink is made of."""
+
+    option: str
+    """The setting that names it: out, events or dead_letters."""
+    name: str
+    settings: Settings
+    uniform: bool = False
+    """All records have the same fields."""
+    shared: dict[Any, Any] = field(default_factory=dict)
+    """Connections that the sinks of one run have in common."""
+
+
+class Sink:
+    """As it is, the sink for what has no target: it keeps nothing, and logs dead letters."""
+
+    mark = ""
+    """The name under which a state remembers that it writes here."""
+    tabular = False
+    """It takes all of a record's fields beside the answer."""
+    transaction: Any = None
+    """With --exactly-once, what the source commits its position in."""
+
+    def open(self, *, resumed: bool, durable: bool) -> None:
+        """The state has its `mark` if it is `resumed`, and outlives the run if it is `durable`."""
+
+    def send(self, keys: Sequence[str], lines: PackedBytes) -> None:
+        """JSON Lines, which is how the outbox holds them: one that is resent is the same bytes."""
+
+    def reject(self, rejected: Sequence[Rejected]) -> None:
+        for item in rejected:
+            _log.warning("%s: %s", item.location, item.reason)
 
     def flush(self) -> None:
         """Returns once all that was sent is safe."""
 
-    def close(self) -> None: ...
-
-
-class DeadLetterSink(Protocol):
-    def reject(self, rejected: Sequence[Rejected]) -> None: ...
-
-    def flush(self) -> None: ...
-
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release what it holds."""

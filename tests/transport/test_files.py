@@ -26,7 +26,8 @@ NOW = 1_800_000_000
 
 def read(path, **options):
     settings, decoded = Settings.of(options), Decoded()
-    source = FileSource([path], settings, None)
+    source = FileSource([str(path)], settings)
+    source.open(None)
     for chunk in source.read(1000, 0).chunks:
         assert Decoder(settings).decode(chunk, (), NOW, decoded) == {}
     return list(zip(decoded.ids, decoded.texts, strict=True))

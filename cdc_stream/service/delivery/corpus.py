@@ -2,28 +2,26 @@
 
 from collections.abc import Sequence
 
-from cdc_stream.errors import CdcError
-from cdc_stream.service.delivery.inputs import Inputs
 from cdc_stream.service.delivery.intake import Intake
-from cdc_stream.service.delivery.outputs import Outputs, writes_csv
+from cdc_stream.service.delivery.outputs import Outputs
 from cdc_stream.service.delivery.reader import read_ahead
 from cdc_stream.service.pipeline.pipeline import UNBOUNDED, Learnt, corpus_pipeline
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
+from cdc_stream.transport.schemes import find_sources
 
 _LARGE_BATCHES = 10**6
 
 
 def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> Replica:
-    if any("://" in name for name in names):
-        raise CdcError("batch reads files, folders and standard input; for a live source use run")
-    inputs = Inputs(names, settings)
-    outputs = Outputs(settings, None, None, uniform=inputs.is_one_table)
-    intake = Intake(settings, None, for_csv=writes_csv(settings))
+    sources = find_sources(names, settings, live=False)
+    outputs = Outputs(settings, None, sources)
+    intake = Intake(settings, None, for_csv=outputs.answers.tabular)
     pipeline, held = corpus_pipeline(settings, status), list[Learnt]()
     engine = pipeline.replica.engine
-    for source in inputs.open(None, False, None):
+    for source in sources:
+        source.open(None)
         status.share_read = source.share_read
         for batch in filter(None, read_ahead(source, intake.prepare, _LARGE_BATCHES, UNBOUNDED)):
             outputs.dead_letters.reject(batch.rejected)

@@ -1,9 +1,9 @@
 """Taking batches from the sources: a backlog ahead of time, a quiet feed as it comes."""
 
-import queue
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from cdc_stream.engine import Engine
@@ -12,44 +12,35 @@ from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.pipeline.schedule import SCHEDULE
 from cdc_stream.service.status import Status
 from cdc_stream.transport.records import Reading, Source
-from cdc_stream.transport.sources.submissions import Submissions
 
 IDLE_SECONDS = 0.2
 SHARED_IDLE_SECONDS = 0.005
 """With several live sources, how long one may keep the others waiting."""
-BATCHES_AHEAD = 2
+BATCHES_AHEAD = 3
 
 Prepare = Callable[[Reading], Batch]
 
 
 def read_ahead(source: Source, prepare: Prepare, seen: int, window: int) -> Iterator[Batch | None]:
     """A file's batches, read and prepared on another thread. None marks a wait."""
-    ready: queue.Queue[Batch | Exception | None] = queue.Queue(BATCHES_AHEAD)
 
-    def pump(seen: int) -> None:
-        try:
-            while not source.finished:
-                reading = source.read(SCHEDULE.batch_size(seen, window), 0)
-                if reading.chunks:
-                    batch = prepare(reading)
-                    seen += len(batch.documents.ids)
-                    ready.put(batch)
-            ready.put(None)
-        except Exception as error:
-            ready.put(error)
+    def next_batch() -> Batch | None:
+        nonlocal seen
+        while not source.finished:
+            if (reading := source.read(SCHEDULE.batch_size(seen, window), IDLE_SECONDS)).chunks:
+                batch = prepare(reading)
+                seen += len(batch.documents.ids)
+                return batch
+        return None
 
-    threading.Thread(target=pump, args=(seen,), name="reader", daemon=True).start()
-    while True:
-        try:
-            item = ready.get(timeout=IDLE_SECONDS)
-        except queue.Empty:
+    reader = ThreadPoolExecutor(1, "reader")
+    ahead = deque(reader.submit(next_batch) for _ in range(BATCHES_AHEAD))
+    while ahead:
+        if not futures.wait([ahead[0]], IDLE_SECONDS).done:
             yield None
-            continue
-        if item is None:
-            return
-        if isinstance(item, Exception):
-            raise item
-        yield item
+        elif batch := ahead.popleft().result():
+            ahead.append(reader.submit(next_batch))
+            yield batch
 
 
 def read_live(
@@ -60,34 +51,41 @@ def read_live(
     In a backlog that can be read again, a batch is prepared while the one before it is answered.
     It is dropped if its source is rewound meanwhile, as it will then be read again.
     """
-    busy = False
     ahead: dict[Source, tuple[int, Future[Batch]]] = {}
+
+    def turn(source: Source, wait: float) -> Generator[tuple[Source, Batch | None], None, bool]:
+        held, earlier = ahead.pop(source, (0, None))
+        reading = _read(source, replica.engine, held, 0 if earlier else wait)
+        earlier = None if reading.rewound else earlier
+        status.report("source", next((s.problem for s in sources if s.problem), None))
+        status.tombstones = sum(other.tombstones for other in sources)
+        status.lag = status.lag if source.lag is None else source.lag
+        if (
+            reading.chunks
+            and reading.backlog
+            and source.rewinds
+            and replica.engine.model is not None
+        ):
+            ahead[source] = reading.size, reader.submit(prepare, reading)
+        if earlier:
+            yield source, earlier.result()
+        if not (source in ahead or (earlier and source.is_rewinding)):
+            yield source, prepare(reading) if reading.chunks else None
+        return bool(reading.chunks)
+
+    busy = False
     with ThreadPoolExecutor(1, "reader") as reader:
         while unfinished := [source for source in sources if not source.finished]:
             wait = IDLE_SECONDS if len(unfinished) == 1 else 0 if busy else SHARED_IDLE_SECONDS
             busy = False
             for source in unfinished:
-                held, earlier = ahead.pop(source, (0, None))
-                reading = _read(source, replica.engine, held, 0 if earlier else wait)
-                earlier = None if reading.rewound else earlier
-                status.report("source", next((s.problem for s in sources if s.problem), None))
-                status.tombstones = sum(other.tombstones for other in sources)
-                if source.lag is not None:
-                    status.lag = source.lag
-                busy = busy or bool(reading.chunks)
-                can_wait = reading.backlog and source.rewinds and replica.engine.model is not None
-                if reading.chunks and can_wait:
-                    ahead[source] = reading.size, reader.submit(prepare, reading)
-                if earlier:
-                    yield source, earlier.result()
-                if not (source in ahead or (earlier and source.is_rewinding)):
-                    yield source, prepare(reading) if reading.chunks else None
+                busy |= yield from turn(source, wait)
 
 
 def _read(source: Source, engine: Engine, held: int, wait: float) -> Reading:
     limit = SCHEDULE.batch_size(engine.seen + held, engine.window.max_documents)
     reading = source.read(limit, wait)
-    if engine.model is not None or isinstance(source, Submissions):
+    if engine.model is not None or any(chunk.reply for chunk in reading.chunks):
         return reading
     # Documents wait for the first model: in a backlog until there are enough, else briefly.
     deadline = time.monotonic() + SCHEDULE.first_model_seconds

@@ -4,47 +4,40 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Self
 
-from cdc_stream.service.delivery.inputs import Inputs
 from cdc_stream.service.delivery.intake import Intake
 from cdc_stream.service.delivery.outbox import Outbox
-from cdc_stream.service.delivery.outputs import Outputs, writes_csv
+from cdc_stream.service.delivery.outputs import Outputs
 from cdc_stream.service.delivery.worker import Worker
 from cdc_stream.service.pipeline.pipeline import stored_pipeline
 from cdc_stream.service.pipeline.precompile import precompile
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
 from cdc_stream.store.store import MEMORY, open_backend
-from cdc_stream.transport.records import Source
-from cdc_stream.transport.sources.files import FileSource
+from cdc_stream.transport.schemes import find_sources
 from cdc_stream.transport.sources.submissions import Submissions
 
 
 class Runner:
     def __init__(self, names: Sequence[str], settings: Settings, status: Status) -> None:
-        inputs = Inputs(names, settings)
+        self.sources = find_sources(names, settings)
+        group = next((source.group for source in self.sources if source.group), None)
         location = settings.state.get_secret_value() if settings.state else MEMORY
         with ExitStack() as stack:
             backend = open_backend(location, settings.namespace, create=True)
             stack.callback(backend.close)
             self.pipeline = stored_pipeline(
-                backend,
-                settings,
-                status,
-                with_texts=settings.http is not None,
-                waits=True,
-                group=settings.group if inputs.kafka else None,
+                backend, settings, status, with_texts=bool(settings.http), waits=True, group=group
             )
             stack.callback(self.pipeline.close)
-            store = self.pipeline.replica.direct_store
-            self._outputs = Outputs(settings, store, inputs.kafka, uniform=inputs.is_one_table)
-            outbox = Outbox(self.pipeline.replica.store)
-            self.sources = inputs.open(outbox, backend.durable, self._outputs.transaction)
+            self._outputs = Outputs(settings, self.pipeline.replica.direct_store, self.sources)
+            outbox, answers = Outbox(self.pipeline.replica.store), self._outputs.answers
             for source in self.sources:
+                source.open(outbox if backend.durable or source.live else None, answers.transaction)
                 stack.callback(source.close)
-            if inputs.kafka or settings.http:  # a consumer joins its group only at its first read
+            if group or settings.http:  # a consumer joins its group only at its first read
                 precompile(searching=settings.http is not None)
             self._opened = stack.pop_all()
-        intake = Intake(settings, outbox, for_csv=writes_csv(settings))
+        intake = Intake(settings, outbox, for_csv=answers.tabular)
         self._worker = Worker(self.pipeline, intake, self._outputs, outbox)
         self._is_read_later = backend.durable or settings.http is not None
         self.submissions = Submissions()
@@ -53,15 +46,14 @@ class Runner:
 
     def run(self) -> None:
         """Answer what the sources bring, until they end."""
-        endless = not all(isinstance(source, FileSource) for source in self.sources)
+        endless = not all(source.finite for source in self.sources)
         self._worker.run(self.sources + [self.submissions] * (self.ingests and endless))
         if self._is_read_later and not self.pipeline.status.stopping.is_set():
             self._worker.settle()
 
     def serve(self) -> None:
         """Answer what is sent over HTTP, until told to stop."""
-        sources: list[Source] = [self.submissions]
-        self._worker.run(sources)
+        self._worker.run([self.submissions])
 
     def __enter__(self) -> Self:
         return self

@@ -17,7 +17,6 @@ from cdc_stream.service.pipeline.pipeline import Answers, Pipeline
 from cdc_stream.service.pipeline.schedule import Pace
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.transport.records import Reading, Source
-from cdc_stream.transport.sources.files import FileSource
 
 IDLE_SYNC_SECONDS = 0.1
 
@@ -37,7 +36,7 @@ class Worker:
         replica, status = self._pipeline.replica, self._status
         status.ready = True
         for source in sources:
-            if isinstance(source, FileSource):
+            if source.finite:
                 status.share_read = source.share_read
                 seen, window = replica.engine.seen, replica.manifest.window
                 for batch in read_ahead(source, self._prepare, seen, window):

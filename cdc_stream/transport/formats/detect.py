@@ -4,9 +4,10 @@ import codecs
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TextIO
 
 from isal import igzip, isal_zlib
 
@@ -16,16 +17,10 @@ from cdc_stream.transport.formats.blocks import Block
 from cdc_stream.transport.formats.feed import MAX_FEED_BYTES, read_feed
 from cdc_stream.transport.formats.lines import read_lines
 from cdc_stream.transport.formats.table import read_table
-from cdc_stream.transport.formats.values import NOT_UTF8, json_values, text_values
+from cdc_stream.transport.formats.values import NOT_UTF8, Record, json_values, text_values
 from cdc_stream.transport.formats.whole import read_document, read_json
 
 BUFFER_BYTES = 1 << 18
-BY_SUFFIX = {
-    ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".tsv": "tsv", ".tab": "tsv",
-    ".txt": "text", ".text": "text", ".md": "text", ".html": "html", ".htm": "html",
-    ".xhtml": "html", ".rss": "feed", ".atom": "feed", ".rdf": "feed", ".xml": "feed",
-    ".json": "json",
-}  # fmt: skip
 _BINARY = {
     b"PK\x03\x04": "a ZIP or Office file: unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Office file: save the sheet as CSV",
@@ -34,6 +29,44 @@ _BINARY = {
     b"SQLite format": "a database; a state is named with --state",
 }
 _FEED_START = re.compile(r"<(rss|feed|rdf:RDF)[\s>]")
+
+
+@dataclass(frozen=True)
+class Opened:
+    """What a format's reader is given."""
+
+    stream: io.BufferedReader[Any]
+    name: str
+    settings: Settings
+    encoding: str
+    document: str | None
+
+    def lines(self, values_of: Callable[[list[bytes]], list[Any]]) -> Iterator[Block]:
+        return read_lines(self.stream, self.encoding, self.settings.max_record_bytes, values_of)
+
+    def text(self, newline: str | None = None) -> TextIO:
+        return io.TextIOWrapper(self.stream, self.encoding, "surrogateescape", newline)
+
+
+def _whole(file: Opened) -> Iterator[Record]:
+    name = file.document or PurePath(file.name).name
+    return read_document(file.text(), file.settings.max_record_bytes, name)
+
+
+FORMATS: dict[str, tuple[str, Callable[[Opened], Iterator[Block | Record]]]] = {
+    "jsonl": (".jsonl .ndjson", lambda f: f.lines(json_values)),
+    "csv": (".csv", lambda f: read_table(f.text(""), f.settings, f.name, tabs=False)),
+    "tsv": (".tsv .tab", lambda f: read_table(f.text(""), f.settings, f.name, tabs=True)),
+    "text": (".txt .text .md", lambda f: _whole(f) if f.document else f.lines(text_values)),
+    "html": (".html .htm .xhtml", _whole),
+    "feed": (
+        ".rss .atom .rdf .xml",
+        lambda f: read_feed(f.stream.read(MAX_FEED_BYTES + 1), f.name),
+    ),
+    "json": (".json", lambda f: read_json(f.text(), f.settings.max_record_bytes, f.name)),
+}
+"""Each format's suffixes and its reader."""
+BY_SUFFIX = {suffix: name for name, (own, _) in FORMATS.items() for suffix in own.split()}
 
 
 def suffix_of(name: str) -> str:
@@ -68,20 +101,11 @@ def _read(
     except LookupError:
         raise CdcError(f"--encoding: '{settings.encoding}' is not known") from None
     kind = settings.format if settings.format != "auto" else _kind(suffix_of(name), opening)
-    if kind == "feed":
-        return map(Block.of, read_feed(stream.read(MAX_FEED_BYTES + 1), name))
-    if opening[:200].count("\0") > 3 or (start.startswith((b"\xff\xfe", b"\xfe\xff")) and is_utf8):
+    is_wide = opening[:200].count("\0") > 3 or (start[:2] in (b"\xff\xfe", b"\xfe\xff") and is_utf8)
+    if is_wide and kind != "feed":  # which declares its own encoding
         raise CdcError(f"{name}: {NOT_UTF8}")
-    limit = settings.max_record_bytes
-    if kind == "jsonl" or (kind == "text" and not document):
-        return read_lines(stream, encoding, limit, json_values if kind == "jsonl" else text_values)
-    is_table = kind in ("csv", "tsv")
-    text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="" if is_table else None)
-    if is_table:
-        return map(Block.of, read_table(text, settings, name, tabs=kind == "tsv"))
-    if kind == "json":
-        return map(Block.of, read_json(text, limit, name))
-    return map(Block.of, read_document(text, limit, document or PurePath(name).name))
+    read = FORMATS[kind][1](Opened(stream, name, settings, encoding, document))
+    return (item if isinstance(item, Block) else Block.of(item) for item in read)
 
 
 def _kind(suffix: str, opening: str) -> str:

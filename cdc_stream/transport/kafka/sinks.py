@@ -7,16 +7,35 @@ from itertools import repeat
 from pydantic_core import from_json, to_json
 
 from cdc_stream.arrays.packed import PackedBytes
+from cdc_stream.errors import CdcError
 from cdc_stream.messages import Assignment
+from cdc_stream.settings import flag
+from cdc_stream.transport.kafka.connection import Address, Connection
 from cdc_stream.transport.kafka.producer import Outgoing, Producer
-from cdc_stream.transport.records import Rejected
+from cdc_stream.transport.records import Rejected, Sink, Target
 
 DEAD_LETTER_SUFFIX = ".dead-letters"
 
 _log = logging.getLogger(__name__)
 
 
-class KafkaSink:
+def topic_sink(target: Target) -> Sink:
+    settings, address = target.settings, Address.parse(target.name)
+    is_default = target.option == "dead_letters" and not settings.dead_letters
+    is_csv = target.option == "out" and settings.out_format == "csv"
+    if is_csv or (len(address.topics) > 1 and not is_default):
+        raise CdcError(f"{flag(target.option)}: Kafka takes JSON, in one topic")
+    connection = Connection(address.brokers, settings)
+    connection.require(address.topics, "WRITE", create=True)
+    transactional = settings.exactly_once and target.option != "events"
+    if (key := (address.brokers, transactional)) not in target.shared:
+        target.shared[key] = Producer(connection, settings.stuck_seconds if transactional else None)
+    sink = KafkaSink(target.shared[key], None if is_default else address.topics[0])
+    sink.transaction = target.shared[key] if transactional else None
+    return sink
+
+
+class KafkaSink(Sink):
     def __init__(self, producer: Producer, topic: str | None) -> None:
         """With no topic, each dead letter goes to that of the topic that it came from."""
         self._producer, self._topic = producer, topic
@@ -32,7 +51,7 @@ class KafkaSink:
         for item in rejected:
             original = item.original
             if original is None and self._topic is None:
-                _log.warning("%s: %s", item.location, item.reason)
+                super().reject([item])
                 continue
             context = {"stage": "VALUE_CONVERTER", "exception.message": item.reason}
             key, headers = None, []

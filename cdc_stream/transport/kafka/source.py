@@ -9,8 +9,9 @@ from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, e
 
 from cdc_stream.errors import CdcError, DeposedError, UnavailableError
 from cdc_stream.settings import Settings
-from cdc_stream.transport.kafka.connection import Connection
+from cdc_stream.transport.kafka.connection import Address, Connection
 from cdc_stream.transport.kafka.producer import Producer
+from cdc_stream.transport.kafka.sinks import DEAD_LETTER_SUFFIX
 from cdc_stream.transport.kafka.values import record_value
 from cdc_stream.transport.records import Chunk, Claims, Reading, Source
 
@@ -47,17 +48,26 @@ class _Listener(ConsumerRebalanceListener):  # type: ignore[misc]
 class KafkaSource(Source):
     rewinds = True
 
-    def __init__(
-        self,
-        connection: Connection,
-        topics: Sequence[str],
-        settings: Settings,
-        claims: Claims,
-        transaction: Producer | None,
-    ) -> None:
+    def __init__(self, urls: Sequence[str], settings: Settings) -> None:
+        addresses = list(map(Address.parse, urls))
+        brokers = addresses[0].brokers
+        if any(address.brokers != brokers for address in addresses):
+            raise CdcError("all Kafka sources must name the same brokers")
+        self._topics = topics = list({t: None for address in addresses for t in address.topics})
+        for target in (settings.out, settings.events or "", settings.dead_letters or ""):
+            is_here = target.startswith(f"kafka://{brokers}/")
+            if is_here and (topic := Address.parse(target).topics[0]) in topics:
+                raise CdcError(f"topic '{topic}' is both an input and an output")
+        self._connection, self._settings = Connection(brokers, settings), settings
+        self._connection.require(topics, "READ", create=False)
+        self.group = settings.group
+        self.dead_letters = f"kafka://{brokers}/{','.join(t + DEAD_LETTER_SUFFIX for t in topics)}"
+
+    def open(self, claims: Claims | None, transaction: Producer | None = None) -> None:
         """With a `transaction`, offsets are committed in it, together with the answers."""
-        self._connection, self._settings, self._claims = connection, settings, claims
-        self._transaction = transaction
+        assert claims
+        connection, settings, topics = self._connection, self._settings, self._topics
+        self._claims, self._transaction = claims, transaction
         if transaction and connection.options.get("isolation_level") == "read_uncommitted":
             # The client would then also resume from offsets that a transaction is about to move.
             raise CdcError("--exactly-once needs --kafka isolation_level=read_committed")

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import logging
 import mmap
 import os
 import re
@@ -16,38 +15,68 @@ from pydantic_core import from_json, to_json
 from cdc_stream.arrays.packed import PackedBytes
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Assignment, DeadLetter
+from cdc_stream.settings import Settings, flag
 from cdc_stream.transport.decoding.decoder import INPUT
-from cdc_stream.transport.records import Rejected
+from cdc_stream.transport.records import Rejected, Sink, Target
 
-_log = logging.getLogger(__name__)
-
+_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".parquet", ".gz", ".zip")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?%?", re.IGNORECASE)
 _OVERFLOW = "other_fields"
 
 
-class LineSink:
+def output_paths(settings: Settings) -> set[Path]:
+    names = (settings.out, settings.events, settings.dead_letters)
+    paths = [Path(name).resolve() for name in names if name and name != "-" and "://" not in name]
+    regular = [path for path in paths if path.is_file() or not path.exists()]
+    if len(set(regular)) < len(regular):
+        raise CdcError("--out, --events and --dead-letters each need a file of their own")
+    return set(paths)
+
+
+def file_sink(target: Target) -> Sink:
+    kind = target.settings.out_format
+    is_csv = kind == "csv" or (kind == "auto" and target.name.lower().endswith(".csv"))
+    return CsvSink(target) if is_csv and target.option == "out" else LineSink(target)
+
+
+class LineSink(Sink):
     """JSON Lines. The file opens at the first write, so a run that fails at once leaves none."""
 
-    def __init__(self, path: Path | None, *, append: bool = False, sync: bool = False) -> None:
-        self.path, self._append, self._sync = path, append, sync
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self.path = None if target.name == "-" else Path(target.name)
+        self.mark = f"out:{self.path.resolve()}" if self.path else ""
         self._stream: BinaryIO | None = None
-        self._unsynced = False
+        self._append = self._sync = self._unsynced = False
+        output_paths(target.settings)
+
+    def open(self, *, resumed: bool, durable: bool) -> None:
+        self._append, self._sync = resumed, durable
+        path, option, settings = self.path, flag(self._target.option), self._target.settings
+        if path is None:
+            return
+        if path.is_dir() or not path.parent.is_dir():
+            problem = "it is a folder" if path.is_dir() else "its folder does not exist"
+            raise CdcError(f"{option}: cannot write {path}: {problem}")
+        if path.suffix.lower() in _NOT_WRITTEN and settings.out_format == "auto":
+            raise CdcError(f"{option}: cannot write {path.suffix}: name it .csv or .jsonl")
+        # Replacing a file that the state resumes would lose the answers that it holds.
+        if not resumed and path.is_file() and path.stat().st_size:
+            if not settings.overwrite:
+                raise CdcError(f"{option}: {path} exists; replace it with --overwrite")
+            if durable:
+                path.write_bytes(b"")  # the state is about to take it as its own
 
     def send(self, keys: Sequence[str], lines: PackedBytes) -> None:
         if lines.size:
             self._write(lines.data.data)
 
     def reject(self, rejected: Sequence[Rejected]) -> None:
-        letters = [
-            DeadLetter(
-                place=item.location,
-                error=item.reason,
-                record=item.raw.decode(errors="backslashreplace"),
-            )
-            for item in rejected
-        ]
-        self.send((), PackedBytes.of_texts([letter.model_dump_json() for letter in letters]))
+        for item in rejected:
+            record = item.raw.decode(errors="backslashreplace")
+            letter = DeadLetter(place=item.location, error=item.reason, record=record)
+            self._write(f"{letter.model_dump_json()}\n".encode())
 
     def flush(self) -> None:
         if self._stream and self._sync and self._unsynced and self.path and self.path.is_file():
@@ -90,10 +119,12 @@ class CsvSink(LineSink):
     """The input's columns as they were, then the answer's. An answer's column whose name is
     taken gets the prefix `cdc_`."""
 
-    def __init__(self, path: Path | None, *, append: bool, sync: bool, uniform: bool) -> None:
-        """Unless the records are `uniform`, a last column takes fields that turn up later."""
-        super().__init__(path, append=append, sync=sync)
-        self._uniform = uniform
+    tabular = True
+
+    def __init__(self, target: Target) -> None:
+        """Unless the records are uniform, a last column takes fields that turn up later."""
+        super().__init__(target)
+        self._uniform = target.uniform
         self._header: list[str] | None = None
         self._inputs: list[str] = []
         self._answers: list[str] = []
@@ -159,17 +190,3 @@ def _cell(value: object) -> object:
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
     return to_json(value).decode() if isinstance(value, dict | list | bool) else value
-
-
-class LoggedDeadLetters:
-    """The default for files: the record is still in its file, so a line of log names the place."""
-
-    def reject(self, rejected: Sequence[Rejected]) -> None:
-        for item in rejected:
-            _log.warning("%s: %s", item.location, item.reason)
-
-    def flush(self) -> None:
-        """Logs are written at once."""
-
-    def close(self) -> None:
-        """There is nothing to release."""

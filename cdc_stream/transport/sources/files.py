@@ -3,7 +3,8 @@ its records so far: a match resumes there, and a mismatch is a new source."""
 
 import contextlib
 import io
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from xxhash import xxh3_64
@@ -14,47 +15,50 @@ from cdc_stream.transport.formats.blocks import Block, Waiting
 from cdc_stream.transport.formats.detect import BUFFER_BYTES, BY_SUFFIX, read_blocks, suffix_of
 from cdc_stream.transport.formats.feed import FEED_FIELDS, FeedEntry
 from cdc_stream.transport.records import Chunk, Claims, Reading, Source
+from cdc_stream.transport.sinks.files import output_paths
 
 MAX_BATCH_BYTES = 6_000_000
 
 
-def to_chunk(name: str, block: Block, first: int, **details: object) -> Chunk:
+def to_chunk(name: str, block: Block, first: int, partition: str | None) -> Chunk:
     lines, raws, values = block
     unit = "item" if suffix_of(name) == ".json" or isinstance(raws[0], FeedEntry) else "line"
     return Chunk(
+        partition=partition,
         offsets=range(first, first + len(raws)),
         raws=raws,
         values=values,
         location=lambda index: f"{name}, {unit} {lines[index]}",
         through=first + len(raws) - 1,
         keeps=FEED_FIELDS if isinstance(raws[0], FeedEntry) else (),
-        **details,  # type: ignore[arg-type]
     )
 
 
 class _File:
+    _count: int
+
     def __init__(
         self, path: Path, document: str | None, settings: Settings, claims: Claims | None
     ) -> None:
         self._path, self._document, self._settings = path, document, settings
         self._partition = f"file:{path.resolve()}" if claims and path.is_file() else None
         self._stream: io.BufferedReader[io.FileIO] | None = None
-        self._count, self._hash = 0, xxh3_64()
-        self._blocks, self._waiting = self._open(), Waiting()
+        self._start()
         if claims and self._partition:
             claims.claim([self._partition])
             if position := claims.position(self._partition):
                 count = int(position.split()[0])
-                while (
-                    self._count < count
-                    and self.read(min(4096, count - self._count), MAX_BATCH_BYTES)[0]
-                ):
+                while (left := count - self._count) and self.read(min(4096, left))[0]:
                     pass
                 if self._position() != position:
                     self._start()
             claims.settle(self._partition, self._count - 1)
 
-    def read(self, limit: int, room: int) -> tuple[Chunk | None, int]:
+    def _start(self) -> None:
+        self._blocks, self._waiting = self._open(), Waiting()
+        self._count, self._hash = 0, xxh3_64()
+
+    def read(self, limit: int, room: int = MAX_BATCH_BYTES) -> tuple[Chunk | None, int]:
         while not self._waiting.fill(limit, room) and (more := next(self._blocks, None)):
             self._waiting.add(more)
         block, room = self._waiting.take(limit, room)
@@ -65,12 +69,8 @@ class _File:
         if self._partition:
             self._hash.update(b"\n".join([*block.raws, b""]))
             position = self._position()
-        details = {
-            "partition": self._partition,
-            "position": position,
-            "id_prefix": self._document or "",
-        }
-        return to_chunk(str(self._path), block, first, **details), room
+        chunk = to_chunk(str(self._path), block, first, self._partition)
+        return replace(chunk, position=position, id_prefix=self._document or ""), room
 
     def share_read(self) -> float:
         with contextlib.suppress(OSError, ValueError, ZeroDivisionError):  # a pipe, or closed
@@ -81,45 +81,35 @@ class _File:
     def _position(self) -> bytes:
         return f"{self._count} {self._hash.hexdigest()}".encode()
 
-    def _start(self) -> None:
-        self._blocks, self._waiting = self._open(), Waiting()
-        self._count, self._hash = 0, xxh3_64()
-
     def _open(self) -> Generator[Block]:
+        name = str(self._path)
         try:
-            try:
-                stream = io.BufferedReader(io.FileIO(self._path), BUFFER_BYTES)
-            except OSError as error:
-                raise CdcError(f"cannot read {self._path}: {error.strerror}") from None
-            self._stream = stream
-            with stream:
-                yield from read_blocks(
-                    stream, str(self._path), self._settings, document=self._document
-                )
-        except CdcError as error:
+            with io.BufferedReader(io.FileIO(name), BUFFER_BYTES) as self._stream:
+                yield from read_blocks(self._stream, name, self._settings, document=self._document)
+        except (CdcError, OSError) as error:
+            reason = (
+                f"cannot read {name}: {error.strerror}" if isinstance(error, OSError) else error
+            )
             if self._document is None:
-                raise
+                raise CdcError(reason) from None
             # One bad file does not stop its folder.
-            yield Block([1], [b""], [BadRecordError(str(error))])
+            yield Block([1], [b""], [BadRecordError(str(reason))])
 
 
 class FileSource(Source):
-    live = False
+    live, finite = False, True
 
-    def __init__(
-        self,
-        paths: Iterable[Path],
-        settings: Settings,
-        claims: Claims | None,
-        outputs: Iterable[Path] = (),
-    ) -> None:
-        """Without `claims` nothing is resumed. `outputs` are passed over inside a folder."""
-        self.files = [
-            file for path in paths for file in _list(path, {out.resolve() for out in outputs})
-        ]
-        self._waiting = (_File(path, document, settings, claims) for path, document in self.files)
+    def __init__(self, names: Sequence[str], settings: Settings) -> None:
+        """Inside a folder, the outputs are passed over."""
+        self._settings, outputs = settings, output_paths(settings)
+        self.files = [file for name in names for file in _list(Path(name), outputs)]
+        is_table = suffix_of(names[0]) in (".csv", ".tsv") or settings.format in ("csv", "tsv")
+        self.uniform = is_table and len(names) == 1
         self._file: _File | None = None
         self._files_read = 0
+
+    def open(self, claims: Claims | None, transaction: object = None) -> None:
+        self._claims = claims
 
     def share_read(self) -> float:
         file = self._file
@@ -128,17 +118,14 @@ class FileSource(Source):
     def read(self, limit: int, wait: float) -> Reading:
         reading, room = Reading(backlog=True), MAX_BATCH_BYTES
         while limit > 0 and room > 0 and not self.finished:
-            self._file = self._file or next(self._waiting, None)
-            if self._file is None:
-                self.finished = True
-                break
-            chunk, room = self._file.read(limit, room)
-            if chunk is None:
-                self._file = None
-                self._files_read += 1
-            else:
+            file = self._file or _File(*self.files[self._files_read], self._settings, self._claims)
+            chunk, room = file.read(limit, room)
+            if chunk:
                 reading.chunks.append(chunk)
-                limit -= len(chunk.raws)
+                self._file, limit = file, limit - len(chunk.raws)
+            else:
+                self._file, self._files_read = None, self._files_read + 1
+                self.finished = self._files_read == len(self.files)
         return reading
 
 

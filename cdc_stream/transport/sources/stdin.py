@@ -3,11 +3,12 @@
 import queue
 import threading
 import time
+from collections.abc import Sequence
 
 from cdc_stream.settings import Settings
 from cdc_stream.transport.formats.blocks import Block, Waiting
 from cdc_stream.transport.formats.detect import BUFFER_BYTES, read_blocks
-from cdc_stream.transport.records import Reading, Source
+from cdc_stream.transport.records import Claims, Reading, Source
 from cdc_stream.transport.sources.files import MAX_BATCH_BYTES, to_chunk
 
 NAME = "standard input"
@@ -21,26 +22,27 @@ class StdinSource(Source):
     live = False
     """Until the first time that it keeps the worker waiting."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, names: Sequence[str], settings: Settings) -> None:
+        self._settings, self.uniform = settings, settings.format in ("csv", "tsv")
         self._queue: queue.SimpleQueue[Block | Exception | None] = queue.SimpleQueue()
         self._waiting = Waiting()
         self._has_ended = False
         self._count = self._bytes_read = self._bytes_taken = 0
-        threading.Thread(target=self._pump, args=(settings,), daemon=True).start()
+
+    def open(self, claims: Claims | None, transaction: object = None) -> None:
+        threading.Thread(target=self._pump, daemon=True).start()
 
     def read(self, limit: int, wait: float) -> Reading:
-        waiting, deadline = self._waiting, None
+        waiting, deadline = self._waiting, 0.0
         while not (waiting.fill(limit, MAX_BATCH_BYTES) or self._has_ended):
-            try:
-                item = self._queue.get_nowait()
-            except queue.Empty:
+            if self._queue.empty():
                 deadline = deadline or time.monotonic() + (FILL_SECONDS if waiting else wait)
-                patience = min(deadline - time.monotonic(), PAUSE_SECONDS if waiting else wait)
-                try:
-                    item = self._queue.get(timeout=max(patience, 0))
-                except queue.Empty:
-                    self.live = self.live or bool(waiting)
-                    break
+            patience = min(deadline - time.monotonic(), PAUSE_SECONDS if waiting else wait)
+            try:
+                item = self._queue.get(timeout=max(patience, 0))
+            except queue.Empty:
+                self.live = self.live or bool(waiting)
+                break
             if isinstance(item, Exception):
                 if not waiting:
                     raise item
@@ -58,10 +60,10 @@ class StdinSource(Source):
         chunks = [to_chunk(NAME, block, first, partition=None)] if block.raws else []
         return Reading(chunks, backlog=is_full or (not self.live and self.finished))
 
-    def _pump(self, settings: Settings) -> None:
+    def _pump(self) -> None:
         try:
             with open(0, "rb", BUFFER_BYTES, closefd=False) as stream:
-                for block in read_blocks(stream, NAME, settings):  # type: ignore[arg-type]
+                for block in read_blocks(stream, NAME, self._settings):  # type: ignore[arg-type]
                     self._queue.put(block)
                     self._bytes_read += block.size
                     while (

@@ -1,5 +1,6 @@
 """Records that another thread hands in and waits for, such as the body of an HTTP request."""
 
+import contextlib
 import queue
 import secrets
 from collections.abc import Sequence
@@ -24,9 +25,25 @@ def chunk_of(values: Sequence[Any], id_prefix: str = "") -> Chunk:
     )
 
 
-class Submissions(Source):
+class QueuedSource(Source):
+    """Chunks that other threads put in a queue. None ends them."""
+
+    def __init__(self, limit: int = 0) -> None:
+        self._queue: queue.Queue[Chunk | None] = queue.Queue(limit)
+
+    def read(self, limit: int, wait: float) -> Reading:
+        reading = Reading()
+        with contextlib.suppress(queue.Empty):
+            while reading.size < limit and not self.finished:
+                chunk = self._queue.get(timeout=0 if reading.chunks else wait)
+                reading.chunks += [chunk] if chunk else []
+                self.finished = chunk is None
+        return reading
+
+
+class Submissions(QueuedSource):
     def __init__(self) -> None:
-        self._queue: queue.Queue[Chunk] = queue.Queue(MAX_WAITING)
+        super().__init__(MAX_WAITING)
 
     def submit(self, values: Sequence[Any]) -> Future[list[bytes | str]]:
         """Resolves, once they are committed, to each record's answer or the reason for none."""
@@ -40,12 +57,3 @@ class Submissions(Source):
                 "too many documents are waiting: send them again later"
             ) from None
         return answers
-
-    def read(self, limit: int, wait: float) -> Reading:
-        reading = Reading()
-        while reading.size < limit:
-            try:
-                reading.chunks.append(self._queue.get(timeout=0 if reading.chunks else wait))
-            except queue.Empty:
-                break
-        return reading

@@ -69,7 +69,8 @@ def test_partitions_that_are_added_are_read(line, kafka):
 def test_a_late_reply_about_offsets_is_not_taken_for_the_present(line, kafka):
     line.put(feed(30))
     settings = Settings.of({"group": line.group, "until_idle": True})
-    source = KafkaSource(Connection(kafka.address, settings), [line.source], settings, Mock(), None)
+    source = KafkaSource([kafka.url(line.source)], settings)
+    source.open(Mock())
     chunks = wait_for(lambda: source.read(100, 0.1).chunks, "records")
     with kafka.paused(), pytest.raises(KafkaTimeoutError):
         source._consumer.committed(next(iter(source._consumer.assignment())), timeout_ms=100)
@@ -89,8 +90,9 @@ def test_a_worker_that_has_left_the_group_cannot_commit_its_transaction(line, ka
     connection = Connection(kafka.address, settings)
     with (
         closing(Producer(connection, stuck_seconds=60)) as transaction,
-        closing(KafkaSource(connection, [line.source], settings, Mock(), transaction)) as source,
+        closing(KafkaSource([kafka.url(line.source)], settings)) as source,
     ):
+        source.open(Mock(), transaction)
         chunks = wait_for(lambda: source.read(100, 0.1).chunks, "records")
         transaction.send([(line.out, b"a", b"{}", None)])
         transaction.flush()
