@@ -9,8 +9,7 @@ import functools
 import numpy as np
 from pydantic_core import to_json
 
-from cdc_stream.arrays.jit import Ints
-from cdc_stream.arrays.packed import PackedBytes
+from cdc_stream.arrays import Ints, PackedBytes
 from cdc_stream.entry import STATUSES, Arrivals, Assignments
 from cdc_stream.stories.table import story_ids
 

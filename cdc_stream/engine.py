@@ -8,9 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Flags, Floats, Ints
-from cdc_stream.arrays.numbering import hashes_of
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Flags, Floats, Ints, Rows, hashes_of
 from cdc_stream.clustering import bursts
 from cdc_stream.clustering.method import method_named
 from cdc_stream.clustering.model import Model
@@ -208,14 +206,8 @@ class Engine:
         shares = counts.rows.normalized().term_sums(len(terms))
         if not shares.any():
             raise CdcError(f"topic '{topic.name}' has only stop words or numbers: give it others")
-        return Seed(
-            topic.name,
-            [
-                Keyword(term=term, word=form, probability=share / float(shares.sum()))
-                for term, form, share in zip(terms, forms, shares.tolist(), strict=True)
-                if share
-            ],
-        )
+        words = zip(terms, forms, (shares / float(shares.sum())).tolist(), strict=True)
+        return Seed(topic.name, [Keyword(term=t, word=w, probability=p) for t, w, p in words if p])
 
     def _learn_terms(self, counts: TermCounts, unlearnt: Flags) -> tuple[Rows, Floats]:
         """Add the rows to the window. Returns them weighted for stories, and their running df."""

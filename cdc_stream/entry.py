@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Flags, Floats, Hashes, Ints
+from cdc_stream.arrays import Flags, Floats, Hashes, Ints
 from cdc_stream.clustering.model import Model, Tags
 from cdc_stream.clustering.naming.corrections import Correction
 from cdc_stream.messages import Event, Status

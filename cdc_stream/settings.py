@@ -1,6 +1,7 @@
 """Every option, defined once: the command line, TOML and `CDC_` variables are built from it."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -94,138 +95,103 @@ class Recipe(Frozen):
     topics: tuple[Topic, ...]
 
 
-def _option(default: Any, group: str, value: str, description: str, **limits: Any) -> Any:
+def _option(group: str, default: Any, value: str, description: str, **limits: Any) -> Any:
     extra: dict[str, Any] = {"group": group, "value": value}
     return Field(default, description=description, json_schema_extra=extra, **limits)
 
 
+_input, _output, _clustering, _text, _state, _stream, _kafka, _http, _logging = (
+    partial(_option, group)
+    for group in "input output clustering text state stream kafka http logging".split()
+)
+
+
 class Settings(Frozen):
-    text_field: Names = _option(
-        (),
-        "input",
-        "NAME",
-        "Fields that hold the text, such as title,body or post.text. "
-        "By default the usual names are found.",
+    text_field: Names = _input(
+        (), "NAME", "The text's fields, such as title,body or post.text. By default they are found."
     )
-    id_field: str | None = _option(None, "input", "NAME", "The field that holds the id.")
-    timestamp_field: str | None = _option(None, "input", "NAME", "The field that holds the time.")
-    format: Literal["auto", "jsonl", "json", "csv", "tsv", "text", "html", "feed"] = _option(
-        "auto", "input", "", "The input's format. By default its name or its start tells."
+    id_field: str | None = _input(None, "NAME", "The field that holds the id.")
+    timestamp_field: str | None = _input(None, "NAME", "The field that holds the time.")
+    format: Literal["auto", "jsonl", "json", "csv", "tsv", "text", "html", "feed"] = _input(
+        "auto", "", "The input's format. By default its name or its start tells."
     )
-    encoding: str = _option("utf-8", "input", "NAME", "The input's encoding, such as cp1252.")
-    max_record_bytes: int = _option(
-        4_000_000, "input", "N", "A larger record becomes a dead letter.", ge=1
-    )
-    max_bad_share: float = _option(
-        0.95,
-        "input",
-        "X",
-        "Stop when more than this share of records is unreadable; 1 never stops.",
-        gt=0,
-        le=1,
+    encoding: str = _input("utf-8", "NAME", "The input's encoding, such as cp1252.")
+    max_record_bytes: int = _input(4_000_000, "N", "A larger record becomes a dead letter.", ge=1)
+    max_bad_share: float = _input(
+        0.95, "X", "Stop when a greater share of records is unreadable; 1 never stops.", gt=0, le=1
     )
 
-    out: str = _option("-", "output", "TARGET", "Where answers go: a file, - or kafka://….")
-    out_format: Literal["auto", "jsonl", "csv"] = _option(
-        "auto", "output", "", "By default CSV for a name that ends in .csv, else JSON Lines."
+    out: str = _output("-", "TARGET", "Where answers go: a file, - or kafka://….")
+    out_format: Literal["auto", "jsonl", "csv"] = _output(
+        "auto", "", "By default CSV for a name that ends in .csv, else JSON Lines."
     )
-    keep: Names = _option(
-        (), "output", "NAME", "Input fields to pass through to the answers, or all."
+    keep: Names = _output((), "NAME", "Input fields to pass through to the answers, or all.")
+    dead_letters: str | None = _output(
+        None, "TARGET", "Where unreadable records go: by default TOPIC.dead-letters, or stderr."
     )
-    dead_letters: str | None = _option(
-        None,
-        "output",
-        "TARGET",
-        "Where unreadable records go. By default TOPIC.dead-letters "
-        "for Kafka, and otherwise standard error.",
-    )
-    overwrite: bool = _option(False, "output", "", "Replace output files that exist.")
+    overwrite: bool = _output(False, "", "Replace output files that exist.")
 
-    clusters: Annotated[int | Literal["auto"], BeforeValidator(_cluster_count)] = _option(
-        "auto", "clustering", "N|auto", "The most clusters to make."
+    clusters: Annotated[int | Literal["auto"], BeforeValidator(_cluster_count)] = _clustering(
+        "auto", "N|auto", "The most clusters to make."
     )
-    granularity: float = _option(
-        1.0,
-        "clustering",
-        "X",
-        "With auto: above 1 gives more clusters, below 1 fewer.",
-        ge=0.25,
-        le=4,
+    granularity: float = _clustering(
+        1.0, "X", "With auto: above 1 gives more clusters, below 1 fewer.", ge=0.25, le=4
     )
-    method: Method = _option("refined", "clustering", "", "paper is the published algorithm.")
-    df_min: int = _option(5, "clustering", "N", "paper: the lowest df of a context word.", ge=1)
-    alpha: float = _option(
-        2.0, "clustering", "X", "paper: the ratio between bands of df.", gt=1, le=1000
-    )
-    bands: int = _option(7, "clustering", "N", "paper: the number of bands of df.", ge=1, le=64)
-    seed: int = _option(0, "clustering", "N", "Seeds the order of sweeps.", ge=0)
-    topics: tuple[Topic, ...] = _option(
-        (), "clustering", "JSON", "Named topics, each with a name and seed words or examples."
+    method: Method = _clustering("refined", "", "paper is the published algorithm.")
+    df_min: int = _clustering(5, "N", "paper: the lowest df of a context word.", ge=1)
+    alpha: float = _clustering(2.0, "X", "paper: the ratio between bands of df.", gt=1, le=1000)
+    bands: int = _clustering(7, "N", "paper: the number of bands of df.", ge=1, le=64)
+    seed: int = _clustering(0, "N", "Seeds the order of sweeps.", ge=0)
+    topics: tuple[Topic, ...] = _clustering(
+        (), "JSON", "Named topics, each with a name and seed words or examples."
     )
 
-    language: str = _option(
-        "auto",
-        "text",
-        "NAME",
-        "A name or code, such as german or de. By default each document's function words tell.",
+    language: str = _text(
+        "auto", "NAME", "Such as german or de. By default each document's function words tell."
     )
-    stemmer: Stemmer = _option("snowball", "text", "", "How words are reduced to terms.")
-    stop_words: str | tuple[str, ...] | None = _option(
-        None, "text", "FILE|none", "Words to drop, in place of the built-in function words."
+    stemmer: Stemmer = _text("snowball", "", "How words are reduced to terms.")
+    stop_words: str | tuple[str, ...] | None = _text(
+        None, "FILE|none", "Words to drop, in place of the built-in function words."
     )
-    bigrams: bool = _option(False, "text", "", "Also count each two neighbouring terms.")
+    bigrams: bool = _text(False, "", "Also count each two neighbouring terms.")
 
-    state: SecretStr | None = _option(
-        None,
-        "state",
-        "URL|FILE",
-        "redis://…, rediss://…, a file, or memory (the default for files).",
+    state: SecretStr | None = _state(
+        None, "URL|FILE", "redis://…, rediss://…, a file, or memory (the default for files)."
     )
-    namespace: str = _option(
-        "default",
-        "state",
-        "NAME",
-        "Keeps pipelines apart in one store.",
-        pattern=r"^[\w.-]+$",
-        max_length=64,
+    namespace: str = _state(
+        "default", "NAME", "Separates pipelines in one store.", pattern=r"^[\w.-]+$", max_length=64
     )
 
-    events: str | None = _option(
-        None, "stream", "TARGET", "Where events go: a file, - or kafka://…."
+    events: str | None = _stream(None, "TARGET", "Where events go: a file, - or kafka://….")
+    window: int = _stream(
+        50_000, "N", "How many recent documents to learn from.", ge=10, le=2_000_000
     )
-    window: int = _option(
-        50_000, "stream", "N", "How many recent documents to learn from.", ge=10, le=2_000_000
+    window_bytes: int = _stream(
+        256_000_000, "N", "The most text that the window may hold.", ge=10_000
     )
-    window_bytes: int = _option(
-        256_000_000, "stream", "N", "The most text that the window may hold.", ge=10_000
+    store_text: Literal["full", "none"] = _stream(
+        "full", "", "none keeps documents' text out of the store and the API."
     )
-    store_text: Literal["full", "none"] = _option(
-        "full", "stream", "", "none keeps documents' text out of the store and the API."
-    )
-    until_idle: bool = _option(False, "stream", "", "Stop at the end of the backlog.")
-    poll_seconds: float = _option(300, "stream", "X", "How often to poll a feed's URL.", gt=0)
+    until_idle: bool = _stream(False, "", "Stop at the end of the backlog.")
+    poll_seconds: float = _stream(300, "X", "How often to poll a feed's URL.", gt=0)
 
-    group: str = _option("cdc-stream", "kafka", "NAME", "The consumer group.", min_length=1)
-    exactly_once: bool = _option(False, "kafka", "", "Use transactions (Kafka to Kafka).")
-    kafka: Pairs = _option(
-        {},
-        "kafka",
-        "NAME=VALUE",
-        "Any kafka-python setting, such as security_protocol=SSL.",
-        repr=False,
+    group: str = _kafka("cdc-stream", "NAME", "The consumer group.", min_length=1)
+    exactly_once: bool = _kafka(False, "", "Use transactions (Kafka to Kafka).")
+    kafka: Pairs = _kafka(
+        {}, "NAME=VALUE", "Any kafka-python setting, such as security_protocol=SSL.", repr=False
     )
-    kafka_password: SecretStr | None = _option(None, "kafka", "SECRET", "The SASL password.")
-    stuck_seconds: float = _option(
-        120, "kafka", "X", "A transaction that hangs this long ends the process.", gt=0
+    kafka_password: SecretStr | None = _kafka(None, "SECRET", "The SASL password.")
+    stuck_seconds: float = _kafka(
+        120, "X", "A transaction that hangs this long ends the process.", gt=0
     )
 
-    http: str | None = _option(None, "http", "HOST:PORT", "Serve the dashboard and the API here.")
-    token: SecretStr | None = _option(
-        None, "http", "SECRET", "The API's bearer token; needed to listen beyond loopback."
+    http: str | None = _http(None, "HOST:PORT", "Serve the dashboard and the API here.")
+    token: SecretStr | None = _http(
+        None, "SECRET", "The API's bearer token; needed to listen beyond loopback."
     )
 
-    log_format: Literal["text", "json"] = _option("text", "logging", "", "The format of logs.")
-    quiet: bool = _option(False, "logging", "", "No progress and no closing summary.")
+    log_format: Literal["text", "json"] = _logging("text", "", "The format of logs.")
+    quiet: bool = _logging(False, "", "No progress and no closing summary.")
 
     @model_validator(mode="after")
     def _topics_fit(self) -> Self:
@@ -245,8 +211,8 @@ class Settings(Frozen):
             problem = first["msg"].removeprefix("Value error, ")
             if first["type"] == "extra_forbidden":
                 problem = f"'{first['loc'][-1]}' is not a setting"
-            index = f"{flag(str(first['loc'][0]))}: " if first["loc"] else ""
-            raise CdcError(index + problem) from None
+            option = f"{flag(str(first['loc'][0]))}: " if first["loc"] else ""
+            raise CdcError(option + problem) from None
 
     def recipe(self) -> Recipe:
         return Recipe(**{name: getattr(self, name) for name in Recipe.model_fields})
@@ -263,12 +229,8 @@ class Settings(Frozen):
             except (OSError, UnicodeError) as error:
                 raise CdcError(f"--stop-words: cannot read it as UTF-8 text: {error}") from None
             words = tuple(sorted(set(listed.replace(",", " ").casefold().split())))
-        return TextSettings(
-            language=self.language.lower(),
-            stemmer=self.stemmer,
-            stop_words=words,
-            bigrams=self.bigrams,
-        )
+        same = {name: getattr(self, name) for name in TextSettings.model_fields}
+        return TextSettings(**same | {"language": self.language.lower(), "stop_words": words})
 
 
 def flag(name: str) -> str:

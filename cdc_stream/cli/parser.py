@@ -93,10 +93,8 @@ def build_parser() -> argparse.ArgumentParser:
     command(
         "serve", "--state STATE", "Serve the dashboard and the API for a state.", _SERVE_OPTIONS
     )
-    for name, about in (
-        ("export", "Copy a state to a new file."),
-        ("import", "Copy a state from a file."),
-    ):
+    for name, way in ("export", "to a new"), ("import", "from a"):
+        about = f"Copy a state {way} file."
         command(name, "FILE --state STATE", about, "state").add_argument("file", metavar="FILE")
     command("compile", "", "Compile the kernels now, rather than at first use.")
     return parser

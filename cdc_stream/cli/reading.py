@@ -140,10 +140,8 @@ def _print(arguments: argparse.Namespace, value: object, text: str) -> int:
 def _folders(result: SearchResult) -> str:
     lines = [f"{result.total:,} document{'s' * (result.total != 1)}"]
     for folder in result.folders:
-        lines += [
-            "",
-            f"{folder.label or 'no cluster'} ({folder.count:,}): {'; '.join(folder.phrases)}",
-        ]
+        label = folder.label or "no cluster"
+        lines += ["", f"{label} ({folder.count:,}): {'; '.join(folder.phrases)}"]
         for document in folder.documents:
             snippet = "".join(f"[{p.text}]" if p.marked else p.text for p in document.snippet)
             lines.append(f"  {document.id}  {snippet}")

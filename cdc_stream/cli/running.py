@@ -11,9 +11,8 @@ import signal
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cdc_stream.cli.progress import progress
 from cdc_stream.errors import CdcError, UnavailableError
@@ -23,9 +22,6 @@ from cdc_stream.service.pipeline.precompile import is_compiled, precompile
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
-
-if TYPE_CHECKING:
-    from cdc_stream.web.server import Server
 
 SOME_UNREADABLE = 1
 SUMMARY_CLUSTERS = 30
@@ -40,7 +36,11 @@ def run(sources: Sequence[str], settings: Settings) -> int:
     if not sources and not settings.http:
         raise CdcError("name a SOURCE, or give --http to take documents over HTTP (see --help)")
     status = _start()
-    server = _listen(settings, settings.http) if settings.http else None
+    server = None
+    if settings.http:
+        from cdc_stream.web.server import Server
+
+        server = Server(settings.http, settings)
     with Runner(sources, settings, status) as runner, _stopping(status):
         if server:
             submissions = runner.submissions if runner.ingests else None
@@ -84,9 +84,10 @@ def demo(sources: Sequence[str], settings: Settings) -> int:
 
 def serve(sources: Sequence[str], settings: Settings) -> int:
     from cdc_stream.cli.reading import open_replica
+    from cdc_stream.web.server import Server
 
     status = _start()
-    server = _listen(settings, settings.http or DEFAULT_HTTP)
+    server = Server(settings.http or DEFAULT_HTTP, settings)
     replica = open_replica(settings, with_texts=True, writing=True)
     precompile(searching=True)
     with _stopping(status):
@@ -106,13 +107,7 @@ def compile_kernels(sources: Sequence[str], settings: Settings) -> int:
     return 0
 
 
-COMMANDS: dict[str, Callable[[Sequence[str], Settings], int]] = {
-    "run": run,
-    "batch": batch,
-    "demo": demo,
-    "serve": serve,
-    "compile": compile_kernels,
-}
+COMMANDS = {"run": run, "batch": batch, "demo": demo, "serve": serve, "compile": compile_kernels}
 
 
 def _start() -> Status:
@@ -133,12 +128,6 @@ def _keep_freed_memory() -> None:
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
         libc.mallopt(_M_ARENA_MAX, 1)  # what one thread frees, another can use
-
-
-def _listen(settings: Settings, address: str) -> Server:
-    from cdc_stream.web.server import Server
-
-    return Server(address, settings)
 
 
 @contextlib.contextmanager

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Ints
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Ints, Rows
 from cdc_stream.clustering.information.bottleneck import Partition
 from cdc_stream.clustering.tuning import TUNING
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays import Ints
 from cdc_stream.clustering.information.divergence import xlogx
 from cdc_stream.clustering.model import Model
 from cdc_stream.text.counts import TermCounts

@@ -3,8 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Protocol
 
-from cdc_stream.arrays.jit import Floats, Ints
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Floats, Ints, Rows
 from cdc_stream.clustering.sample import Sample
 from cdc_stream.settings import Recipe
 

@@ -6,22 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Hashes, Ints
-from cdc_stream.arrays.numbering import Numbering
-from cdc_stream.arrays.rows import Rows
-from cdc_stream.clustering.information.choices import (
-    CHOICES,
-    Attractors,
-    choose,
-    confidences,
-    sharpness,
-)
-from cdc_stream.clustering.information.divergence import (
-    jensen_shannon,
-    merge_costs,
-    padded,
-    sum_by_cluster,
-)
+from cdc_stream.arrays import Floats, Hashes, Ints, Numbering, Rows
+from cdc_stream.clustering.information import choices, divergence
 from cdc_stream.clustering.method import Method, method_named
 from cdc_stream.clustering.naming.catalogue import Catalogue
 from cdc_stream.clustering.tuning import TUNING
@@ -36,11 +22,8 @@ class Tags(NamedTuple):
 
     @classmethod
     def none(cls, count: int) -> Tags:
-        return cls(
-            np.full((count, CHOICES), -1, np.int32),
-            np.zeros((count, CHOICES), np.float32),
-            np.zeros(count, np.float32),
-        )
+        none = np.full((count, choices.CHOICES), -1, np.int32)
+        return cls(none, np.zeros(none.shape, np.float32), np.zeros(count, np.float32))
 
 
 @dataclass(frozen=True)
@@ -62,7 +45,7 @@ class Model:
     @cached_property
     def table(self) -> Floats:
         count = self.attractors.size
-        return sum_by_cluster(self.attractors, np.arange(count), len(self.terms), count)
+        return divergence.sum_by_cluster(self.attractors, np.arange(count), len(self.terms), count)
 
     @cached_property
     def sizes(self) -> Floats:
@@ -77,13 +60,18 @@ class Model:
         return self.method.size_costs(self.sizes)
 
     @cached_property
-    def _choosable(self) -> Attractors:
+    def _choosable(self) -> choices.Attractors:
         masses = self.attractors.term_sums(len(self.terms)) / self.sizes.sum()
         # The rest of a text can be costed against the whole only where sizes count.
         background = masses[: None if self.size_costs.any() else 0].astype(np.float32)
-        size_costs = padded(self.size_costs[None])
-        return Attractors(
-            self.table, size_costs, self.sizes, background, sharpness(self.sizes), self.doubt
+        size_costs = divergence.padded(self.size_costs[None])
+        return choices.Attractors(
+            self.table,
+            size_costs,
+            self.sizes,
+            background,
+            choices.sharpness(self.sizes),
+            self.doubt,
         )
 
     def prepare(self) -> None:
@@ -99,24 +87,28 @@ class Model:
 
     def assign(self, counts: Rows, columns: Ints) -> Tags:
         rows = self.distributions(counts, columns)
-        choices = choose(rows, self._choosable)
-        chosen = rows.with_values(choices.masses).scaled(1 / self.sizes[choices.clusters[:, 0]])
-        divergences = jensen_shannon(rows, chosen.values).astype(np.float32)
+        best = choices.choose(rows, self._choosable)
+        chosen = rows.with_values(best.masses).scaled(1 / self.sizes[best.clusters[:, 0]])
+        divergences = divergence.jensen_shannon(rows, chosen.values).astype(np.float32)
         known = counts.sums((columns >= 0).astype(np.float32)[counts.terms])
         counted = np.maximum(counts.lengths - TUNING.excused_terms, 0)
         strange = known <= TUNING.min_known_share * self.usual_known_share * counted
-        choices.clusters[strange] = -1
-        return Tags(choices.clusters, choices.confidences, divergences)
+        best.clusters[strange] = -1
+        return Tags(best.clusters, best.confidences, divergences)
 
     def responsibilities(self, counts: Rows, columns: Ints) -> Floats:
-        costs = merge_costs(self.distributions(counts, columns), self.table, self.size_costs)
-        return confidences(costs, self._choosable)
+        costs = divergence.merge_costs(
+            self.distributions(counts, columns), self.table, self.size_costs
+        )
+        return choices.confidences(costs, self._choosable)
 
     def divergences(self, counts: Rows, columns: Ints) -> Floats:
         """Each document's plain JS divergence from every attractor, in bits."""
         count, apart = self.attractors.size, 2 * np.log(2)
-        table = sum_by_cluster(
+        table = divergence.sum_by_cluster(
             self.attractors.normalized(), np.arange(count), len(self.terms), count
         )
-        costs = merge_costs(self.distributions(counts, columns), table, np.full(count, apart))
+        costs = divergence.merge_costs(
+            self.distributions(counts, columns), table, np.full(count, apart)
+        )
         return np.asarray(np.clip(costs / apart, 0, 1))

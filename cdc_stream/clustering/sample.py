@@ -4,9 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Hashes, Ints
-from cdc_stream.arrays.numbering import Strings
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Hashes, Ints, Rows, Strings
 from cdc_stream.clustering.naming.catalogue import Keyword
 
 

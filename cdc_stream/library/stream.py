@@ -1,11 +1,11 @@
 """A stream's clusterer for Python programs."""
 
-import functools
 import os
 import threading
 import weakref
 from collections import deque
 from collections.abc import Iterable
+from contextlib import ExitStack
 from typing import Any, Self
 
 from pydantic import TypeAdapter
@@ -15,9 +15,8 @@ from cdc_stream.errors import CdcError
 from cdc_stream.library.documents import Document, listed
 from cdc_stream.messages import Assignment, Event
 from cdc_stream.service.delivery.intake import decode_all, documents_of
-from cdc_stream.service.pipeline.pipeline import Pipeline, stored_pipeline
+from cdc_stream.service.pipeline.pipeline import stored_pipeline
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
-from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.status import Status
 from cdc_stream.service.views.clusters import list_clusters
 from cdc_stream.service.views.searcher import FOLDERS, PER_FOLDER, Searcher
@@ -25,12 +24,12 @@ from cdc_stream.service.views.shapes import ClusterSummary, SearchResult, StoryS
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.stories import list_stories
 from cdc_stream.settings import Settings
-from cdc_stream.store.backend import Backend
 from cdc_stream.store.manifest import stored_settings
 from cdc_stream.store.store import MEMORY, open_backend
 from cdc_stream.transport.decoding.decoder import Decoder
 
 KEPT_EVENTS = 10_000
+_ASSIGNMENTS = TypeAdapter(list[Assignment])
 
 
 class StreamClusterer:
@@ -43,21 +42,20 @@ class StreamClusterer:
 
     def __init__(self, state: str | os.PathLike[str] | None = None, **settings: Any) -> None:
         namespace = Settings.of(settings).namespace
-        backend = open_backend(os.fspath(state or MEMORY), namespace, create=True)
-        try:
+        with ExitStack() as stack:
+            backend = open_backend(os.fspath(state or MEMORY), namespace, create=True)
+            stack.callback(backend.close)
             self.settings = Settings.of(stored_settings(backend) | settings)
             self._pipeline = stored_pipeline(
                 backend, self.settings, Status(), with_texts=True, waits=False
             )
-        except BaseException:
-            backend.close()
-            raise
-        self._closer = weakref.finalize(self, _close, self._pipeline, backend)
+            stack.callback(self._pipeline.close)
+            self._closer = weakref.finalize(self, stack.pop_all().close)
         self._replica = self._pipeline.replica
         self._decoder = Decoder(self.settings)
         self._searcher = Searcher(self._replica)
         self._events: deque[Event] = deque(maxlen=KEPT_EVENTS)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def learn(self, documents: Iterable[Document]) -> list[Assignment]:
         """Tag the documents and learn from them. If one cannot be read, none is learnt.
@@ -66,7 +64,7 @@ class StreamClusterer:
         """
         lines: list[bytes] = []
         with self._lock:
-            self._sync()
+            self._refresh()
             replica, window = self._replica, self.settings.window
             decoded = decode_all(self._decoder, listed(documents), replica.engine.seen)
             change = replica.engine.change
@@ -120,7 +118,7 @@ class StreamClusterer:
     def edit(self, cluster: str, *, name: str | None = None, pinned: bool | None = None) -> None:
         """Rename or pin a cluster. An empty name restores its keywords."""
         with self._lock:
-            self._sync()
+            self._refresh()
             made = self._replica.correct(Correction(cluster, name, pinned))
             self._events += self._replica.events_after(made.number - 1)[0]
 
@@ -136,25 +134,10 @@ class StreamClusterer:
 
     def _refresh(self) -> None:
         with self._lock:
-            self._sync()
-
-    def _sync(self) -> None:
-        if not self._closer.alive:
-            raise CdcError("this StreamClusterer is closed")
-        self._replica.sync()
-
-
-def _close(pipeline: Pipeline[StoredReplica], backend: Backend) -> None:
-    try:
-        pipeline.close()
-    finally:
-        backend.close()
-
-
-@functools.cache
-def _adapter() -> TypeAdapter[list[Assignment]]:
-    return TypeAdapter(list[Assignment])
+            if not self._closer.alive:
+                raise CdcError("this StreamClusterer is closed")
+            self._replica.sync()
 
 
 def _assignments(lines: list[bytes]) -> list[Assignment]:
-    return _adapter().validate_json(b"[" + b",".join(lines) + b"]")
+    return _ASSIGNMENTS.validate_json(b"[" + b",".join(lines) + b"]")

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Flags, Hashes, Ints, kernel
-from cdc_stream.arrays.numbering import Numbering
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Flags, Hashes, Ints, Numbering, Rows, kernel
 from cdc_stream.text.analyzer import Analyzer, Sequences
 from cdc_stream.text.scan import scan
 from cdc_stream.window.snapshot import Snapshot

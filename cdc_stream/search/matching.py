@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Flags, Floats, Ints
+from cdc_stream.arrays import Flags, Floats, Ints
 from cdc_stream.errors import CdcError
 from cdc_stream.search import ranking
 from cdc_stream.search.index import Index

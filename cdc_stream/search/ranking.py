@@ -1,11 +1,11 @@
 """Scoring documents against a query or an example. A term weighs (1 + ln tf)·ln(1 + n/df)."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints, float32, helper, kernel
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Floats, Ints, Rows, float32, helper, kernel
 from cdc_stream.window.snapshot import Snapshot
 
 
@@ -14,26 +14,22 @@ def idf(window: Snapshot) -> Floats:
 
 
 def cosines(window: Snapshot, positions: Ints, terms: Ints, tf: Floats) -> Floats:
-    weights, probe = _probe(window, terms, tf)
-    scores = np.empty(len(positions), np.float32)
-    probe /= max(float(np.linalg.norm(probe[terms])), 1e-30)
-    _cosines(window.rows, positions, weights, probe, scores)
-    return scores
+    return _scores(_cosines, 2, window, positions, terms, tf)
 
 
 def divergences(window: Snapshot, positions: Ints, terms: Ints, tf: Floats) -> Floats:
     """Jensen-Shannon, in bits, between the weighted terms taken as distributions."""
-    weights, probe = _probe(window, terms, tf)
-    scores = np.empty(len(positions), np.float32)
-    probe /= max(float(probe.sum()), 1e-30)
-    _divergences(window.rows, positions, weights, probe, scores)
-    return np.clip(scores, 0, 1)
+    return _scores(_divergences, 1, window, positions, terms, tf).clip(0, 1)
 
 
-def _probe(window: Snapshot, terms: Ints, tf: Floats) -> tuple[Floats, Floats]:
+def _scores(
+    score: Callable[..., None], norm: int, window: Snapshot, at: Ints, terms: Ints, tf: Floats
+) -> Floats:
     weights, probe = idf(window), np.zeros(len(window.df), np.float32)
     probe[terms] = (1 + np.log(tf)) * weights[terms]
-    return weights, probe
+    probe /= max(float(np.linalg.norm(probe[terms], norm)), 1e-30)
+    score(window.rows, at, weights, probe, scores := np.empty(len(at), np.float32))
+    return scores
 
 
 _DAMPED = (1 + np.log(np.maximum(np.arange(256), 1))).astype(np.float32)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays import Ints
 from cdc_stream.search import ranking
 from cdc_stream.search.index import Index
 from cdc_stream.text.characters import FIRST_UNSPACED

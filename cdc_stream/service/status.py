@@ -16,8 +16,6 @@ _log = logging.getLogger(__name__)
 MAX_PAUSE_SECONDS = 5.0
 RATE_SECONDS = 5
 
-Observer = Callable[[float], None]
-
 
 class Status:
     def __init__(self) -> None:
@@ -32,8 +30,8 @@ class Status:
         self.problems: dict[str, str] = {}
         self.share_read: Callable[[], float | None] = lambda: None
         """How much of the input has been read, where that is known."""
-        self.on_batch: Observer = _ignore
-        self.on_reselection: Observer = _ignore
+        self.on_batch: Callable[[float], None] = lambda seconds: None
+        self.on_reselection: Callable[[float], None] = self.on_batch
         self._seen = 0
         self._totals: deque[tuple[float, int]] = deque(maxlen=RATE_SECONDS)
 
@@ -84,7 +82,3 @@ class Status:
             else:
                 self.report(part, None)
                 return result
-
-
-def _ignore(seconds: float) -> None:
-    """Nothing is listening."""

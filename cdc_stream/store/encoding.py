@@ -9,7 +9,7 @@ import zstandard
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from pydantic import BaseModel
 
-from cdc_stream.arrays.numbering import Numbering
+from cdc_stream.arrays import Numbering
 from cdc_stream.entry import Entry
 from cdc_stream.text.scan import Words
 

@@ -8,9 +8,7 @@ import numpy as np
 import zstandard
 from pydantic_core import from_json, to_json
 
-from cdc_stream.arrays.numbering import Numbering
-from cdc_stream.arrays.packed import PackedBytes
-from cdc_stream.arrays.rows import Rows, starts_of
+from cdc_stream.arrays import Numbering, PackedBytes, Rows, starts_of
 from cdc_stream.clustering.model import Model, Tags
 from cdc_stream.clustering.naming.catalogue import Catalogue
 from cdc_stream.entry import Arrivals, Assignments

@@ -8,10 +8,9 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from cdc_stream.arrays.jit import Hashes, Ints
-from cdc_stream.arrays.packed import PackedBytes
+from cdc_stream.arrays import Hashes, Ints, PackedBytes
 from cdc_stream.clustering.naming.corrections import Correction
 from cdc_stream.errors import CdcError, DeposedError
 from cdc_stream.messages import Event
@@ -21,6 +20,8 @@ MEMORY = "memory"
 DOCUMENTS_PER_READ = 5000
 KEPT_CHANGES = 200
 """The events of so many models and corrections wait for a worker that has `--events`."""
+
+type Cells = Mapping[Cell, bytes]
 
 
 class Span(NamedTuple):
@@ -134,12 +135,8 @@ class Store:
         self.backend, self.epoch = backend, epoch
 
     def head(self, known: int = 0) -> Head:
-        cells = self.backend.read(
-            {
-                "head": ["epoch", "last", "span", "model_key", "change", "announced"],
-                "order": [str(known)],
-            }
-        )
+        fields = ["epoch", "last", "span", "model_key", "change", "announced"]
+        cells = self.backend.read({"head": fields, "order": [str(known)]})
         head, token = cells["head"], cells["order"].get(str(known))
         self._check_epoch(head)
         return Head(
@@ -195,7 +192,8 @@ class Store:
     def claim(self, partitions: Sequence[str], owner: str) -> dict[str, bytes]:
         """Depose the partitions' owners. Returns what they left unacknowledged, by key."""
         owners = dict.fromkeys(partitions, owner.encode())
-        self._write_in_epoch(Write(self._owned({}), _cells("owners", owners)))
+        if not self._write({}, _cells("owners", owners)):
+            self._check_epoch({})
         outbox = self._get("outbox", None)
         return {key: value for key, value in outbox.items() if key.split(" ", 1)[1] in owners}
 
@@ -204,10 +202,7 @@ class Store:
     ) -> None:
         """Forget delivered answers, and note how far each source has been answered."""
         delete = [("outbox", key) for key in keys]
-        if (
-            self.backend.write(Write(self._owned(owners), _cells("positions", positions), delete))
-            is None
-        ):
+        if not self._write(owners, _cells("positions", positions), delete):
             self.head()
             raise DeposedError(f"another worker has taken over {', '.join(owners)}")
 
@@ -223,8 +218,9 @@ class Store:
             delete.append(("order", str(index)))
         put = {("volumes", bucket): value for bucket, value in volumes.items() if value is not None}
         put["head", "span"] = step.new.encode()
-        expect = {**self._owned({}), ("head", "span"): step.old.encode()}
-        return self.backend.write(Write(expect, put, delete, step.deltas)) is not None
+        return self._write(
+            {}, put, delete, expect={("head", "span"): step.old.encode()}, deltas=step.deltas
+        )
 
     def df(self, terms: Sequence[str]) -> list[int]:
         found = self._get("df", terms)
@@ -258,10 +254,12 @@ class Store:
         put = {("head", "model_key"): key.encode(), ("head", "model"): model}
         old = range(change_of(parent_key) - KEPT_CHANGES, change_of(key) - KEPT_CHANGES)
         delete = [("head", "lease"), *(("changes", str(number + 1)) for number in old)]
-        return self._change(change_of(key), change, put, delete) or self.head().model_key == key
+        return (
+            self._change(change_of(key), change, put, delete=delete) or self.head().model_key == key
+        )
 
     def note_announced(self, number: int) -> None:
-        self._write_in_epoch(Write(self._owned({}), {("head", "announced"): b"%d" % number}))
+        self._write({}, {("head", "announced"): b"%d" % number})
 
     def lease(self, holder: str, now: float, seconds: float) -> bool:
         """Take the curator's lease. It only saves work: `publish` is what keeps models in line."""
@@ -269,24 +267,12 @@ class Store:
         if lease and lease.split()[0] != holder.encode() and float(lease.split()[1]) > now:
             return False
         put = {("head", "lease"): f"{holder} {now + seconds}".encode()}
-        return (
-            self.backend.write(Write({**self._owned({}), ("head", "lease"): lease}, put))
-            is not None
-        )
+        return self._write({}, put, expect={("head", "lease"): lease})
 
-    def _change(
-        self,
-        number: int,
-        change: bytes,
-        put: Mapping[Cell, bytes],
-        delete: Sequence[Cell] = (),
-        push: str | None = None,
-    ) -> bool:
-        expect = self._owned({}) | {
-            ("head", "change"): b"%d" % (number - 1) if number > 1 else None
-        }
+    def _change(self, number: int, change: bytes, put: Cells, **more: Any) -> bool:
+        expect = {("head", "change"): b"%d" % (number - 1) if number > 1 else None}
         put = {**put, ("head", "change"): b"%d" % number, ("changes", str(number)): change}
-        return self.backend.write(Write(expect, put, delete, push=push)) is not None
+        return self._write({}, put, expect=expect, **more)
 
     def _get(self, name: str, fields: Sequence[str] | None) -> dict[str, bytes]:
         return self.backend.read({name: fields})[name]
@@ -295,9 +281,12 @@ class Store:
         tokens = {("owners", partition): token.encode() for partition, token in owners.items()}
         return {("head", "epoch"): self.epoch, **tokens}
 
-    def _write_in_epoch(self, write: Write) -> None:
-        if self.backend.write(write) is None:
-            self._check_epoch({})
+    def _write(
+        self, owners: Mapping[str, str], put: Cells, delete: Sequence[Cell] = (), **more: Any
+    ) -> bool:
+        """Unless the state was emptied, an owner was deposed, or another expectation fails."""
+        expect = self._owned(owners) | more.pop("expect", {})
+        return self.backend.write(Write(expect, put, delete, **more)) is not None
 
     def _check_epoch(self, head: Mapping[str, bytes]) -> None:
         if head.get("epoch") != self.epoch:

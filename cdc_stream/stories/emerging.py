@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints, kernel
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Floats, Ints, Rows, kernel
 from cdc_stream.stories.state import State
 
 

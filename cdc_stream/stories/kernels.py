@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints, float32, helper, int64, kernel
+from cdc_stream.arrays import Floats, Ints, float32, helper, int64, kernel
 from cdc_stream.arrays.lanes import (
     WIDTH,
     index_of_least,

@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays import Floats, Ints, Rows
 from cdc_stream.arrays.lanes import WIDTH
-from cdc_stream.arrays.rows import Rows
 from cdc_stream.stories.tuning import Tuning
 
 STORY_TERMS = 64

@@ -7,12 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.growing import grown
-from cdc_stream.arrays.jit import Floats, Hashes, Ints
+from cdc_stream.arrays import Floats, Hashes, Ints, PackedBytes, Rows, Strings, grown
 from cdc_stream.arrays.lanes import zero_table
-from cdc_stream.arrays.numbering import Strings
-from cdc_stream.arrays.packed import PackedBytes
-from cdc_stream.arrays.rows import Rows
 from cdc_stream.stories import kernels
 from cdc_stream.stories.state import (
     DOCUMENT_TERMS,

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cdc_stream.arrays.growing import Column, grown
-from cdc_stream.arrays.jit import Hashes, Ints, kernel, mix
-from cdc_stream.arrays.numbering import Numbering, hashes_of
-from cdc_stream.arrays.packed import GrowingTexts, PackedBytes
+from cdc_stream.arrays import Column, Hashes, Ints, Numbering, PackedBytes, grown, hashes_of
+from cdc_stream.arrays.jit import kernel, mix
+from cdc_stream.arrays.packed import GrowingTexts
 from cdc_stream.settings import TextSettings
 from cdc_stream.text import languages
 from cdc_stream.text.normalizer import NO_TERM, Normalizer, folded, written

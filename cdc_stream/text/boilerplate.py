@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Flags, Hashes, Ints, helper, kernel
+from cdc_stream.arrays import Flags, Hashes, Ints, helper, kernel
 from cdc_stream.text.analyzer import Sequences
 
 RUN = 8

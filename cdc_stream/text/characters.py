@@ -5,7 +5,7 @@ import unicodedata
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays import Ints
 
 SEPARATOR, UNSPACED, DIGIT, MARK, UPPER, LOWER = range(6)
 """LOWER includes letters without case. Everything from DIGIT up continues a word."""

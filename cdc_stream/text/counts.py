@@ -4,10 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Ints, kernel
-from cdc_stream.arrays.numbering import hashes_of
-from cdc_stream.arrays.packed import PackedBytes
-from cdc_stream.arrays.rows import Rows, starts_of
+from cdc_stream.arrays import Ints, PackedBytes, Rows, hashes_of, kernel, starts_of
 from cdc_stream.text.analyzer import Sequences, Vocabulary
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Ints, helper, int64, mix
+from cdc_stream.arrays import Ints, helper, int64, mix
 from cdc_stream.arrays.machine import trailing_zeros
 from cdc_stream.text.characters import DIGIT, LOWER, MARK, UNSPACED, UPPER
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Hashes, Ints, int64, kernel
+from cdc_stream.arrays import Hashes, Ints, int64, kernel
 from cdc_stream.errors import CdcError
 from cdc_stream.text.scan import Words
 from cdc_stream.text.stop_words import LANGUAGES, STOP_WORDS

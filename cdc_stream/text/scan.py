@@ -7,10 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Hashes, Ints, helper, int64, kernel, mix
+from cdc_stream.arrays import Hashes, Ints, PackedBytes, helper, int64, kernel, mix, starts_of
 from cdc_stream.arrays.machine import copy_bytes, prefetch
-from cdc_stream.arrays.packed import PackedBytes
-from cdc_stream.arrays.rows import starts_of
 from cdc_stream.text.characters import MARK, SEPARATOR, UNSPACED, UPPER, character_classes
 from cdc_stream.text.extents import (
     AMPERSAND,

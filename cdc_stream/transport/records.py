@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from cdc_stream.arrays.packed import PackedBytes
+from cdc_stream.arrays import PackedBytes
 from cdc_stream.settings import Settings
 
 EVERYTHING = 2**63 - 1

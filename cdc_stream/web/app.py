@@ -24,10 +24,7 @@ STALLED_SECONDS = 60
 
 
 def make_app(
-    replica: StoredReplica,
-    status: Status,
-    settings: Settings,
-    submissions: Submissions | None,
+    replica: StoredReplica, status: Status, settings: Settings, submissions: Submissions | None
 ) -> FastAPI:
     # FastAPI's own pages of docs load from the internet; the dashboard shows the schema instead.
     app = FastAPI(title="cdc-stream", version=version("cdc-stream"), docs_url=None, redoc_url=None)

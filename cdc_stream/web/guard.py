@@ -4,7 +4,7 @@ import base64
 import binascii
 import hmac
 import ipaddress
-from urllib.parse import urlsplit
+import re
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -56,7 +56,7 @@ class Guard:
         headers = Headers(scope=scope)
         host, origin = headers.get("host", ""), headers.get("origin")
         # Another site's name can be made to resolve to this machine.
-        if self._token is None and not is_loopback(_host_name(host)):
+        if self._token is None and not is_loopback(re.sub(r":\d*$", "", host.lower()).strip("[]")):
             return _refuse(403, "without --token, only localhost and loopback addresses are served")
         if site := headers.get("sec-fetch-site"):
             foreign = site not in ("same-origin", "none")
@@ -73,13 +73,6 @@ class Guard:
             return response
         length = headers.get("content-length", "")
         return _refuse(413, _TOO_LARGE) if length and int(length) > MAX_BODY_BYTES else None
-
-
-def _host_name(host: str) -> str:
-    try:
-        return urlsplit(f"//{host}").hostname or ""
-    except ValueError:
-        return ""
 
 
 def _secret(authorization: str) -> bytes:

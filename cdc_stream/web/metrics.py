@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -27,12 +28,13 @@ def make_registry(replica: Replica, status: Status) -> CollectorRegistry:
     return registry
 
 
+@dataclass(eq=False)
 class _Collector(Collector):
-    def __init__(self, replica: Replica, status: Status) -> None:
-        self._replica, self._status = replica, status
+    replica: Replica
+    status: Status
 
     def collect(self) -> Iterator[Metric]:
-        status, engine = self._status, self._replica.engine
+        status, engine = self.status, self.replica.engine
         documents = CounterMetricFamily("cdc_documents", "Documents answered.", labels=["status"])
         for name in STATUSES:
             documents.add_metric([name], status.answers[name])

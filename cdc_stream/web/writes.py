@@ -26,10 +26,6 @@ One = dict[str, Any] | str
 Documents = Annotated[list[Any] | One, Body(examples=[{"id": "a1", "text": "…"}])]
 
 
-class Example(BaseModel):
-    text: str
-
-
 class Edit(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -42,10 +38,7 @@ class Refusal(BaseModel):
 
 
 def write_routes(
-    replica: StoredReplica,
-    settings: Settings,
-    searcher: Searcher,
-    submissions: Submissions | None,
+    replica: StoredReplica, settings: Settings, searcher: Searcher, submissions: Submissions | None
 ) -> APIRouter:
     router, decoder = APIRouter(), Decoder(settings)
 
@@ -73,9 +66,9 @@ def write_routes(
         return Response(content, media_type="application/json")
 
     @router.post("/search")
-    def search_by_example(example: Example) -> shapes.SearchResult:
+    def search_by_example(text: Annotated[str, Body(embed=True)]) -> shapes.SearchResult:
         """The 100 documents nearest a text by JS divergence, in folders."""
-        return searcher.similar(example.text)
+        return searcher.similar(text)
 
     @router.patch("/clusters/{id}")
     def edit_cluster(id: str, edit: Edit) -> shapes.ClusterDetail:

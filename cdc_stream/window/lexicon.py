@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from cdc_stream.arrays.growing import grown
-from cdc_stream.arrays.jit import Floats, Ints, kernel
-from cdc_stream.arrays.numbering import Numbering, Strings
-from cdc_stream.arrays.packed import PackedBytes
+from cdc_stream.arrays import Floats, Ints, Numbering, PackedBytes, Strings, grown, kernel
 from cdc_stream.text.analyzer import Vocabulary
 
 NEVER = -(2**62)

@@ -2,47 +2,30 @@
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Flags, Hashes, Ints, int64, kernel
-from cdc_stream.arrays.numbering import ask_ahead, slot_of
+from cdc_stream.arrays import Flags, Hashes, Ints, Numbering, grown
 
 
 class Originals:
     def __init__(self) -> None:
-        self._table: Hashes = np.zeros((16, 2), np.uint64)
-        """A fingerprint and its document's number plus one, which may have left the window."""
-        self._room = 0
+        self._fingerprints = Numbering()
+        self._documents: Ints = np.zeros(0, np.int64)
+        """The number of each fingerprint's original, which may have left the window."""
 
     def claim(self, fingerprints: Hashes, candidates: Flags, first: int, end: int) -> Ints:
         """For each of the documents from number `end` on, the number of its original.
 
         A candidate with none from number `first` on is its own, and that of later copies.
         """
-        if self._room < len(fingerprints):
-            live = int(np.count_nonzero(self._table[:, 1] > first))
-            table = np.zeros((2 << (live + len(fingerprints)).bit_length(), 2), np.uint64)
-            _move(self._table, first, table)
-            self._table, self._room = table, 3 * len(table) // 4 - live
-        self._room -= len(fingerprints)
-        numbers = np.empty(len(fingerprints), np.int64)
-        _claim(self._table, fingerprints, candidates, first, end, numbers)
+        if len(self._fingerprints) > 2 * (end - first + len(fingerprints)):
+            live = np.flatnonzero(self._documents >= first)
+            hashes, self._fingerprints = self._fingerprints.hashes[live], Numbering()
+            self._fingerprints.claim(hashes)
+            self._documents = self._documents[live]
+        numbers = end + np.arange(len(fingerprints))
+        slots = self._fingerprints.claim(fingerprints[candidates])[0]
+        self._documents = grown(self._documents, len(self._fingerprints), -1)
+        vacant = self._documents[slots] < first
+        self._documents[slots[vacant]] = end + len(numbers)
+        np.minimum.at(self._documents, slots[vacant], numbers[candidates][vacant])
+        numbers[candidates] = self._documents[slots]
         return numbers
-
-
-@kernel
-def _move(table: Hashes, first: int, larger: Hashes) -> None:
-    for old in range(len(table)):
-        if int64(table[old, 1]) > first:
-            slot = slot_of(larger, table[old, 0])
-            larger[slot, 0], larger[slot, 1] = table[old, 0], table[old, 1]
-
-
-@kernel
-def _claim(table: Hashes, keys: Hashes, candidates: Flags, first: int, end: int, out: Ints) -> None:
-    for index in range(len(keys)):
-        ask_ahead(table, keys, index)
-        out[index] = end + index
-        if candidates[index]:
-            slot = slot_of(table, keys[index])
-            if int64(table[slot, 1]) <= first:
-                table[slot, 0], table[slot, 1] = keys[index], end + index + 1
-            out[index] = int64(table[slot, 1]) - 1

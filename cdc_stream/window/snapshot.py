@@ -5,10 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Flags, Floats, Hashes, Ints
-from cdc_stream.arrays.numbering import Numbering, Strings
-from cdc_stream.arrays.packed import PackedBytes
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Flags, Floats, Hashes, Ints, Numbering, PackedBytes, Rows, Strings
 from cdc_stream.text.analyzer import Vocabulary
 from cdc_stream.text.counts import TermCounts
 from cdc_stream.window.window import Window

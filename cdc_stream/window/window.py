@@ -5,9 +5,7 @@ Documents are numbered from the start of the feed; the window holds `first` up t
 
 import numpy as np
 
-from cdc_stream.arrays.growing import Column
-from cdc_stream.arrays.jit import Flags, Hashes, Ints
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Column, Flags, Hashes, Ints, Rows
 from cdc_stream.entry import Arrivals, Assignments
 from cdc_stream.stories.state import NONE
 from cdc_stream.window.lexicon import Lexicon
@@ -109,21 +107,9 @@ class Window:
         leaving = Rows(starts, self._terms.values[:cells], self._tf.values[:cells])
         self.lexicon.count(leaving.emptied(self.unlearnt.values[:count]).terms, -1)
         self.language_counts -= np.bincount(self._languages.values[:count], minlength=256)
-        self._terms.drop(cells)
-        self._tf.drop(cells)
-        for column in (
-            self.ids,
-            self.times,
-            self.clusters,
-            self.divergences,
-            self.story_slots,
-            self.unlearnt,
-            self.fingerprints,
-            self._languages,
-            self._starts,
-            self._byte_starts,
-        ):
-            column.drop(count)
+        for column in vars(self).values():
+            if isinstance(column, Column):  # terms have a cell for each, the rest one a document
+                column.drop(cells if column in (self._terms, self._tf) else count)
         self.first += count
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays import Floats, Ints
 
 _ENTROPY_DECIMALS = 9  # entropies that differ only by rounding are a tie
 

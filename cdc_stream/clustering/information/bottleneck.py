@@ -7,27 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints, float32, helper, int64, kernel
+from cdc_stream.arrays import Floats, Ints, Rows, float32, helper, int64, kernel
 from cdc_stream.arrays.lanes import WIDTH, index_of_least, zero_table
 from cdc_stream.arrays.machine import prefetch
-from cdc_stream.arrays.rows import Rows
-from cdc_stream.clustering.information.divergence import (
-    ask_for_terms,
-    column_overlaps,
-    mass_costs,
-    paired_overlap,
-    row_costs,
-    row_xlogx,
-    sum_by_cluster,
-    xlogx,
-)
+from cdc_stream.clustering.information import divergence
 from cdc_stream.clustering.tuning import TUNING
 
 
 def size_costs(sizes: Floats) -> Floats:
     """The part of a new document's merge cost that depends on the cluster's size alone."""
     prior = TUNING.answer_size_prior * sizes.mean()
-    return TUNING.size_weight * mass_costs(np.ones(1), sizes + prior)
+    return TUNING.size_weight * divergence.mass_costs(np.ones(1), sizes + prior)
 
 
 @dataclass(frozen=True)
@@ -73,7 +63,9 @@ class Partition:
         self.labels: Ints = (np.cumsum(sizes > 0) - 1).take(labels)
         self.sizes: Floats = sizes[sizes > 0].astype(float)
         self.count = len(self.sizes)
-        self.table = sum_by_cluster(self.rows, self.labels, members.vocabulary_size, self.count)
+        self.table = divergence.sum_by_cluster(
+            self.rows, self.labels, members.vocabulary_size, self.count
+        )
         self.leads: Floats = np.zeros(len(labels), np.float32) if leads is None else leads.copy()
         """How far each row's cluster was ahead of the next at its last visit; 0 if not known."""
 
@@ -120,14 +112,16 @@ class Partition:
         return Partition(self.members, targets.take(self.labels), self.leads)
 
     def pair_costs(self) -> Floats:
-        return mass_costs(self.sizes[:, None], self.sizes) - column_overlaps(self.table, self.count)
+        return divergence.mass_costs(self.sizes[:, None], self.sizes) - divergence.column_overlaps(
+            self.table, self.count
+        )
 
     def information(self) -> float:
         """I(cluster; word), in nats."""
-        joint = row_xlogx(self.table, zero_table(1, self.count)).sum()
-        words = xlogx(self.members.term_masses).sum()
+        joint = divergence.row_xlogx(self.table, zero_table(1, self.count)).sum()
+        words = divergence.xlogx(self.members.term_masses).sum()
         total = self.sizes.sum()
-        return float((joint - words - xlogx(self.sizes).sum()) / total + np.log(total))
+        return float((joint - words - divergence.xlogx(self.sizes).sum()) / total + np.log(total))
 
 
 def merge_targets(costs: Floats, sizes: Floats, count: int) -> Ints:
@@ -169,7 +163,7 @@ def _sweep(
         later = rows.starts[order[min(index + 3, last)]]
         prefetch(rows.terms, later, 0)
         prefetch(rows.values, later, 0)
-        ask_for_terms(rows, order[min(index + 1, last)], table)
+        divergence.ask_for_terms(rows, order[min(index + 1, last)], table)
         home = labels[row]
         if sizes[home] < masses[row] + 1e-4:  # a cluster's last document stays
             continue
@@ -179,8 +173,8 @@ def _sweep(
             pairs[0, cell - first] = rows.values[cell] * scale
             pairs[1, cell - first] = table[np.uint32(rows.terms[cell]), home] - rows.values[cell]
         without = np.float32(_size_cost(sizes[home] - masses[row], size_term))
-        least = without - paired_overlap(pairs, int64(end - first))
-        row_costs(rows, row, scale, table, costs, costs, 1)
+        least = without - divergence.paired_overlap(pairs, int64(end - first))
+        divergence.row_costs(rows, row, scale, table, costs, costs, 1)
         costs[1, home] = np.inf
         rival = index_of_least(costs, 1, len(sizes))
         best = rival if costs[1, rival] < least else home

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints, float32, helper, kernel
+from cdc_stream.arrays import Floats, Ints, Rows, float32, helper, kernel
 from cdc_stream.arrays.lanes import (
     WIDTH,
     index_of_least,
@@ -25,7 +25,6 @@ from cdc_stream.arrays.lanes import (
     zero_table,
 )
 from cdc_stream.arrays.parts import in_parts
-from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.information.divergence import (
     ask_for_terms,
     merge_costs,

@@ -9,9 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import DTypeLike
 
-from cdc_stream.arrays.jit import Floats, Ints, kernel
+from cdc_stream.arrays import Floats, Ints, Rows, kernel
 from cdc_stream.arrays.parts import in_parts
-from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.information.divergence import xlogx
 
 _CHUNK_CELLS = 1 << 18

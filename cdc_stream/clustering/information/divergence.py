@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints, float32, helper, kernel
+from cdc_stream.arrays import Floats, Ints, Rows, float32, helper, kernel
 from cdc_stream.arrays.lanes import (
     WIDTH,
     index_of_least,
@@ -32,7 +32,6 @@ from cdc_stream.arrays.lanes import (
 )
 from cdc_stream.arrays.machine import CACHE_LINE, prefetch, trailing_zeros
 from cdc_stream.arrays.parts import in_parts
-from cdc_stream.arrays.rows import Rows
 
 _AHEAD_BYTES = 2 * CACHE_LINE
 

@@ -4,13 +4,12 @@ The words with the narrowest contexts are chosen band by band, and their context
 attractors. A document goes to the attractor with the least Jensen-Shannon divergence.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints
-from cdc_stream.arrays.numbering import Numbering
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Floats, Ints, Numbering, Rows
 from cdc_stream.clustering.information.bands import Bands, narrowest
 from cdc_stream.clustering.information.choices import usual_doubt
 from cdc_stream.clustering.information.contexts import context_entropies, contexts
@@ -45,8 +44,7 @@ class Paper(Method):
 METHOD = Paper()
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     candidates: Ints
     entropies: Floats
     words: Ints
@@ -60,9 +58,8 @@ def select(sample: Sample, postings: Rows, recipe: Recipe) -> Selection:
     # The authors give no rule for the number; this one passes through their own example.
     automatic = min(MAX_CLUSTERS, round((2 * sample.population) ** 0.5))
     wanted = automatic if recipe.clusters == "auto" else recipe.clusters
-    return Selection(
-        candidates, entropies, candidates[narrowest(band[candidates], entropies, wanted)]
-    )
+    words = candidates[narrowest(band[candidates], entropies, wanted)]
+    return Selection(candidates, entropies, words)
 
 
 def reselect(sample: Sample, recipe: Recipe, parent: Model | None) -> Model:
@@ -96,9 +93,8 @@ def reselect(sample: Sample, recipe: Recipe, parent: Model | None) -> Model:
     sizes = np.bincount(labels[tagged], minlength=len(words)) * sample.population / counted.size
     before = parent.catalogue if parent else Catalogue()
     earlier = {cluster.id: cluster for cluster in before.clusters}
-    keywords = as_keywords(
-        top_terms(attractors, background, postings.lengths), sample.terms, sample.forms
-    )
+    top = top_terms(attractors, background, postings.lengths)
+    keywords = as_keywords(top, sample.terms, sample.forms)
     clusters = []
     for number, word in enumerate(words):
         term, form = sample.terms[word], sample.forms[word]

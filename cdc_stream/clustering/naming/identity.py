@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Flags, Ints
+from cdc_stream.arrays import Flags, Ints
 from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster, event
 from cdc_stream.clustering.tuning import TUNING
 

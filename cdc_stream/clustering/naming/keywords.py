@@ -4,9 +4,7 @@ import itertools
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints
-from cdc_stream.arrays.numbering import Strings
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Floats, Ints, Rows, Strings
 from cdc_stream.clustering.information.bottleneck import Partition, merge_targets
 from cdc_stream.clustering.information.contexts import contexts
 from cdc_stream.clustering.information.divergence import jensen_shannon, sum_by_cluster

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cdc_stream.arrays.growing import grown
-from cdc_stream.arrays.numbering import Numbering
+from cdc_stream.arrays import Numbering, grown
 from cdc_stream.entry import Arrivals
 from cdc_stream.errors import UnavailableError
 from cdc_stream.service.counters.volumes import Volumes

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from cdc_stream.arrays.jit import Hashes, Ints
+from cdc_stream.arrays import Hashes, Ints
 from cdc_stream.messages import Event
 from cdc_stream.service.pipeline.pipeline import Answers
 from cdc_stream.store.encoding import compress, decompress

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cdc_stream.arrays.packed import PackedBytes
+from cdc_stream.arrays import PackedBytes
 from cdc_stream.errors import DeposedError
 from cdc_stream.messages import Event
 from cdc_stream.service.delivery.intake import Batch, Intake

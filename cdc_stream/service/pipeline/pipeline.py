@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from cdc_stream.answers import render, render_entry
-from cdc_stream.arrays.packed import PackedBytes
+from cdc_stream.arrays import PackedBytes
 from cdc_stream.entry import Arrivals, Assignments, Documents
 from cdc_stream.messages import Event
 from cdc_stream.service.pipeline.curator import Curator

@@ -42,9 +42,7 @@ def precompile(*, searching: bool) -> None:
         from cdc_stream.search.matching import match_example, match_query
         from cdc_stream.window.snapshot import Snapshot
 
-        window = Snapshot.of(
-            engine.window, np.array([text.encode() for text in texts[-60:]], object)
-        )
+        window = Snapshot.of(engine.window, np.array([*map(str.encode, texts[-60:])], object))
         index = Index(Analyzer(engine.text), 60)
         index.update(window)
         match_query(f'"{words[0]} {words[1]}" "{texts[-1][:7]}"', index, window)

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from cdc_stream.arrays.growing import Column
+from cdc_stream.arrays import Column
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.sample import Sample
 from cdc_stream.engine import Engine

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cdc_stream.arrays.growing import Column
+from cdc_stream.arrays import Column
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.naming.corrections import Correction, checked, corrected
 from cdc_stream.clustering.sample import Sample

@@ -4,12 +4,7 @@ import numpy as np
 
 from cdc_stream.errors import NotFoundError
 from cdc_stream.service.pipeline.replica import Replica
-from cdc_stream.service.views.shapes import (
-    ClusterDetail,
-    ClusterSummary,
-    DocumentSummary,
-    Weighted,
-)
+from cdc_stream.service.views import shapes
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.stories import top_stories
 from cdc_stream.service.views.timelines import window_timeline
@@ -19,12 +14,12 @@ KEY_CANDIDATES = 2000
 _TREND_DOCUMENTS = 200
 
 
-def list_clusters(view: StateView) -> list[ClusterSummary]:
+def list_clusters(view: StateView) -> list[shapes.ClusterSummary]:
     """Largest first."""
     return sorted(_summaries(view), key=lambda cluster: -cluster.size)
 
 
-def cluster_detail(replica: Replica, cluster_id: str) -> ClusterDetail:
+def cluster_detail(replica: Replica, cluster_id: str) -> shapes.ClusterDetail:
     view = StateView(replica, stories=True)
     cluster = view.catalogue.resolve(cluster_id)
     if cluster is None:
@@ -35,7 +30,7 @@ def cluster_detail(replica: Replica, cluster_id: str) -> ClusterDetail:
     members = view.owners == position
     stories = top_stories(view, np.flatnonzero(members), "size", 8)
     history = [e for e in view.catalogue.history if cluster.id in (e.subject, e.successor)]
-    return ClusterDetail(
+    return shapes.ClusterDetail(
         **dict(_summaries(view)[position]),
         succeeds=None if cluster.id == cluster_id else cluster_id,
         key_documents=_key_documents(view, position),
@@ -45,7 +40,7 @@ def cluster_detail(replica: Replica, cluster_id: str) -> ClusterDetail:
     )
 
 
-def _summaries(view: StateView) -> list[ClusterSummary]:
+def _summaries(view: StateView) -> list[shapes.ClusterSummary]:
     clusters, owners = view.catalogue.clusters, view.owners
     recent = len(owners) // 10
     sizes, lately = (
@@ -55,9 +50,11 @@ def _summaries(view: StateView) -> list[ClusterSummary]:
     expected = (sizes - lately) * recent / max(len(owners) - recent, 1)
     trends = ((lately + 3) / (expected + 3)).round(2)  # small counts say little
     return [
-        ClusterSummary(
+        shapes.ClusterSummary(
             **{name: getattr(cluster, name) for name in _COPIED},
-            keywords=[Weighted(word=k.word, probability=k.probability) for k in cluster.keywords],
+            keywords=[
+                shapes.Weighted(word=k.word, probability=k.probability) for k in cluster.keywords
+            ],
             size=size,
             trend=trend if len(owners) >= _TREND_DOCUMENTS else None,
         )
@@ -68,7 +65,7 @@ def _summaries(view: StateView) -> list[ClusterSummary]:
 _COPIED = ("id", "label", "context_word", "parent", "name", "topic", "pinned", "dormant")
 
 
-def _key_documents(view: StateView, position: int) -> list[DocumentSummary]:
+def _key_documents(view: StateView, position: int) -> list[shapes.DocumentSummary]:
     """The members nearest the attractor, by the present model."""
     members = np.flatnonzero(view.owners == position)[-KEY_CANDIDATES:]
     if view.model is None or not len(members):

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Ints
-from cdc_stream.arrays.numbering import hashes_of
+from cdc_stream.arrays import Ints, hashes_of
 from cdc_stream.clustering.information.bands import Bands
 from cdc_stream.clustering.information.contexts import context_entropies
 from cdc_stream.clustering.sample import evenly

@@ -12,13 +12,7 @@ from cdc_stream.search.index import Index
 from cdc_stream.search.matching import Matches, match_example, match_query
 from cdc_stream.search.snippets import SEARCHED_BYTES, key_phrases, snippets
 from cdc_stream.service.pipeline.replica import Replica
-from cdc_stream.service.views.shapes import (
-    DocumentDetail,
-    Folder,
-    SearchResult,
-    Weighted,
-    WordContext,
-)
+from cdc_stream.service.views import shapes
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.tagging import explain
 from cdc_stream.stories.state import NONE
@@ -46,21 +40,21 @@ class Searcher:
         folders: int = FOLDERS,
         per_folder: int = PER_FOLDER,
         cluster: str | None = None,
-    ) -> SearchResult:
+    ) -> shapes.SearchResult:
         with self._view() as view:
             matches = match_query(query, self._index, view.window)
             return self._folders(view, matches, folders, per_folder, cluster)
 
     def similar(
         self, text: str, folders: int = FOLDERS, per_folder: int = PER_FOLDER
-    ) -> SearchResult:
+    ) -> shapes.SearchResult:
         with self._view() as view:
             counts = count_terms(self._index.analyze([visible_text(text)]), bigrams=False)
             terms = view.window.find(counts.vocabulary.hashes)[counts.rows.terms]
             matches = match_example(terms, counts.rows.values, self._index, view.window)
             return self._folders(view, matches, folders, per_folder, None)
 
-    def document(self, document_id: str) -> DocumentDetail:
+    def document(self, document_id: str) -> shapes.DocumentDetail:
         """The latest arrival with this id."""
         with self._view(stories=True) as view:
             window = view.window
@@ -72,7 +66,7 @@ class Searcher:
         slot = int(view.story_slots[position])
         story = None if slot == NONE else view.stories.id_of(slot)
         others = np.flatnonzero(near.positions != position)[:NEIGHBOURS]
-        return DocumentDetail(
+        return shapes.DocumentDetail(
             **dict(view.summary(position)),
             text=None if window.texts[position] is None else window.text(position),
             story=story,
@@ -84,7 +78,7 @@ class Searcher:
             neighbours=[view.summary(near.positions[at], near.scores[at]) for at in others],
         )
 
-    def word(self, word: str) -> WordContext:
+    def word(self, word: str) -> shapes.WordContext:
         with self._view() as view:
             window = view.window
             terms = window.find(self._index.analyze([as_typed(word)]).vocabulary.hashes)[:1]
@@ -95,12 +89,12 @@ class Searcher:
         context /= context.sum()
         present = np.flatnonzero(context)
         best = present[np.argsort(-context[present], kind="stable")[:CONTEXT_WORDS]]
-        return WordContext(
+        return shapes.WordContext(
             word=window.forms[terms[0]],
             term=window.terms[terms[0]],
             df=len(positions),
             entropy=round(abs(xlogx(context[present]).sum()) / np.log(2), 4),
-            context=[Weighted(word=window.forms[t], probability=context[t]) for t in best],
+            context=[shapes.Weighted(word=window.forms[t], probability=context[t]) for t in best],
         )
 
     @contextmanager
@@ -112,7 +106,7 @@ class Searcher:
 
     def _folders(
         self, view: StateView, matches: Matches, limit: int, per_folder: int, only: str | None
-    ) -> SearchResult:
+    ) -> shapes.SearchResult:
         window, owners = view.window, view.owners[matches.positions]
         order = np.argsort(owners.astype(np.int16), kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if len(order) else []
@@ -129,7 +123,7 @@ class Searcher:
         for group in groups:
             cluster = view.cluster_at(owners[group[0]])
             folders.append(
-                Folder(
+                shapes.Folder(
                     cluster=cluster.id if cluster else None,
                     label=cluster.label if cluster else None,
                     count=len(group),
@@ -142,4 +136,4 @@ class Searcher:
                     ],
                 )
             )
-        return SearchResult(total=len(matches.positions), folders=folders)
+        return shapes.SearchResult(total=len(matches.positions), folders=folders)

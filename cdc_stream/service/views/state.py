@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays import Ints, Numbering
 from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster
 from cdc_stream.search.snippets import Piece as RawPiece
 from cdc_stream.search.snippets import opening
@@ -30,14 +30,11 @@ class StateView:
         return self.indexes_of(self.window.clusters)
 
     def indexes_of(self, keys: np.ndarray) -> Ints:
-        position = {cluster.id: number for number, cluster in enumerate(self.catalogue.clusters)}
-        position |= {
-            old: position.get(new or "", -1) for old, new in self.catalogue.retired.items()
-        }
-        pairs = sorted([(0, -1), *((cluster_key(name), at) for name, at in position.items())])
-        known = np.array([key for key, _ in pairs], np.uint64)
-        nearest = np.searchsorted(known, keys, side="right") - 1
-        return np.where(known[nearest] == keys, np.array([at for _, at in pairs])[nearest], -1)
+        at = {cluster.id: number for number, cluster in enumerate(self.catalogue.clusters)}
+        at |= {old: at.get(new or "", -1) for old, new in self.catalogue.retired.items()}
+        numbers = Numbering()
+        numbers.claim(np.array(list(map(cluster_key, at)), np.uint64))
+        return np.array([*at.values(), -1])[numbers.find(keys)]
 
     def cluster_at(self, position: int) -> Cluster | None:
         return self.catalogue.clusters[position] if position >= 0 else None

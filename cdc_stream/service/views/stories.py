@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Ints
+from cdc_stream.arrays import Ints
 from cdc_stream.errors import NotFoundError
 from cdc_stream.search.snippets import opening
 from cdc_stream.service.pipeline.replica import Replica

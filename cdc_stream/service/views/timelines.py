@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays import Floats, Ints
 from cdc_stream.service.counters.volumes import BUCKET_SECONDS, Volumes
 from cdc_stream.service.views.shapes import Series, Timeline
 from cdc_stream.service.views.state import StateView

@@ -6,7 +6,7 @@ from itertools import repeat
 
 from pydantic_core import from_json, to_json
 
-from cdc_stream.arrays.packed import PackedBytes
+from cdc_stream.arrays import PackedBytes
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Assignment
 from cdc_stream.settings import flag

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 from pydantic_core import from_json, to_json
 
-from cdc_stream.arrays.packed import PackedBytes
+from cdc_stream.arrays import PackedBytes
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Assignment, DeadLetter
 from cdc_stream.settings import Settings, flag

@@ -1,7 +1,6 @@
 """The default method: narrow contexts, sharpened and merged by the Information Bottleneck."""
 
-from cdc_stream.arrays.jit import Floats, Ints
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Floats, Ints, Rows
 from cdc_stream.clustering.information.bottleneck import size_costs
 from cdc_stream.clustering.method import Method
 from cdc_stream.clustering.methods.refined.reselection import Reselection

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Floats, Ints, Rows
 from cdc_stream.clustering.information.bands import Bands, narrowest
 from cdc_stream.clustering.information.bottleneck import Partition
 from cdc_stream.clustering.information.contexts import contexts

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints
-from cdc_stream.arrays.numbering import hashes_of
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Floats, Ints, Rows, hashes_of
 from cdc_stream.clustering import bursts
 from cdc_stream.clustering.information.bottleneck import Members, Partition
 from cdc_stream.clustering.information.divergence import nearest

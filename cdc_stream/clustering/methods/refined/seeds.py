@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Ints
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Ints, Rows
 from cdc_stream.clustering.information.divergence import sum_by_cluster
 from cdc_stream.clustering.methods.refined.training import TrainingSet
 from cdc_stream.clustering.naming.catalogue import Cluster, Keyword, cluster_id

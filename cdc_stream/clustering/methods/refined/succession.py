@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Floats, Ints, Rows
 from cdc_stream.clustering.information.bottleneck import Partition, size_costs
 from cdc_stream.clustering.information.choices import usual_doubt
 from cdc_stream.clustering.methods.refined import presence

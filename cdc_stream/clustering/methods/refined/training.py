@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints
-from cdc_stream.arrays.numbering import Numbering, Strings, hashes_of
-from cdc_stream.arrays.rows import Rows
+from cdc_stream.arrays import Floats, Ints, Numbering, Rows, Strings, hashes_of
 from cdc_stream.clustering.methods.refined.weights import context_weights
 from cdc_stream.clustering.naming.catalogue import Keyword
 from cdc_stream.clustering.sample import Sample

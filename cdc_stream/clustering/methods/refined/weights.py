@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from cdc_stream.arrays.jit import Floats, Ints
+from cdc_stream.arrays import Floats, Ints, Rows
 from cdc_stream.arrays.lanes import zero_table
-from cdc_stream.arrays.rows import Rows
 from cdc_stream.clustering.information.contexts import context_entropies
 from cdc_stream.clustering.information.divergence import row_xlogx, sum_by_cluster, xlogx
 from cdc_stream.clustering.tuning import TUNING
