@@ -52,12 +52,16 @@ def render(
         )
 
     originals = originals or {}
-    tail = b',"duplicate_of":%b,"model":' + to_json(assignments.model) + (b"" if extras else b"}\n")
+    tail = b',"duplicate_of":%b,"model":' + to_json(assignments.model)
     tails = [tail % b"null", b'"' + tail % b"null"]
     tails += [b'"' * int(has_story[at]) + tail % to_json(name) for at, name in originals.items()]
     chosen = has_story.astype(int)
     chosen[list(originals)] = np.arange(2, len(tails))
     columns.append((PackedBytes.of(tails), chosen))
+    end = b',"theme":%b,"theme_label":%b' + (b"" if extras else b"}\n")
+    themes = [theme or (None, None) for theme in (None, *assignments.themes)]
+    ends = PackedBytes.of([end % tuple(map(to_json, theme)) for theme in themes])
+    columns.append((ends, assignments.tags.clusters[:, 0] + 1))
     if extras:
         columns += [(PackedBytes.of(extras), each), (_fixed(b"}\n"), 0)]
     return _gathered(columns, len(ids))

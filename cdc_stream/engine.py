@@ -207,7 +207,8 @@ class Engine:
         if not shares.any():
             raise CdcError(f"topic '{topic.name}' has only stop words or numbers: give it others")
         words = zip(terms, forms, (shares / float(shares.sum())).tolist(), strict=True)
-        return Seed(topic.name, [Keyword(term=t, word=w, probability=p) for t, w, p in words if p])
+        keywords = [Keyword(term=t, word=w, probability=p) for t, w, p in words if p]
+        return Seed(topic.name, keywords, topic.level)
 
     def _learn_terms(self, counts: TermCounts, unlearnt: Flags) -> tuple[Rows, Floats]:
         """Add the rows to the window. Returns them weighted for stories, and their running df."""

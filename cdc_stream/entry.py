@@ -51,13 +51,15 @@ class Assignments:
     cluster_ids: list[str]
     """The clusters that `tags` numbers."""
     labels: list[str]
+    themes: list[tuple[str, str] | None]
+    """The id and label of each one's theme. Answers that format 1 logged have none."""
 
     @classmethod
     def of(cls, model: Model | None, counts: TermCounts) -> Assignments:
         empty = counts.rows.lengths == 0
         if model is None:
             statuses = np.where(empty, EMPTY, WARMING_UP).astype(np.uint8)
-            return cls(None, statuses, Tags.none(len(empty)), [], [])
+            return cls(None, statuses, Tags.none(len(empty)), [], [], [])
         tags = model.assign(counts.rows, model.columns(counts.vocabulary.hashes))
         unplaced = np.where(empty, EMPTY, UNRECOGNIZED)
         statuses = np.where(tags.clusters[:, 0] >= 0, ASSIGNED, unplaced).astype(np.uint8)
@@ -66,12 +68,14 @@ class Assignments:
         used[tags.clusters] = True
         numbers = np.append(np.cumsum(used[:-1]) - 1, -1).astype(np.int32)
         clusters = [model.catalogue.clusters[index] for index in np.flatnonzero(used[:-1]).tolist()]
+        themes = {theme.id: (theme.id, theme.label) for theme in model.catalogue.themes}
         return cls(
             model.version,
             statuses,
             tags._replace(clusters=numbers[tags.clusters]),
             [cluster.id for cluster in clusters],
             [cluster.label for cluster in clusters],
+            [themes[cluster.theme] for cluster in clusters],
         )
 
 

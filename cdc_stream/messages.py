@@ -5,9 +5,11 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Status = Literal["assigned", "empty", "unrecognized", "warming_up"]
+Level = Literal["cluster", "theme"]
 EventType = Literal[
     "cluster_created",
     "cluster_merged",
+    "cluster_split",
     "cluster_retired",
     "cluster_relabelled",
     "story_trending",
@@ -43,6 +45,8 @@ class Assignment(Message):
     story: str | None
     duplicate_of: str | None
     model: int | None
+    theme: str | None = Field(default=None, description="The broad group that holds the cluster.")
+    theme_label: str | None = None
 
 
 class Event(Message):
@@ -50,12 +54,18 @@ class Event(Message):
 
     id: str
     type: EventType
-    subject: str = Field(description="A cluster's id, a story's id, or the emerging term.")
+    subject: str = Field(description="The id of a cluster, theme or story, or the emerging term.")
     label: str
     successor: str | None = Field(
         default=None, description="What a merged or retired subject now resolves to."
     )
     documents: int = Field(description="How many documents the feed had brought when it happened.")
+    level: Level | None = Field(
+        default=None, description="Whether a `cluster_` event is about a cluster or a theme."
+    )
+    parts: list[str] | None = Field(
+        default=None, description="The ids that a split subject divided into, largest first."
+    )
 
 
 class DeadLetter(Message):

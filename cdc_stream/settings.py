@@ -59,11 +59,12 @@ class Frozen(BaseModel):
 
 
 class Topic(Frozen):
-    """A cluster that the user names in advance."""
+    """A cluster or a theme that the user names in advance."""
 
     name: str = Field(min_length=1, max_length=200)
     words: Names = ()
     examples: tuple[str, ...] = ()
+    level: Literal["cluster", "theme"] = "cluster"
 
     @model_validator(mode="after")
     def _has_seeds(self) -> Self:

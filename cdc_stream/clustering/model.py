@@ -1,12 +1,14 @@
 """A frozen model, and how it tags documents."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from cdc_stream.arrays import Floats, Hashes, Ints, Numbering, Rows
+from cdc_stream.arrays.lanes import zero_table
+from cdc_stream.clustering.founders import Founders
 from cdc_stream.clustering.information import choices, divergence
 from cdc_stream.clustering.method import Method, method_named
 from cdc_stream.clustering.naming.catalogue import Catalogue
@@ -41,11 +43,13 @@ class Model:
     doubt: float
     usual_known_share: float
     catalogue: Catalogue
+    theme_attractors: Rows | None = None
+    """A row for each theme, if the method has themes take part in an answer."""
+    founders: Founders = field(default_factory=Founders.none)
 
     @cached_property
     def table(self) -> Floats:
-        count = self.attractors.size
-        return divergence.sum_by_cluster(self.attractors, np.arange(count), len(self.terms), count)
+        return self._table_of(self.attractors)
 
     @cached_property
     def sizes(self) -> Floats:
@@ -60,11 +64,18 @@ class Model:
         return self.method.size_costs(self.sizes)
 
     @cached_property
-    def _choosable(self) -> choices.Attractors:
+    def choosable(self) -> choices.Attractors:
         masses = self.attractors.term_sums(len(self.terms)) / self.sizes.sum()
         # The rest of a text can be costed against the whole only where sizes count.
         background = masses[: None if self.size_costs.any() else 0].astype(np.float32)
         size_costs = divergence.padded(self.size_costs[None])
+        theme_costs: Floats = np.zeros(1)
+        groups: Ints = np.empty(0, np.int64)
+        table = zero_table(0, 1)
+        if self.theme_attractors is not None:
+            rows, groups = self.theme_attractors, self.catalogue.theme_numbers
+            table = self._table_of(rows)
+            theme_costs = self.method.size_costs(rows.sums())
         return choices.Attractors(
             self.table,
             size_costs,
@@ -72,11 +83,15 @@ class Model:
             background,
             choices.sharpness(self.sizes),
             self.doubt,
+            table,
+            divergence.padded(theme_costs[None]),
+            groups,
+            TUNING.theme_weight,
         )
 
     def prepare(self) -> None:
         """Build now what the first assignment would, so that no document waits for it."""
-        _ = self._choosable
+        _ = self.choosable
 
     def columns(self, hashes: Hashes) -> Ints:
         return self.terms.find(hashes)
@@ -87,7 +102,7 @@ class Model:
 
     def assign(self, counts: Rows, columns: Ints) -> Tags:
         rows = self.distributions(counts, columns)
-        best = choices.choose(rows, self._choosable)
+        best = choices.choose(rows, self.choosable)
         chosen = rows.with_values(best.masses).scaled(1 / self.sizes[best.clusters[:, 0]])
         divergences = divergence.jensen_shannon(rows, chosen.values).astype(np.float32)
         known = counts.sums((columns >= 0).astype(np.float32)[counts.terms])
@@ -97,18 +112,17 @@ class Model:
         return Tags(best.clusters, best.confidences, divergences)
 
     def responsibilities(self, counts: Rows, columns: Ints) -> Floats:
-        costs = divergence.merge_costs(
-            self.distributions(counts, columns), self.table, self.size_costs
-        )
-        return choices.confidences(costs, self._choosable)
+        costs = choices.all_costs(self.distributions(counts, columns), self.choosable)
+        return choices.confidences(costs, self.choosable)
 
     def divergences(self, counts: Rows, columns: Ints) -> Floats:
         """Each document's plain JS divergence from every attractor, in bits."""
         count, apart = self.attractors.size, 2 * np.log(2)
-        table = divergence.sum_by_cluster(
-            self.attractors.normalized(), np.arange(count), len(self.terms), count
-        )
+        table = self._table_of(self.attractors.normalized())
         costs = divergence.merge_costs(
             self.distributions(counts, columns), table, np.full(count, apart)
         )
         return np.asarray(np.clip(costs / apart, 0, 1))
+
+    def _table_of(self, rows: Rows) -> Floats:
+        return divergence.sum_by_cluster(rows, np.arange(rows.size), len(self.terms), rows.size)

@@ -6,6 +6,7 @@ import numpy as np
 
 from cdc_stream.arrays import Hashes, Ints, Rows, Strings
 from cdc_stream.clustering.naming.catalogue import Keyword
+from cdc_stream.messages import Level
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Seed:
 
     name: str
     keywords: list[Keyword]
+    level: Level = "cluster"
 
 
 @dataclass(frozen=True)

@@ -39,17 +39,27 @@ class Tuning:
     later_attractors: int = 64  # the same, once there is an incumbent to build on
     merge_step: float = 2.5  # clusters fall by this factor a rung: larger is quicker and rougher
     auto_steps: tuple[float, float] = 1.4, 1.12  # the same for auto: its search, then its close-up
-    min_auto_clusters: int = 5  # fewer let templated text collapse; more over-split few subjects
     rung_sweeps: int = 2  # more settle each rung better, and take longer
     give_up_share: float = 0.9  # of the best score: lower tries coarser rungs, and takes longer
     split_share: float = 0.3  # of a rival cluster, to split an incumbent: lower tries more splits
-    chance_penalty: float = 1.0  # small clusters cohere by chance: higher gives fewer of them
-    long_text_discount: float = 0.12  # higher gives long documents finer clusters
-    too_few_exponent: float = 0.6  # higher pushes a large feed toward ∛documents / 4 clusters
+
+    # How many clusters, and themes
+    linked_documents: int = 2500  # more tell rarer subjects apart, and cost their square
+    linked_terms: int = 32  # of each, to find its neighbours: more cost time
+    neighbours: float = 0.37  # times the cube root of their number: fewer give smaller clusters
+    stay_exponent: float = 2.0  # on the share of links inside clusters: higher gives fewer
+    max_themes: int = 14  # where their ladder starts: more cost time, and are no overview
+    theme_exponent: float = 0.5  # on their number: higher gives fewer
+    lift_share: float = 0.75  # in a theme's cohesion: lower favours two or three halves of a feed
+    theme_sweeps: int = 2  # more settle the themes better, and take longer
+    theme_own_share: float = 0.8  # of its attractor, against its clusters': more is sharper
+    theme_weight: float = 2.0  # its part in an answer: more is steadier, and blurs its clusters
+    terms_per_attractor: int = 200  # for themes from attractors alone: more cost time
 
     # Challenges
     challenger_margin: float = 0.005  # the lead that it needs: more is steadier, and learns less
     id_loss_margin: float = 0.05  # the same, times the share of documents that would change id
+    theme_loss_margin: float = 0.2  # the same for themes, which have many groupings as good
     always_challenged: int = 700  # a sample this small is cheap enough to challenge every time
     challenge_after: float = 0.4  # the feed's new part: a challenger costs three times an update
     challenge_windows: int = 3  # of a long feed, so many count: more challenge it less often
@@ -72,6 +82,10 @@ class Tuning:
 
     # Ids
     inherit_share: float = 1 / 3  # of old and new cluster, in common: lower lets a meaning drift
+    founders: int = 30  # an id's first documents: more judge it surer, and make the model larger
+    founder_terms: int = 24  # of each: more tag it more truly, and make the model larger
+    founder_share: float = 0.4  # of them must keep the id: higher holds its meaning, and ends more
+    split_part: float = 0.2  # of a cluster, gone to a new one: lower reports more splits
     defining_share: float = 0.1  # a top keyword this common must go with the id: lower ends more
     faded_presence: float = 0.2  # of its keywords' former documents: higher ends a subject sooner
     strong_presence: float = 0.9  # to renew a signature: lower lets it follow a subject's decline
@@ -84,7 +98,7 @@ class Tuning:
 
     # Labels
     keyword_prior: int = 3  # a word in so few documents ranks half as high, or one would name it
-    label_hold_rank: int = 8  # a label stays while its words rank so high: more is steadier, staler
+    label_outdone: float = 2.0  # by a keyword outside it, to end a label: more is steadier, staler
     context_documents: tuple[int, int] = 5, 30  # to judge a keyword's context: more cost time
 
     # Answers

@@ -29,8 +29,9 @@ class NotFittedError(CdcError, ValueError, AttributeError):
 class ContextClusterer:
     """Clusters texts. A cluster is a number, and −1 is a text that has none.
 
-    After fitting, `cluster_labels_[k]` and `cluster_ids_[k]` describe cluster k. `partial_fit`
-    may number the clusters anew; their ids last.
+    After fitting, `cluster_labels_[k]` and `cluster_ids_[k]` describe cluster k, and
+    `cluster_themes_[k]` is its theme's place in `theme_labels_` and `theme_ids_`. `partial_fit`
+    may number clusters and themes anew; their ids last.
     """
 
     def __init__(
@@ -148,6 +149,10 @@ class ContextClusterer:
         self.n_clusters_ = len(clusters)
         self.cluster_ids_ = [cluster.id for cluster in clusters]
         self.cluster_labels_ = [cluster.label for cluster in clusters]
+        themes = self._model.catalogue.themes
+        self.theme_ids_ = [theme.id for theme in themes]
+        self.theme_labels_ = [theme.label for theme in themes]
+        self.cluster_themes_ = self._model.catalogue.theme_numbers
         self.labels_ = np.concatenate([self._predict(part.entry.counts) for part in learnt])
         return self
 

@@ -11,6 +11,7 @@ from pydantic_core import from_json, to_json
 from cdc_stream.arrays import Numbering, PackedBytes, Rows, starts_of
 from cdc_stream.clustering.model import Model, Tags
 from cdc_stream.clustering.naming.catalogue import Catalogue
+from cdc_stream.clustering.themes import themes_of_attractors
 from cdc_stream.entry import Arrivals, Assignments
 from cdc_stream.messages import Event
 from cdc_stream.settings import Recipe, TextSettings
@@ -96,7 +97,12 @@ def _entry(packed: bytes, texts: list[bytes], analyzer: Analyzer, bigrams: bool)
         counts=TermCounts(vocabulary, rows),
         unlearnt=unlearnt,
         assignments=Assignments(
-            old["model"], old["statuses"], tags, old["cluster_ids"], old["labels"]
+            old["model"],
+            old["statuses"],
+            tags,
+            old["cluster_ids"],
+            old["labels"],
+            [None] * len(old["labels"]),
         ),
         duplicates=duplicates,
         stories=old["stories"].view(REFERENCE),
@@ -118,10 +124,19 @@ def _model(packed: bytes) -> Model:
     old = _unpack(packed)
     same = "version seen challenged weights doubt usual_known_share"
     terms = PackedBytes.of_joined(old["vocabulary"]).texts()
+    attractors = Rows.of(old["lengths"], old["terms"], old["masses"])
+    catalogue = from_json(old["catalogue"].tobytes())
+    for cluster in catalogue["clusters"]:
+        del cluster["parent"]
+    catalogue = Catalogue.model_validate(catalogue)
+    shared = np.zeros((0, attractors.size), np.int64)
+    clusters, themes = themes_of_attractors(
+        attractors, catalogue.clusters, Catalogue(), shared, old["seen"]
+    )
     return Model(
         **{name: old[name] for name in same.split()},
         recipe=Recipe(**old["recipe"]),
         terms=Numbering.of(old["hashes"], np.array(terms, object)),
-        attractors=Rows.of(old["lengths"], old["terms"], old["masses"]),
-        catalogue=Catalogue.model_validate_json(old["catalogue"].tobytes()),
+        attractors=attractors,
+        catalogue=catalogue.model_copy(update={"clusters": clusters, "themes": themes}),
     )

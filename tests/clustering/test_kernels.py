@@ -31,7 +31,8 @@ def random_rows(random, count):
 
 def attractors(sizes, doubt):
     table = np.zeros((1, 16), np.float32)
-    return Attractors(table, table, sizes, table[0], sharpness(sizes), doubt)
+    no_themes = table, table, np.empty(0, np.int64), 0.0
+    return Attractors(table, table, sizes, table[0], sharpness(sizes), doubt, *no_themes)
 
 
 def lost_information(u, v):

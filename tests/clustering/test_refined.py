@@ -32,12 +32,11 @@ def test_scipys_modules_are_recovered_better_than_by_the_paper():
 def test_auto_finds_the_subjects_and_names_them(subjects):
     documents = feed(4000, subjects)
     result = run(documents, batch=True)
-    assert nmi(documents, result.answers) > 0.85
-    leading = {cluster.keywords[0].word for cluster in result.clusters}
+    assert nmi(documents, result.answers, "theme") > 0.85
+    leading = {theme.keywords[0].word for theme in result.themes}
     assert leading >= {Writer.keywords(subject)[0] for subject in range(subjects)}
-    assert len(result.clusters) == subjects
+    assert len(result.themes) == subjects
     assert all(c.context_word in [k.word for k in c.keywords] for c in result.clusters)
-    assert all(bool(cluster.parent) == (subjects > 6) for cluster in result.clusters)
 
 
 def test_granularity_moves_the_count():

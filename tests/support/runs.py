@@ -34,6 +34,10 @@ class Run:
     def clusters(self):
         return self.engine.model.catalogue.clusters
 
+    @property
+    def themes(self):
+        return self.engine.model.catalogue.themes
+
 
 def run(source, *, batch=False, **options):
     """`source` is a path, or a list of documents."""

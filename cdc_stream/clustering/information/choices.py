@@ -38,7 +38,7 @@ from cdc_stream.clustering.tuning import TUNING
 CHOICES = 3
 """A cluster and two alternatives."""
 _PROBES = 300
-_WHOLE, _REST, _SHARES = range(3)
+_WHOLE, _REST, _SHARES, _THEMES = range(4)
 
 
 class Choices(NamedTuple):
@@ -60,10 +60,25 @@ class Attractors(NamedTuple):
     rather than one more sibling of its first."""
     sharpness: Floats
     doubt: float
+    theme_table: Floats
+    theme_size_costs: Floats
+    """One padded row."""
+    themes: Ints
+    """Each cluster's column there, or nothing. Its cost is added to the cluster's, as a theme knows
+    many more words than any of its clusters does."""
+    theme_weight: float
 
 
-def usual_doubt(rows: Rows, table: Floats, size_costs: Floats) -> float:
-    costs = merge_costs(rows.take(evenly(rows.size, _PROBES)).normalized(), table, size_costs)
+def all_costs(rows: Rows, among: Attractors) -> Floats:
+    costs = merge_costs(rows, among.table, among.size_costs[0, : len(among.sizes)])
+    if len(among.themes):
+        by_theme = merge_costs(rows, among.theme_table, among.theme_size_costs[0])
+        costs += among.theme_weight * by_theme[:, among.themes]
+    return costs
+
+
+def usual_doubt(rows: Rows, among: Attractors) -> float:
+    costs = all_costs(rows.take(evenly(rows.size, _PROBES)).normalized(), among)
     return TUNING.doubt_share * float(np.mean(np.ptp(costs, axis=1))) + 1e-6
 
 
@@ -85,12 +100,13 @@ def choose(rows: Rows, attractors: Attractors) -> Choices:
         np.zeros((rows.size, CHOICES), np.float32),
         np.empty(len(rows.terms), np.float32),
     )
+    width = max(attractors.table.shape[1], attractors.theme_table.shape[1])
     room = int(rows.lengths.max(initial=0)) + 1
 
     def fill(at: slice) -> None:
         rest = Rows.of([0], np.empty(room, np.int32), np.empty(room, np.float32))
         part = Choices(choices.clusters[at], choices.confidences[at], choices.masses)
-        _choose(rows.part(at), attractors, zero_table(3, len(attractors.sizes)), rest, part)
+        _choose(rows.part(at), attractors, zero_table(4, width), rest, part)
 
     in_parts(fill, rows.size, steps(rows, attractors.table))
     return choices
@@ -129,6 +145,10 @@ def _choose(rows: Rows, among: Attractors, scratch: Floats, rest: Rows, out: Cho
     for row in range(len(out.clusters)):
         ask_for_terms(rows, min(row + 1, len(out.clusters) - 1), among.table)
         row_costs(rows, row, 1.0, among.table, among.size_costs, scratch, _WHOLE)
+        if len(among.themes):
+            row_costs(rows, row, 1.0, among.theme_table, among.theme_size_costs, scratch, _THEMES)
+            for cluster, theme in enumerate(among.themes):
+                scratch[_WHOLE, cluster] += among.theme_weight * scratch[_THEMES, np.uint32(theme)]
         summed = _soften(scratch, _WHOLE, among, _SHARES)
         first = index_of_least(scratch, _WHOLE, count)
         left, mass = np.uint64(0), 0.0

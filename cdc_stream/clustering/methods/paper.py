@@ -19,6 +19,7 @@ from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster, Keyword, 
 from cdc_stream.clustering.naming.identity import next_catalogue, shared_documents
 from cdc_stream.clustering.naming.keywords import as_keywords, top_terms
 from cdc_stream.clustering.sample import Sample, evenly
+from cdc_stream.clustering.themes import themes_of_attractors
 from cdc_stream.settings import MAX_CLUSTERS, Recipe
 
 COUNTED_DOCUMENTS = 10_000
@@ -114,7 +115,8 @@ def reselect(sample: Sample, recipe: Recipe, parent: Model | None) -> Model:
     if parent:
         old_labels = parent.assign(counted, parent.columns(sample.hashes)).clusters[:, 0]
     shared = shared_documents(old_labels, labels, len(earlier), len(clusters))
-    doubt = usual_doubt(model.distributions(counted, columns), model.table, model.size_costs)
+    doubt = usual_doubt(model.distributions(counted, columns), model.choosable)
     gone = np.zeros(len(earlier), bool)
-    catalogue = next_catalogue(before, clusters, shared, gone, sample.seen)
+    clusters, themes = themes_of_attractors(model.attractors, clusters, before, shared, sample.seen)
+    catalogue = next_catalogue(before, clusters, themes, shared, gone, sample.seen)
     return replace(model, doubt=doubt, catalogue=catalogue)

@@ -1,10 +1,13 @@
 """Carrying ids from one model to the next, and the events that tell what changed."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cdc_stream.arrays import Flags, Ints
-from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster, event
+from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster, Subject, Theme, event
 from cdc_stream.clustering.tuning import TUNING
+from cdc_stream.messages import Event, EventType
 
 SAME_SUBJECT = 0.5
 """Two clusters whose keywords have more than this in common are one subject."""
@@ -15,6 +18,13 @@ def shared_documents(old: Ints, new: Ints, old_count: int, new_count: int) -> In
     both = (old >= 0) & (new >= 0)
     cells = np.bincount(old[both] * new_count + new[both], minlength=old_count * new_count)
     return cells.reshape(old_count, new_count)
+
+
+def shared_by_themes(before: Catalogue, shared: Ints, groups: Ints, count: int) -> Ints:
+    """The same for old themes and `count` new ones, given the new clusters' `groups`."""
+    by_theme = np.zeros((len(before.themes), count), np.int64)
+    np.add.at(by_theme, (before.theme_numbers[:, None], groups), shared)
+    return by_theme
 
 
 def heirs(shared: Ints, allowed: Flags, alike: Flags | None = None) -> dict[int, int]:
@@ -38,32 +48,53 @@ def heirs(shared: Ints, allowed: Flags, alike: Flags | None = None) -> dict[int,
 
 
 def next_catalogue(
-    before: Catalogue, clusters: list[Cluster], shared: Ints, gone: Flags, seen: int
+    before: Catalogue,
+    clusters: list[Cluster],
+    themes: list[Theme],
+    shared: Ints,
+    gone: Flags,
+    seen: int,
 ) -> Catalogue:
     """`gone` marks the old clusters whose subject has left the window."""
-    old = {cluster.id: cluster for cluster in before.clusters}
     clusters = _with_former_names(before, clusters)
+    groups = Catalogue(clusters=clusters, themes=themes).theme_numbers[: shared.shape[1]]
+    by_theme = shared_by_themes(before, shared, groups, len(themes))
+    gone_themes = np.bincount(before.theme_numbers[~gone], minlength=len(before.themes)) == 0
+    events = _changes(before.clusters, clusters, shared, gone, seen)
+    events += _changes(before.themes, themes, by_theme, gone_themes, seen)
+    ends = "cluster_merged", "cluster_retired"
+    retired = {news.subject: news.successor for news in events if news.type in ends}
+    return before.followed_by(clusters, retired, events, themes)
+
+
+def _changes(
+    olds: Sequence[Subject], news: Sequence[Subject], shared: Ints, gone: Flags, seen: int
+) -> list[Event]:
+    labels = {old.id: old.label for old in olds}
     events = [
-        event("cluster_relabelled" if new.id in old else "cluster_created", new.id, new.label, seen)
-        for new in clusters
-        if new.id not in old or old[new.id].label != new.label
+        event(
+            "cluster_relabelled" if new.id in labels else "cluster_created", new.id, new.label, seen
+        )
+        for new in news
+        if labels.get(new.id) != new.label
     ]
-    live = {cluster.id for cluster in clusters}
-    retired: dict[str, str | None] = {}
-    for cluster, taken, has_gone in zip(before.clusters, shared, gone, strict=True):
-        if cluster.id not in live:
-            successor = retired[cluster.id] = clusters[taken.argmax()].id if taken.any() else None
-            merged = not has_gone and 2 * taken.max() > taken.sum()
-            events.append(
-                event(
-                    "cluster_merged" if merged else "cluster_retired",
-                    cluster.id,
-                    cluster.label,
-                    seen,
-                    successor,
-                )
-            )
-    return before.followed_by(clusters, retired, events)
+    live = {new.id for new in news}
+    # A part of a split has much of the old one, which gave it most of what it has.
+    large = shared >= TUNING.split_part * shared.sum(axis=1, keepdims=True)
+    is_part = large & (2 * shared > shared.sum(axis=0))
+    for old, taken, has_gone, flags in zip(olds, shared, gone, is_part, strict=True):
+        numbers = sorted(np.flatnonzero(flags).tolist(), key=(-taken).item)
+        parts = [news[n].id for n in numbers if news[n].id == old.id or news[n].id not in labels]
+        parts += [old.id] * (old.id in live and old.id not in parts)
+        if has_split := len(parts) > 1 and not has_gone:
+            split = event("cluster_split", old.id, old.label, seen)
+            events.append(split.model_copy(update={"parts": parts}))
+        if old.id not in live:
+            successor = news[taken.argmax()].id if taken.any() else None
+            merged = not (has_gone or has_split) and 2 * taken.max() > taken.sum()
+            kind: EventType = "cluster_merged" if merged else "cluster_retired"
+            events.append(event(kind, old.id, old.label, seen, successor))
+    return events
 
 
 def _with_former_names(before: Catalogue, clusters: list[Cluster]) -> list[Cluster]:

@@ -55,6 +55,7 @@ def _summaries(view: StateView) -> list[shapes.ClusterSummary]:
             keywords=[
                 shapes.Weighted(word=k.word, probability=k.probability) for k in cluster.keywords
             ],
+            parent=view.catalogue.theme_of(cluster).label,
             size=size,
             trend=trend if len(owners) >= _TREND_DOCUMENTS else None,
         )
@@ -62,7 +63,7 @@ def _summaries(view: StateView) -> list[shapes.ClusterSummary]:
     ]
 
 
-_COPIED = ("id", "label", "context_word", "parent", "name", "topic", "pinned", "dormant")
+_COPIED = ("id", "label", "context_word", "name", "topic", "pinned", "dormant")
 
 
 def _key_documents(view: StateView, position: int) -> list[shapes.DocumentSummary]:

@@ -75,7 +75,7 @@ class KafkaSink(Sink):
             return line
         answer = from_json(line)
         _log.warning("the answer to %s is too large with --keep, and goes without", answer["id"])
-        return to_json({name: answer[name] for name in Assignment.model_fields})
+        return to_json({name: answer.get(name) for name in Assignment.model_fields})
 
     def _cut(self, letter: Outgoing) -> Outgoing:
         """A letter that Kafka would refuse loses its end. Its headers say where the whole is."""

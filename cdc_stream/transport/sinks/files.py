@@ -160,7 +160,9 @@ class CsvSink(LineSink):
                 self._header = next(csv.reader(file))
             self._uniform = self._header[-1] != _OVERFLOW
             columns = self._header[: len(self._header) - (not self._uniform)]
-            self._answers = list(Assignment.model_fields)
+            self._answers, last = list(Assignment.model_fields), columns[-1].split("cdc_")[-1]
+            if last in self._answers:  # an earlier release had fewer fields
+                del self._answers[self._answers.index(last) + 1 :]
             before_status = (
                 columns[-len(self._answers)] if len(columns) >= len(self._answers) else ""
             )

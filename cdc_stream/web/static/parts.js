@@ -47,6 +47,7 @@ export const storyList = (stories, ifNone) => list(stories, (story) => [
 const EVENTS = {
   cluster_created: ["New cluster", "cluster"],
   cluster_merged: ["Merged", "cluster"],
+  cluster_split: ["Split", "cluster"],
   cluster_retired: ["Retired", "cluster"],
   cluster_relabelled: ["Relabelled", "cluster"],
   story_trending: ["Trending", "story"],

@@ -1,20 +1,28 @@
 """One reselection: the incumbent clusters are updated, and now and then challenged."""
 
+from functools import cached_property, partial
+
 import numpy as np
 
 from cdc_stream.arrays import Floats, Ints, Rows, hashes_of
 from cdc_stream.clustering import bursts
-from cdc_stream.clustering.information.bottleneck import Members, Partition
+from cdc_stream.clustering.founders import Founders
+from cdc_stream.clustering.information import ladder
+from cdc_stream.clustering.information.bottleneck import Partition
+from cdc_stream.clustering.information.choices import choose
 from cdc_stream.clustering.information.divergence import nearest
-from cdc_stream.clustering.methods.refined import ladder
+from cdc_stream.clustering.information.neighbours import Links
+from cdc_stream.clustering.methods.refined.narrow import narrow_labels
+from cdc_stream.clustering.methods.refined.nesting import Nesting, nested
 from cdc_stream.clustering.methods.refined.presence import presences
-from cdc_stream.clustering.methods.refined.seeds import holds, seed_rows
+from cdc_stream.clustering.methods.refined.seeds import Anchored, holds, theme_holds
 from cdc_stream.clustering.methods.refined.succession import Succession
 from cdc_stream.clustering.methods.refined.training import TrainingSet
 from cdc_stream.clustering.methods.refined.weights import documents, sharpened
 from cdc_stream.clustering.model import Model
-from cdc_stream.clustering.naming.identity import heirs, shared_documents
+from cdc_stream.clustering.naming.identity import shared_documents
 from cdc_stream.clustering.sample import Sample
+from cdc_stream.clustering.themes import choose_themes, former_themes
 from cdc_stream.clustering.tuning import TUNING
 from cdc_stream.settings import Recipe
 
@@ -26,25 +34,29 @@ class Reselection:
         self.challenged = parent.challenged if parent else 0
         self.old = parent.catalogue.clusters if parent else []
         self.holds = holds(sample.seeds, self.old)
-        remembered = [keyword for hold in self.holds for keyword in hold.keywords]
+        self.theme_holds = theme_holds(sample.seeds)
+        remembered = [word for hold in self.holds + self.theme_holds for word in hold.keywords]
         if sample.now is not None:
             remembered += [word for c in self.old if c.signature for word in c.signature.keywords]
         self.training = training = TrainingSet.of(sample, remembered)
         self.presence = presences(self.old, training)
-        self.limit = None if recipe.clusters == "auto" else max(recipe.clusters, len(self.holds))
-        self.members, self.seeded = self._members(training.weights)
+        named = len(self.holds) + len(self.theme_holds)
+        self.limit = None if recipe.clusters == "auto" else max(recipe.clusters, named)
+        self.documents = documents(training.rows, training.weights)
+        self.anchored = self._anchored(self.documents)
 
     def run(self) -> Model:
         training, held = self.training, len(self.holds)
         answered: Ints = np.full(training.counts.size, -1)
-        partition, returned = None, answered[:0]
+        partition, returned, founders = None, answered[:0], Founders.none()
         if parent := self.parent:
             rows = parent.distributions(training.counts, parent.columns(training.terms.hashes))
             answered, leads = nearest(rows, parent.table, parent.size_costs)
+            founders = self._founders(parent, rows)
             partition, returned = self._incumbent(parent, rows, answered, leads)
         if partition is None:
             partition, sweeps = self._challenger(None), TUNING.first_model_sweeps
-            for _ in range(min(TUNING.first_challenge_terms // len(self.members.rows.terms), 3)):
+            for _ in range(min(TUNING.first_challenge_terms // len(self.documents.terms), 3)):
                 partition = self._better(partition, self._challenger(partition))
         else:
             sweeps = TUNING.final_sweeps
@@ -52,23 +64,47 @@ class Reselection:
                 partition = self._better(partition, self._challenger(partition))
         partition = self._with_new_subjects(partition, returned)
         weights = sharpened(training.weights, training.rows, partition.labels[held:])
-        partition = Partition(self._members(weights)[0], partition.labels, partition.leads)
+        rows = documents(training.rows, weights)
+        partition = Partition(self._anchored(rows).members, partition.labels, partition.leads)
         partition.sweep(sweeps, self.random)
-        succession = Succession(training, partition, self.holds, self.parent, self.presence)
-        return succession.model(self.recipe, weights, answered, self.challenged)
+        nesting = self._nesting(partition, rows, answered)
+        succession = Succession(
+            training, nesting, self.holds, self.theme_holds, self.parent, self.presence
+        )
+        return succession.model(self.recipe, weights, answered, founders, self.challenged)
 
-    def _members(self, weights: Floats) -> tuple[Members, Ints]:
-        rows = documents(self.training.rows, weights)
-        clusters = self.limit or max(len(self.old), TUNING.min_auto_clusters, len(self.holds))
-        seeds, seeded = seed_rows(self.holds, rows, self.training, clusters)
-        rows = Rows.stack([seeds, rows]) if self.holds else rows
-        return Members(rows, self.training.size, len(self.holds), self.parent is not None), seeded
+    def _anchored(self, rows: Rows) -> Anchored:
+        clusters = self.limit or max(len(self.old), TUNING.max_themes, len(self.holds))
+        return Anchored.of(self.holds, rows, self.training, clusters, update=bool(self.parent))
 
-    def _partition(self, labels: Ints) -> Partition:
-        """Labels below the number of holds are theirs; documents that match one start there."""
-        held = len(self.holds)
-        labels = np.concatenate([np.arange(held), np.where(self.seeded >= 0, self.seeded, labels)])
-        return Partition(self.members, labels)
+    def _founders(self, parent: Model, rows: Rows) -> Founders:
+        """The parent's, with those of its young ids, in today's terms."""
+        training = self.training
+        answered = training.sample.seen - parent.seen * (parent.version > 1)
+        numbers = np.arange(rows.size - training.newest(max(answered, 0)), rows.size)
+        numbers = numbers[rows.lengths[numbers] > 0][: TUNING.founders * 4 * len(self.old)]
+        clusters = choose(rows.take(numbers), parent.choosable).clusters[:, 0]
+        themes = len(self.old) + parent.catalogue.theme_numbers[clusters]
+        founders = parent.founders.topped_up(rows, np.tile(numbers, 2), np.append(clusters, themes))
+        return founders.renumbered(training.terms.find(parent.terms.hashes))
+
+    def _nesting(self, clusters: Partition, rows: Rows, answered: Ints) -> Nesting:
+        """Themes are a partition of the documents too: it is sharper than any of whole clusters."""
+        held, labels = len(self.theme_holds), clusters.labels[clusters.held :]
+        parent = self.parent if self.parent and self.parent.recipe == self.recipe else None
+        count = max(len(parent.catalogue.themes) if parent else TUNING.max_themes // 2, held)
+        anchored = Anchored.of(self.theme_holds, rows, self.training, count, update=bool(parent))
+        themes = None
+        if parent:
+            shared = shared_documents(answered, labels, len(self.old), clusters.count)
+            shared[[seen.gone for seen in self.presence]] = 0
+            former = former_themes(parent.catalogue, shared)
+            themes = anchored.partition(former[labels]).sweep(TUNING.theme_sweeps, self.random)
+        if themes is None or themes.count < 2 or self.challenged == self.training.sample.seen:
+            start = anchored.partition(held + labels) if held or clusters.held else clusters
+            themes = choose_themes(start, themes, self.random)
+            themes.sweep(TUNING.theme_sweeps, self.random)
+        return nested(clusters, themes, self.limit)
 
     def _incumbent(
         self, parent: Model, rows: Rows, answered: Ints, leads: Floats
@@ -92,7 +128,7 @@ class Reselection:
         homeless = np.flatnonzero(labels < 0)
         staying = np.where(numbers < 0, np.inf, parent.size_costs)
         labels[homeless] = numbers[nearest(rows.take(homeless), parent.table, staying)[0]]
-        partition = self._partition(labels)
+        partition = self.anchored.partition(labels)
         partition.leads[len(self.holds) :] = leads
         partition.leads[len(self.holds) + homeless] = 0
         returned = np.unique(partition.labels[len(self.holds) :][np.isin(labels, woken)])
@@ -110,41 +146,32 @@ class Reselection:
 
     def _challenger(self, incumbent: Partition | None) -> Partition:
         training, held = self.training, len(self.holds)
-        self.challenged, rows = training.sample.seen, self.members.rows
-        rows = rows.take(np.arange(held, rows.size)) if held else rows
-        labels = ladder.narrow_labels(
-            rows, training.postings, training.entropies, self.limit or 0, len(self.old)
+        self.challenged = training.sample.seen
+        labels = narrow_labels(
+            self.documents, training.postings, training.entropies, self.limit or 0, len(self.old)
         )
         if training.postings.lengths.max() < 2:
             labels[:] = 0
-        partition = self._partition(held + labels)
+        partition = self.anchored.partition(held + labels)
         if incumbent:
             rival = ladder.descend(
                 partition, TUNING.rival_fineness * (self.limit or incumbent.count), self.random
             )
             partition = ladder.crossed(incumbent, rival)
         if self.limit is None:
-            return ladder.best_rung(
-                partition, self.recipe.granularity, training.sample.population, self.random
-            )
+            return ladder.best_rung(partition, self._score, self.random)
         return ladder.descend(partition, self.limit, self.random)
 
+    @cached_property
+    def _score(self) -> ladder.Score:
+        if self.limit:
+            return Partition.information
+        return partial(Links.of(self.anchored.members).score, granularity=self.recipe.granularity)
+
     def _better(self, incumbent: Partition, challenger: Partition) -> Partition:
-        if self.limit is None:
-            scale = self.recipe.granularity, self.training.sample.population
-            old, new = (ladder.cohesion(rival, *scale) for rival in (incumbent, challenger))
-        elif incumbent.count < challenger.count:
+        if self.limit and incumbent.count < challenger.count:
             return challenger
-        else:
-            old, new = incumbent.information(), challenger.information()
-        shared = shared_documents(
-            incumbent.labels, challenger.labels, incumbent.count, challenger.count
-        )
-        kept = list(heirs(shared, np.ones(shared.shape, bool)).values())
-        losing_id = 1 - shared[kept].sum() / shared.sum()
-        margin = TUNING.challenger_margin * (challenger.count >= incumbent.count)
-        margin += TUNING.id_loss_margin * losing_id
-        return challenger if new > old * (1 + margin) else incumbent
+        return ladder.better(incumbent, challenger, self._score, TUNING.id_loss_margin)
 
     def _with_new_subjects(self, partition: Partition, returned: Ints) -> Partition:
         training = self.training

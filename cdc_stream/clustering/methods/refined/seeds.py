@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from cdc_stream.arrays import Ints, Rows
+from cdc_stream.clustering.information.bottleneck import Members, Partition
 from cdc_stream.clustering.information.divergence import sum_by_cluster
 from cdc_stream.clustering.methods.refined.training import TrainingSet
-from cdc_stream.clustering.naming.catalogue import Cluster, Keyword, cluster_id
+from cdc_stream.clustering.naming.catalogue import Cluster, Keyword, cluster_id, theme_id
 from cdc_stream.clustering.sample import Seed
 from cdc_stream.clustering.tuning import TUNING
 
@@ -20,7 +21,11 @@ class Anchor:
 
 
 def holds(seeds: list[Seed], clusters: list[Cluster]) -> list[Anchor]:
-    named = [Anchor(cluster_id(f"topic {seed.name}"), seed.keywords, seed.name) for seed in seeds]
+    named = [
+        Anchor(cluster_id(f"topic {seed.name}"), seed.keywords, seed.name)
+        for seed in seeds
+        if seed.level == "cluster"
+    ]
     return named + [
         Anchor(cluster.id, (cluster.signature or cluster).keywords, None)
         for cluster in clusters
@@ -28,10 +33,36 @@ def holds(seeds: list[Seed], clusters: list[Cluster]) -> list[Anchor]:
     ]
 
 
-def seed_rows(
+def theme_holds(seeds: list[Seed]) -> list[Anchor]:
+    themes = [seed for seed in seeds if seed.level == "theme"]
+    return [Anchor(theme_id(f"topic {seed.name}"), seed.keywords, seed.name) for seed in themes]
+
+
+@dataclass(frozen=True)
+class Anchored:
+    """The documents, after a seed row for each anchor."""
+
+    members: Members
+    matches: Ints
+    """For each document the anchor that it matches well, or −1."""
+
+    @classmethod
+    def of(
+        cls, held: list[Anchor], rows: Rows, training: TrainingSet, clusters: int, *, update: bool
+    ) -> Anchored:
+        seeds, matches = _seed_rows(held, rows, training, clusters)
+        rows = Rows.stack([seeds, rows]) if held else rows
+        return cls(Members(rows, training.size, len(held), update), matches)
+
+    def partition(self, labels: Ints) -> Partition:
+        """Labels below the number of anchors are theirs; documents that match one start there."""
+        labels = np.where(self.matches >= 0, self.matches, labels)
+        return Partition(self.members, np.concatenate([np.arange(self.members.held), labels]))
+
+
+def _seed_rows(
     held: list[Anchor], rows: Rows, training: TrainingSet, clusters: int
 ) -> tuple[Rows, Ints]:
-    """The seed rows, and for each document the hold that it matches well, or −1."""
     labels = np.full(rows.size, -1)
     if not held:
         return rows.take(labels[:0]), labels

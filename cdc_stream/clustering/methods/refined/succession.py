@@ -1,17 +1,29 @@
 """Making a refined partition into a model: ids, labels, and clusters that sleep."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from cdc_stream.arrays import Floats, Ints, Rows
-from cdc_stream.clustering.information.bottleneck import Partition, size_costs
-from cdc_stream.clustering.information.choices import usual_doubt
+from cdc_stream.arrays import Flags, Floats, Ints, Rows
+from cdc_stream.clustering.founders import Founders
+from cdc_stream.clustering.information.choices import choose, usual_doubt
+from cdc_stream.clustering.information.divergence import sum_by_cluster
 from cdc_stream.clustering.methods.refined import presence
+from cdc_stream.clustering.methods.refined.nesting import Nesting
 from cdc_stream.clustering.methods.refined.seeds import Anchor
 from cdc_stream.clustering.methods.refined.training import TrainingSet
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.naming import keywords as describe
-from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster, Signature, cluster_id
+from cdc_stream.clustering.naming.catalogue import (
+    Catalogue,
+    Cluster,
+    Keyword,
+    Signature,
+    cluster_id,
+)
 from cdc_stream.clustering.naming.identity import heirs, next_catalogue, shared_documents
+from cdc_stream.clustering.naming.labels import labels
+from cdc_stream.clustering.naming.themes import named_themes
 from cdc_stream.clustering.tuning import TUNING
 from cdc_stream.settings import Recipe
 
@@ -20,47 +32,96 @@ class Succession:
     def __init__(
         self,
         training: TrainingSet,
-        partition: Partition,
+        nesting: Nesting,
         holds: list[Anchor],
+        theme_holds: list[Anchor],
         parent: Model | None,
         presences: list[presence.Presence],
     ) -> None:
-        self.training, self.partition, self.holds = training, partition, holds
+        partition = nesting.clusters
+        self.training, self.partition, self.nesting = training, partition, nesting
+        self.holds, self.topics = holds, [hold.topic or "" for hold in theme_holds]
         self.parent, self.presences = parent, presences
         self.before = parent.catalogue if parent else Catalogue()
         self.labels = partition.labels[len(holds) :]
         self.attractors = partition.attractors()
         self.background = partition.members.term_masses / partition.sizes.sum()
-        self.top = describe.top_terms(self.attractors, self.background, training.postings.lengths)
-        self.keywords = describe.as_keywords(self.top, training.terms.names, training.forms)
+        self.top, self.keywords = self._keywords(self.attractors)
 
-    def model(self, recipe: Recipe, weights: Floats, answered: Ints, challenged: int) -> Model:
+    def model(
+        self, recipe: Recipe, weights: Floats, answered: Ints, founders: Founders, challenged: int
+    ) -> Model:
         """`answered` holds the parent's cluster for each document."""
-        training, partition, old = self.training, self.partition, self.before.clusters
-        shared = shared_documents(answered, self.labels, len(old), partition.count)
-        inherited = self._inherit(shared)
-        clusters = self._describe(inherited, weights)
-        attractors = [self.attractors]
-        for cluster, signature in self._dormant(set(inherited.values())):
-            clusters.append(cluster.model_copy(update={"dormant": True, "size": 0}))
-            weights[training.find(signature.keywords)] = signature.weights
-            attractor = presence.remembered_attractor(signature, self.background, training)
-            attractors.append(Rows.of_columns(attractor.astype(np.float32)[:, None].copy(), 1))
-        gone = np.array([seen.gone for seen in self.presences], bool)
-        return Model(
+        training, before, groups = self.training, self.before, self.nesting.groups
+        seen, old = training.sample.seen, range(len(before.clusters))
+        model = Model(
             version=self.parent.version + 1 if self.parent else 1,
             recipe=recipe,
-            seen=training.sample.seen,
+            seen=seen,
             challenged=challenged,
             terms=training.terms,
             weights=weights,
-            attractors=Rows.stack(attractors),
-            doubt=usual_doubt(partition.rows, partition.table, size_costs(partition.sizes)),
+            attractors=self.attractors,
+            doubt=1.0,
             usual_known_share=training.known_share,
-            catalogue=next_catalogue(self.before, clusters, shared, gone, training.sample.seen),
+            catalogue=Catalogue(),
+            theme_attractors=self.nesting.attractors,
+        )
+        among = model.choosable._replace(themes=groups)
+        tags = choose(founders.rows, among).clusters[:, 0]
+        shared = shared_documents(answered, self.labels, len(old), len(groups))
+        inherited = self._inherit(shared, founders.allow(tags, old, len(groups)))
+        dormant = self._dormant(set(inherited.values()))
+        clusters = self._describe(inherited, weights, [cluster.label for cluster, _ in dormant])
+        clusters += [c.model_copy(update={"dormant": True, "size": 0}) for c, _ in dormant]
+        old_themes = range(old.stop, old.stop + len(before.themes))
+        clusters, themes = named_themes(
+            before,
+            clusters,
+            groups,
+            shared,
+            seen,
+            keywords=self._keywords(self.nesting.attractors)[1],
+            topics=self.topics,
+            allowed=founders.allow(groups[tags], old_themes, self.nesting.attractors.size),
+        )
+        gone = np.array([found.gone for found in self.presences], bool)
+        catalogue = next_catalogue(before, clusters, themes, shared, gone, seen)
+        numbers = {subject.id: number for number, subject in enumerate((*clusters, *themes))}
+        owners = [numbers.get(subject.id, -1) for subject in (*before.clusters, *before.themes)]
+        model = replace(
+            model,
+            doubt=usual_doubt(self.partition.rows, among),
+            catalogue=catalogue,
+            founders=founders.passed_on(np.array(owners, np.int64)),
+        )
+        return self._with_dormant(model, [signature for _, signature in dormant])
+
+    def _keywords(self, attractors: Rows) -> tuple[Rows, list[list[Keyword]]]:
+        training = self.training
+        top = describe.top_terms(attractors, self.background, training.postings.lengths)
+        return top, describe.as_keywords(top, training.terms.names, training.forms)
+
+    def _with_dormant(self, model: Model, signatures: list[Signature]) -> Model:
+        """Each is remembered by its keywords, in an attractor of its own and in its theme's."""
+        if not signatures:
+            return model
+        rows = []
+        for signature in signatures:
+            model.weights[self.training.find(signature.keywords)] = signature.weights
+            attractor = presence.remembered_attractor(signature, self.background, self.training)
+            rows.append(Rows.of_columns(attractor.astype(np.float32)[:, None].copy(), 1))
+        groups, count = model.catalogue.theme_numbers, len(model.catalogue.themes)
+        live = self.nesting.attractors
+        homes = np.append(np.arange(live.size), groups[self.attractors.size :])
+        table = sum_by_cluster(Rows.stack([live, *rows]), homes, self.training.size, count)
+        return replace(
+            model,
+            attractors=Rows.stack([self.attractors, *rows]),
+            theme_attractors=Rows.of_columns(table, count),
         )
 
-    def _inherit(self, shared: Ints) -> dict[int, int]:
+    def _inherit(self, shared: Ints, faithful: Flags) -> dict[int, int]:
         old = self.before.clusters
         hold_of = {hold.id: number for number, hold in enumerate(self.holds)}
         clusters_with: dict[str, list[int]] = {}
@@ -82,13 +143,15 @@ class Succession:
         allowed[:, : len(self.holds)] = False
         kept = {hold_of[c.id]: index for index, c in enumerate(old) if c.id in hold_of}
         alike = np.array([cluster.keywords[0].term for cluster in old], object)[:, None] == leading
-        return heirs(shared, allowed, alike) | kept
+        return heirs(shared, allowed & faithful, alike) | kept
 
-    def _describe(self, inherited: dict[int, int], weights: Floats) -> list[Cluster]:
+    def _describe(
+        self, inherited: dict[int, int], weights: Floats, taken: list[str]
+    ) -> list[Cluster]:
         training, partition = self.training, self.partition
         recent = self.labels[len(self.labels) - training.recent :]
         sizes = training.in_window(
-            *(np.bincount(labels, minlength=partition.count) for labels in (self.labels, recent))
+            *(np.bincount(part, minlength=partition.count) for part in (self.labels, recent))
         )
         signatures = presence.signatures(
             self.keywords, self.top, self.labels, partition.sizes, weights, training
@@ -96,7 +159,10 @@ class Succession:
         context_terms = describe.context_terms(
             partition, training.rows, training.postings, self.top
         )
-        parents = describe.parent_labels(partition, self.attractors, self.background, training)
+        olds = {new: self.before.clusters[old] for new, old in inherited.items()}
+        names = [c.name for c in olds.values()] + [hold.topic for hold in self.holds]
+        previous = [olds[n].words if n in olds else None for n in range(partition.count)]
+        words = labels(self.keywords, previous, [*taken, *filter(None, names)])
         clusters = []
         for number, keywords in enumerate(self.keywords):
             hold = self.holds[number] if number < len(self.holds) else None
@@ -114,14 +180,13 @@ class Succession:
             clusters.append(
                 Cluster(
                     id=hold.id if hold else old.id if old else self._new_id(number),
-                    words=describe.label_words(keywords, old.words if old else None),
+                    words=words[number],
                     name=topic or (old.name if old else None),
                     topic=topic is not None,
                     pinned=hold is not None and topic is None,
                     size=round(sizes[number]),
                     keywords=keywords,
                     context_word=training.forms[context_terms[number]],
-                    parent=parents[number],
                     last_seen=last_seen,
                     signature=signature,
                 )

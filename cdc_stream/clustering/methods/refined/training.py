@@ -68,6 +68,11 @@ class TrainingSet:
     def find(self, keywords: list[Keyword]) -> Ints:
         return self.terms.find(hashes_of([keyword.term for keyword in keywords]))
 
+    def newest(self, documents: int) -> int:
+        """How many of the rows come from the window's last so many documents."""
+        older = max(documents - self.recent, 0) / self.in_window(np.ones(1), np.zeros(1))[0]
+        return min(min(documents, self.recent) + int(older), self.counts.size)
+
     def in_window(self, count: Floats | Ints, of_which_recent: np.ndarray) -> Floats:
         """Scale a count of the sample's documents to the window, where the older are many more."""
         sample = self.sample

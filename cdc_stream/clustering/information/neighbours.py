@@ -1,0 +1,66 @@
+"""Links from documents to their nearest neighbours, which show where one subject ends."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cdc_stream.arrays import Floats, Ints, Rows, kernel
+from cdc_stream.clustering.information.bottleneck import Members, Partition
+from cdc_stream.clustering.information.divergence import xlogx
+from cdc_stream.clustering.sample import evenly
+from cdc_stream.clustering.tuning import TUNING
+
+
+@dataclass(frozen=True)
+class Links:
+    """Each leads from a row to one of its nearest by cosine."""
+
+    sources: Ints
+    targets: Ints
+
+    @classmethod
+    def of(cls, members: Members) -> Links:
+        """Among an even sample of the documents."""
+        vocabulary_size, first = members.vocabulary_size, members.held
+        chosen = first + evenly(members.rows.size - first, TUNING.linked_documents)
+        rows = members.rows.take(chosen)
+        rarity = np.log((rows.size + 1) / (rows.df(vocabulary_size) + 0.5))
+        rows = rows.with_values(rows.values * rarity[rows.terms]).heaviest(TUNING.linked_terms)
+        rows = rows.scaled(rows.sums(rows.values**2) ** -0.5)
+        count = max(2, round(TUNING.neighbours * rows.size ** (1 / 3)))
+        nearest = np.zeros((rows.size, count), np.int64)
+        similarities = np.zeros(nearest.shape, np.float32)
+        scratch = np.zeros(rows.size, np.float32)
+        _nearest(rows, rows.transposed(vocabulary_size), scratch, nearest, similarities)
+        sources, ranks = np.argwhere(similarities).T
+        return cls(chosen[sources], chosen[nearest[sources, ranks]])
+
+    def score(self, partition: Partition, granularity: float) -> float:
+        """stay² × H(sizes), where stay is the share of the links that lie inside a cluster."""
+        inside = partition.labels[self.sources] == partition.labels[self.targets]
+        stay = inside.sum() / max(len(inside), 1)
+        entropy = -xlogx(partition.sizes / partition.sizes.sum()).sum()
+        return float(stay ** (TUNING.stay_exponent / granularity) * entropy)
+
+
+@kernel
+def _nearest(rows: Rows, postings: Rows, products: Floats, nearest: Ints, best: Floats) -> None:
+    last = best.shape[1] - 1
+    for row in range(len(nearest)):
+        for cell in range(rows.starts[row], rows.starts[row + 1]):
+            term, value = rows.terms[cell], rows.values[cell]
+            for at in range(np.uint64(postings.starts[term]), np.uint64(postings.starts[term + 1])):
+                products[np.uint32(postings.terms[at])] += value * postings.values[at]
+        products[row] = least = 0
+        for other in range(len(products)):
+            if products[other] > least:
+                rank = last
+                while rank and best[row, rank - 1] < products[other]:
+                    best[row, rank], nearest[row, rank] = (
+                        best[row, rank - 1],
+                        nearest[row, rank - 1],
+                    )
+                    rank -= 1
+                best[row, rank], nearest[row, rank] = products[other], other
+                least = best[row, last]
+        products[:] = 0
