@@ -1,6 +1,7 @@
 """HTML to the text that a reader sees."""
 
 import html
+import itertools
 import re
 
 from cdc_stream.errors import BadRecordError
@@ -22,6 +23,13 @@ _MARKUP = re.compile(
 )
 # Browsers also decode "&para" with no semicolon, which would damage "?a=1&param=2".
 _ENTITY = re.compile(r"&#?\w{1,32};")
+# All that follows one of these is hidden or is not parsed, until its closing tag.
+_SWALLOWING = re.compile(
+    r"<(/?)(script|style|template|noscript|svg|iframe|textarea|title|xmp|noembed|noframes"
+    r"|plaintext)(?=[\s/>])|<!--|-->",
+    re.IGNORECASE,
+)
+_NO_TAG = re.compile(r"<(?=[A-Za-z][^<>=]*+(?:<|\Z))")  # as in "if x<y then"
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # as in text that was copied from a terminal
 _BLANKS = re.compile(r"[^\S\n]*\n\s*")
 _ESCAPED_DEPTH = 2  # feeds often carry markup that was escaped once more
@@ -39,12 +47,26 @@ def visible_text(text: str) -> str:
     return text
 
 
+def _mentions_escaped(markup: str) -> str:
+    """A `<script>` that is never closed is someone writing about one, and so is text."""
+    opened: dict[str, list[int]] = {}
+    for tag in _SWALLOWING.finditer(markup):
+        starts = opened.setdefault((tag[2] or "comment").lower(), [])
+        if not (tag[1] or tag[0] == "-->"):
+            starts.append(tag.start())
+        elif starts:
+            starts.pop()
+    cuts = sorted(start for starts in opened.values() for start in starts)
+    bounds = itertools.pairwise([-1, *cuts, len(markup)])
+    return "&lt;".join(markup[start + 1 : end] for start, end in bounds)
+
+
 def _render(markup: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
     if markup.count("<") > MAX_TAGS:
         raise BadRecordError(f"the text is HTML with more than {MAX_TAGS:,} tags")
-    page = LexborHTMLParser(markup)
+    page = LexborHTMLParser(_NO_TAG.sub("&lt;", _mentions_escaped(markup)))
     for node in reversed(page.css(",".join(_INVISIBLE))):
         node.decompose()
     for node in page.css(",".join(_BLOCKS)):
