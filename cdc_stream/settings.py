@@ -18,6 +18,7 @@ from pydantic import (
 from cdc_stream.errors import CdcError
 
 MAX_CLUSTERS = 5000
+STOP_WORDS_EDITION = 2
 
 Stemmer = Literal["snowball", "porter", "lemma", "none"]
 Method = Literal["refined", "paper"]
@@ -80,7 +81,10 @@ class TextSettings(Frozen):
     stemmer: Stemmer = "snowball"
     stop_words: tuple[str, ...] | None = None
     """None stands for the built-in lists."""
+    extra_stop_words: tuple[str, ...] = ()
     bigrams: bool = False
+    edition: int = 1
+    """Of the built-in lists. It is no option: a state keeps the one that it was made with."""
 
 
 class Recipe(Frozen):
@@ -153,6 +157,9 @@ class Settings(Frozen):
     stemmer: Stemmer = _text("snowball", "", "How words are reduced to terms.")
     stop_words: str | tuple[str, ...] | None = _text(
         None, "FILE|none", "Words to drop, in place of the built-in function words."
+    )
+    extra_stop_words: Names = _text(
+        (), "WORD", "Words to drop beside the built-in ones, such as your company's name."
     )
     bigrams: bool = _text(False, "", "Also count each two neighbouring terms.")
 
@@ -230,8 +237,14 @@ class Settings(Frozen):
             except (OSError, UnicodeError) as error:
                 raise CdcError(f"--stop-words: cannot read it as UTF-8 text: {error}") from None
             words = tuple(sorted(set(listed.replace(",", " ").casefold().split())))
-        same = {name: getattr(self, name) for name in TextSettings.model_fields}
-        return TextSettings(**same | {"language": self.language.lower(), "stop_words": words})
+        return TextSettings(
+            language=self.language.lower(),
+            stemmer=self.stemmer,
+            stop_words=words,
+            extra_stop_words=tuple(sorted({word.lower() for word in self.extra_stop_words})),
+            bigrams=self.bigrams,
+            edition=STOP_WORDS_EDITION,
+        )
 
 
 def flag(name: str) -> str:

@@ -54,7 +54,7 @@ def stored_settings(backend: Backend) -> dict[str, object]:
         return {}
     stored = parse_manifest(head["manifest"], backend.name)
     windows = {"window": stored.window, "window_bytes": stored.window_bytes}
-    return {**dict(stored.text), **dict(stored.recipe), **windows}
+    return {**stored.text.model_dump(exclude={"edition"}), **dict(stored.recipe), **windows}
 
 
 def parse_manifest(stored: bytes, location: str) -> Manifest:
@@ -76,11 +76,13 @@ def join_state(backend: Backend, wanted: Manifest) -> tuple[Store, Manifest]:
     }
     backend.write(Write({("head", "manifest"): None}, first))
     stored = parse_manifest(backend.read({"head": ["manifest"]})["head"]["manifest"], backend.name)
+    text = wanted.text.model_copy(update={"edition": stored.text.edition})
+    wanted = wanted.model_copy(update={"text": text})
     for name in TextSettings.model_fields:
         old, new = getattr(stored.text, name), getattr(wanted.text, name)
         if old != new:
             difference = (
-                "other --stop-words" if name == "stop_words" else f"{flag(name)} {old}, not {new}"
+                f"other {flag(name)}" if "stop_words" in name else f"{flag(name)} {old}, not {new}"
             )
             raise CdcError(
                 f"the state in {backend.name} was made with {difference}: use the same, or another "

@@ -1,5 +1,6 @@
 """Which language each document is in, judged by its function words."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from cdc_stream.arrays import Hashes, Ints, int64, kernel
 from cdc_stream.errors import CdcError
 from cdc_stream.text.scan import Words
-from cdc_stream.text.stop_words import LANGUAGES, STOP_WORDS
+from cdc_stream.text.stop_words import LANGUAGES, LANGUAGES_OF_EDITION, STOP_WORDS
 
 UNDECIDED = 255
 ENGLISH = LANGUAGES.index("english")
@@ -25,7 +26,7 @@ _BITS_AS_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little"
 
 CODES = (
     "en ar hy eu ca cs da nl eo et fi fr de el hi hu id ga it lt ne no fa pl pt ro ru sr st es"
-    " sv ta tr yi"
+    " sv ta tr yi uk vi"
 ).split()
 _NUMBERS = {
     **{code: number for number, code in enumerate(CODES)},
@@ -34,12 +35,16 @@ _NUMBERS = {
     **dict.fromkeys(("zh", "chinese", "ja", "japanese", "ko", "korean", "th", "thai"), ENGLISH),
 }
 
-LANGUAGE_BITS: dict[str, int] = {}
-"""For each function word, a bit for each language that has it."""
-for _number, _language in enumerate(LANGUAGES):
-    for _word in STOP_WORDS[_language]:
-        if len(_word) > 1 or not _word.isascii():
-            LANGUAGE_BITS[_word] = LANGUAGE_BITS.get(_word, 0) | 1 << _number
+
+@functools.cache
+def language_bits(edition: int) -> dict[str, int]:
+    """For each function word, a bit for each language that has it."""
+    bits: dict[str, int] = {}
+    for number, language in enumerate(LANGUAGES[: LANGUAGES_OF_EDITION[edition]]):
+        for word in STOP_WORDS[language]:
+            if len(word) > 1 or not word.isascii():
+                bits[word] = bits.get(word, 0) | 1 << number
+    return bits
 
 
 def language_number(name: str) -> int:

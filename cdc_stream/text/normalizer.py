@@ -10,8 +10,8 @@ from cdc_stream.errors import CdcError
 from cdc_stream.settings import TextSettings
 from cdc_stream.text.characters import FIRST_UNSPACED, JOINERS
 from cdc_stream.text.languages import CODES
-from cdc_stream.text.scan import SHOUTED
-from cdc_stream.text.stop_words import LANGUAGES, STOP_WORDS, UNSPACED_PARTICLES
+from cdc_stream.text.scan import SHOUTED, scan
+from cdc_stream.text.stop_words import LANGUAGES, STEMMED_AS, STOP_WORDS, UNSPACED_PARTICLES
 
 NO_TERM = ""
 
@@ -64,6 +64,10 @@ class Normalizer:
             if settings.stop_words is None
             else frozenset(folded(written(settings.stop_words)))
         )
+        # Split as a text would be, so that "Acme Bank" and a name in Chinese are found in one.
+        extra = scan(settings.extra_stop_words).forms.texts() if settings.extra_stop_words else []
+        self._extra = frozenset(folded(written(extra)))
+        self._stop_words |= self._extra
         self._stem = _stemmer(settings.stemmer, language)
 
     def terms(self, keys: list[str], capitals: list[bool]) -> list[str]:
@@ -79,7 +83,7 @@ class Normalizer:
     def _unusual_term(self, key: str, stem: str, in_capitals: bool) -> str:
         if key in self._stop_words:
             is_acronym = in_capitals and 1 < len(key) <= _LONGEST_ACRONYM and key not in _EMPHASIZED
-            return key if self._built_in and is_acronym else NO_TERM
+            return key if self._built_in and is_acronym and key not in self._extra else NO_TERM
         if (len(key) == 1 and key < FIRST_UNSPACED) or _QUANTITY.fullmatch(key):
             return NO_TERM
         if self._built_in and (_HIRAGANA.fullmatch(key) or UNSPACED_PARTICLES.intersection(key)):
@@ -92,7 +96,8 @@ def _stemmer(kind: str, language: int) -> Callable[[list[str]], list[str]]:
         return list
     if kind == "lemma":
         return _lemmatizer(language)
-    stemmer = snowballstemmer.stemmer("porter" if kind == "porter" else LANGUAGES[language])
+    name = STEMMED_AS.get(LANGUAGES[language], LANGUAGES[language])
+    stemmer = snowballstemmer.stemmer("porter" if kind == "porter" else name)
     stemmer.maxCacheSize = 0  # forms are stemmed once each, so a cache would only cost time
     return stemmer.stemWords  # type: ignore[no-any-return]
 

@@ -148,9 +148,28 @@ _WORDS = {
     "yiddish": """און דער די דאס דאָס דעם אין פון פֿון מיט צו אויף פאר איז זענען געווען האט האָט האבן
         ניט
         נישט ער זי עס מיר איר זיי איך זיך אז וואס ווי אבער אדער אויך""",
+    "ukrainian": """і й та а але або чи що щоб як якщо бо тому коли де куди хто чому ніж хоча проте
+        однак не ні так це цей ця ці цього цієї цьому цій цих цим цю той те ті того тієї тим тих
+        то такий така таке такі в у на з із зі до від для за по про при без над під через після
+        перед між біля серед щодо о я ти він вона воно ми ви вони мене мені мною тебе тобі його
+        йому ним нього ньому її їй неї ній нас нам вас вам їх їм них ними себе собі свій своя своє
+        свої свого своєї свою своїх мій моя моє мої мого моєї мою моїх моєму наш наша наше наші ваш
+        ваша ваше ваші їхній який яка яке які якого якої якому яку яких яким весь вся все всі всіх
+        усе усі усіх кожен інший інші інших є був була було були бути буде будуть має мають немає
+        нема може можуть можу можна треба би б же ж вже уже ще лише тільки навіть також теж дуже
+        більш більше тут там тоді тепер зараз досі ось саме ніколи нічого щось знову поки""",
+    "vietnamese": """và của là có không được bị cho với trong ngoài trên dưới các những một này đó
+        kia ấy đây đã đang sẽ vẫn cũng rất quá lắm thì mà nhưng hoặc hay nếu vì nên bởi do để khi
+        lúc từ đến tới tại ở về ra vào lên lại theo sau trước giữa như hơn nhất tôi mình chúng ta
+        bạn họ nó ai gì nào đâu sao chưa chỉ còn đều rồi nữa vừa phải cần muốn rằng vậy thế mỗi mọi
+        nhiều cả cùng bằng qua sự việc cái chiếc ạ à nhé ơi hãy đừng chẳng luôn tuy dù""",
 }
 
 LANGUAGES = tuple(_WORDS)
+LANGUAGES_OF_EDITION = {1: LANGUAGES.index("ukrainian"), 2: len(LANGUAGES)}
+"""How many each edition of the lists has. A state keeps its edition, or its terms would change."""
+STEMMED_AS = {"ukrainian": "russian", "vietnamese": "english"}
+"""Snowball has neither. Most Ukrainian endings are Russian's too, and Vietnamese has none."""
 STOP_WORDS = {name: frozenset(words.casefold().split()) for name, words in _WORDS.items()}
 
 UNSPACED_PARTICLES = frozenset("的了吗呢吧啊么是和与及或被把这那也就")

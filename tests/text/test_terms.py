@@ -42,6 +42,7 @@ def test_terms(text, expected):
         ({"stemmer": "none"}, ["news", "mice", "running"]),
         ({"stop_words": "none"}, ["news", "of", "mice", "run"]),
         ({"stop_words": ("MICE",)}, ["news", "of", "run"]),
+        ({"extra_stop_words": ("MICE Running",)}, ["news"]),
         ({"bigrams": True}, ["news", "news mice", "mice", "mice run", "run"]),
     ],
 )
@@ -56,6 +57,8 @@ def test_options(options, expected):
         ("Les élèves de l'école sont dans la forêt", ["élèves", "école", "forêt"]),
         ("Это книги и журналы, но не газеты", ["книги", "журналы", "газеты"]),
         ("भारत में क्रिकेट का खेल है", ["भारत", "क्रिकेट", "खेल"]),
+        ("Це книги і журнали, але вони не для мене", ["книги", "журнали"]),
+        ("Tôi không nhận được hàng của mình", ["nhận", "hàng"]),
         ("ฟุตบอล", ["ฟุต", "ตบ", "บอ", "อล"]),
         ("대통령", ["대통", "통령"]),
         ("サッカー、します", ["サッ", "ッカ", "カー"]),
@@ -76,6 +79,12 @@ def test_each_language_keeps_its_content_words_in_their_commonest_form(text, for
         ("fish &amp; chips &eacute; &#8217;", "fish & chips é ’"),
         ("&lt;p&gt;escaped&lt;/p&gt;", "escaped"),
         ("\x1b[1;31mred\x1b[0m", "red"),
+        ("<b>Help</b>: your <script> broke it. Refund", "Help: your <script> broke it. Refund"),
+        (
+            "<p>a <style> b <textarea> c <!-- d</p><style>p{}</style>",
+            "a <style> b <textarea> c <!-- d",
+        ),
+        ("<p>if x<y then stop</p><!-- note -->", "if x<y then stop"),
         ("if a < b and c > d", None),
         ("a List<int> or Map<String, B>", None),
         ("?a=1&param=2", None),
@@ -83,6 +92,10 @@ def test_each_language_keeps_its_content_words_in_their_commonest_form(text, for
 )
 def test_markup(text, visible):
     assert visible_text(text) == (visible or text)
+
+
+def test_an_extra_stop_word_is_dropped_in_capitals_and_as_a_possessive():
+    assert terms("the ACME card of Acme's bank", extra_stop_words="acme") == ["card", "bank"]
 
 
 _TRICKY = st.sampled_from([*"@.:/#+-'’&\n\0 \u0301\u200d东ก😀İß9aZ", "www", "://", "com", "<p>"])
