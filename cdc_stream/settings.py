@@ -117,7 +117,13 @@ class Settings(Frozen):
     )
     id_field: str | None = _input(None, "NAME", "The field that holds the id.")
     timestamp_field: str | None = _input(None, "NAME", "The field that holds the time.")
-    format: Literal["auto", "jsonl", "json", "csv", "tsv", "text", "html", "feed"] = _input(
+    date_order: Literal["dmy", "mdy"] | None = _input(
+        None, "", "For dates such as 05/03/2024, where the input does not settle it."
+    )
+    records: str | None = _input(
+        None, "PATH", "The list of documents in JSON, such as hits.hits; or a workbook's sheet."
+    )
+    format: Literal["auto", "jsonl", "json", "csv", "tsv", "text", "html", "feed", "mail"] = _input(
         "auto", "", "The input's format. By default its name or its start tells."
     )
     encoding: str = _input("utf-8", "NAME", "The input's encoding, such as cp1252.")

@@ -59,6 +59,8 @@ def _dispatch(arguments: argparse.Namespace, settings: Settings) -> int:
     )
     chatty = is_service and "-" not in sources and not settings.quiet
     set_up_logs(settings.log_format, logging.INFO if chatty else logging.WARNING)
+    if arguments.command != "demo" and not settings.quiet:  # it says which fields it reads
+        logging.getLogger("cdc_stream.transport").setLevel(logging.INFO)
     if arguments.command in ("run", "batch", "demo", "serve", "compile"):
         from cdc_stream.cli import running
 

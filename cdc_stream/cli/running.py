@@ -160,6 +160,7 @@ def _summarize(replica: Replica, status: Status, settings: Settings) -> None:
 
         _say(settings, cluster_table(list_clusters(StateView(replica)), SUMMARY_CLUSTERS))
     counts = {**status.answers, "resent": status.repeats, "unreadable": status.dead_letters}
+    counts["with an unreadable time"] = status.unreadable_times
     parts = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     seconds = time.monotonic() - status.started
     _say(settings, f"{parts or 'No new documents'}, in {seconds:.1f} s.")

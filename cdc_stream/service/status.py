@@ -24,7 +24,7 @@ class Status:
         self.started = self.turned = time.monotonic()
         """When the loop last turned. Waiting for a server counts: a restart would not help."""
         self.answers: Counter[str] = Counter()
-        self.dead_letters = self.tombstones = self.repeats = 0
+        self.dead_letters = self.tombstones = self.repeats = self.unreadable_times = 0
         self.lag: int | None = None
         self.model_time: float | None = None
         self.problems: dict[str, str] = {}

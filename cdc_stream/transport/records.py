@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from cdc_stream.arrays import PackedBytes
 from cdc_stream.settings import Settings
+from cdc_stream.transport.decoding.fields import Layout
 
 EVERYTHING = 2**63 - 1
 
@@ -35,6 +36,8 @@ class Chunk:
     """The Kafka records, for their keys and headers."""
     keeps: tuple[str, ...] = ()
     """Fields to pass through unless the user names others."""
+    layouts: Sequence[Layout | None] = ()
+    """For each record, what the survey of its file found."""
     reply: Callable[[list[bytes | str]], None] | None = None
     """Takes each record's answer, or the reason that it has none."""
 

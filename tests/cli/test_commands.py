@@ -106,7 +106,8 @@ def test_head_ends_it_quietly(source):
     with subprocess.Popen([*COMMAND, "run", source], **pipes) as process:
         process.stdout.readline()
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
+        said = b"cdc-stream: info: text: text; id: id; time: none\n"
+        assert (process.stderr.read(), process.wait()) == (said, 0)
 
 
 def test_progress_shows_only_on_a_terminal(source):

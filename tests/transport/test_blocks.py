@@ -38,7 +38,7 @@ def test_batches_do_not_depend_on_how_the_bytes_arrive(texts, ending, encoding, 
     while not batches or batches[-1]:
         while not waiting.fill(most, room) and (block := next(blocks, None)):
             waiting.add(block)
-        lines, _, values = waiting.take(most, room)[0]
+        lines, _, values, _ = waiting.take(most, room)[0]
         batches.append(
             [(n, v if isinstance(v, str) else None) for n, v in zip(lines, values, strict=True)]
         )

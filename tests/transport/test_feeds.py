@@ -10,10 +10,12 @@ import pytest
 from cdc_stream.service.delivery.runner import Runner
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
+from cdc_stream.transport.formats.feed import read_feed
 from cdc_stream.transport.sources import feeds as polling
 from tests.faults import worker
 from tests.servers.process import wait_for
 from tests.support.command import Service, cdc
+from tests.support.exports import read
 from tests.support.runs import run
 
 RSS = """<?xml version="1.0" encoding="ISO-8859-1"?><rss version="2.0"><channel><title>Sky</title>
@@ -127,3 +129,31 @@ def test_a_fetch_that_fails_says_why(site, monkeypatch, path, cause):
         runner.run()
     (failure,) = runner.sources[0].failures
     assert cause in failure
+
+
+def rss(*items, head=""):
+    body = "".join(f"<item><title>посылка {n}</title>{item}</item>" for n, item in enumerate(items))
+    return f'{head}<rss version="2.0"><channel><title>Sky</title>{body}</channel></rss>'
+
+
+def test_a_feed_may_start_with_a_blank_line_and_declare_its_encoding():
+    content = rss("", head='\r\n<?xml version="1.0" encoding="windows-1251"?>').encode("cp1251")
+    assert read("a.rss", content).texts == ["посылка 0"]
+
+
+def test_a_feeds_dates_are_read_or_counted():
+    dates = ["2024/03/05 12:00:00", "Tue, 05 Mar 2024 13:00:00 GMT+1", "2024/13/45"]
+    found = read("a.rss", rss(*(f"<pubDate>{date}</pubDate>" for date in dates)))
+    assert (found.times, found.unreadable_times) == (["2024-03-05T12:00"] * 2 + [None], 1)
+
+
+def test_an_entry_with_too_many_tags_is_refused_alone():
+    found = read("a.rss", rss(f"<description><![CDATA[{'<br>' * 50_001}]]></description>", ""))
+    assert found.texts == ["посылка 1"]
+    assert found.rejected == ["a.rss, item 1: the text is HTML with more than 50,000 tags"]
+
+
+def test_a_relative_link_is_resolved_and_its_id_is_as_it_was():
+    content = rss("<link>../posts/1</link>").encode()
+    ((_, _, entry),) = read_feed(content, "feed", base="https://example.com/blog/feeds/all")
+    assert (entry["id"], entry["link"]) == ("../posts/1", "https://example.com/blog/posts/1")

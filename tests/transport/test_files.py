@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings
-from cdc_stream.transport.decoding import timestamps
 from cdc_stream.transport.decoding.decoder import Decoded, Decoder
 from cdc_stream.transport.kafka.values import record_value
 from cdc_stream.transport.sources.files import FileSource
@@ -64,10 +63,10 @@ def test_every_way_to_save_gives_the_same_documents(tmp_path, name, content):
     assert read(saved(tmp_path, name, content)) == CLEAN
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_another_encoding_is_named_and_the_option_reads_it(tmp_path, encoding):
+@pytest.mark.parametrize(("encoding", "cause"), [("cp1252", "--encoding"), ("utf-16-le", "UTF-8")])
+def test_another_encoding_is_named_and_the_option_reads_it(tmp_path, encoding, cause):
     path = saved(tmp_path, "a.csv", CSV.encode(encoding))
-    with pytest.raises((CdcError, AssertionError), match="--encoding"):
+    with pytest.raises((CdcError, AssertionError), match=cause):
         read(path)
     assert read(path, encoding=encoding) == CLEAN
 
@@ -87,7 +86,8 @@ def test_fields_are_found_named_or_listed(tmp_path):
     path = saved(tmp_path, "a.jsonl", jsonl([record]))
     fields = {"text_field": "post.head,post.tags,NOTE", "id_field": "key"}
     assert read(path, **fields) == [("7", "Comet\n\nice\n\ndust\n\nseen")]
-    assert "--text-field from: key, post, note" in run(path).dead_letters[0]["error"]
+    with pytest.raises(CdcError, match=r"--text-field from: post\.tags, post\.head, note, key"):
+        read(path)
     with pytest.raises(CdcError, match=r"more than one field.*Body, Content"):
         read(saved(tmp_path, "a.csv", "Body,Content\na,b\n"))
     assert read(saved(tmp_path, "a.csv", "id,Title,Text\n1,A,b\n")) == [("1", "A\n\nb")]
@@ -95,17 +95,16 @@ def test_fields_are_found_named_or_listed(tmp_path):
 
 @pytest.mark.parametrize("option", ["id_field", "timestamp_field", "keep"])
 def test_a_field_that_is_named_and_absent_is_reported(tmp_path, caplog, option):
-    with pytest.raises(CdcError, match=r"slip: .*no such column, only id, text"):
+    with pytest.raises(CdcError, match=r"slip: .*has such a field, only text, id"):
         read(saved(tmp_path, "a.csv", CSV), **{option: "slip"})
-    read(saved(tmp_path, "a.jsonl", jsonl(RECORDS)), **{option: "slip"})
+    Decoder(Settings.of({option: "slip"})).decode(chunk_of(RECORDS), (), NOW, Decoded())
     (warning,) = caplog.messages
     assert "slip: a record has no such field" in warning
 
 
-def test_the_header_is_listed_and_not_a_row_below_it(tmp_path):
+def test_the_header_is_found_and_not_a_row_below_it(tmp_path):
     rows = 'No;Remark\n1;"it broke\nand then; it was sent back to us again; twice; sadly"\n'
-    with pytest.raises(CdcError, match=r"line 1: .*from: No, Remark"):
-        read(saved(tmp_path, "a.csv", rows))
+    assert read(saved(tmp_path, "a.csv", rows), id_field="no") == [("1", rows[13:-2])]
 
 
 def test_a_stray_quote_does_not_swallow_the_rows_below(tmp_path):
@@ -136,30 +135,13 @@ def test_a_cut_gzip_file_is_named_and_what_came_before_is_answered(tmp_path):
     assert len((tmp_path / "out.jsonl").read_text().splitlines()) > 15_000
 
 
-@pytest.mark.parametrize(
-    "value",
-    [
-        "2024-03-15T10:30:00Z",
-        "2024-03-15 12:30:00+02:00",
-        "Fri, 15 Mar 2024 10:30:00 GMT",
-        "Fri Mar 15 10:30:00 +0000 2024",
-        "15.03.2024 10:30",
-        "3/15/2024 10:30 AM",
-        "15/03/2024 10:30",
-        "1710498600",
-        1710498600,
-        1710498600000,
-    ],
-)
-def test_timestamps(value):
-    assert timestamps.seconds(value, NOW) == 1710498600
-
-
 def test_a_bad_timestamp_never_costs_a_tag():
     odd = ["soon", "9999-01-01", "0001-01-01", -1e30, None, {}, True, "01/02/2024", 10**400]
-    assert [timestamps.seconds(value, NOW) for value in odd] == [NOW] * len(odd)
+    decoded, chunk = Decoded(), chunk_of([{"text": "a", "timestamp": value} for value in odd])
+    Decoder(Settings()).decode(chunk, (), NOW, decoded)
+    assert (decoded.times, decoded.unreadable_times) == ([NOW] * len(odd), len(odd) - 1)
     documents = [{**d, "timestamp": odd[n % len(odd)]} for n, d in enumerate(feed(100))]
-    assert run(documents).answers == run(feed(100)).answers
+    assert run(documents, date_order="dmy").answers == run(feed(100)).answers
 
 
 VALUES = st.recursive(

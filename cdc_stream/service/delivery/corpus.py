@@ -26,6 +26,7 @@ def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> R
         for batch in filter(None, read_ahead(source, intake.prepare, _LARGE_BATCHES, UNBOUNDED)):
             outputs.dead_letters.reject(batch.rejected)
             status.dead_letters += len(batch.rejected)
+            status.unreadable_times += batch.unreadable_times
             if batch.documents.ids:
                 held.append(pipeline.learn(batch.documents))
                 status.answers["read"] += len(batch.documents.ids)

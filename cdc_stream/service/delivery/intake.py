@@ -29,6 +29,7 @@ class Batch:
     rejected: list[Rejected]
     backlog: bool
     started: float
+    unreadable_times: int
 
     @property
     def chunks(self) -> list[Chunk]:
@@ -80,7 +81,8 @@ class Intake:
             emptied = replace(chunk, raws=(), values=(), originals=None)
             parts.append(Part(emptied, hashes, fresh, stored, reasons))
         self._check_bad_share(reading.size, rejected)
-        return Batch(parts, documents_of(decoded), events, rejected, reading.backlog, started)
+        documents, bad_times = documents_of(decoded), decoded.unreadable_times
+        return Batch(parts, documents, events, rejected, reading.backlog, started, bad_times)
 
     def _check_bad_share(self, records: int, rejected: list[Rejected]) -> None:
         """Stop before a wrong setting turns a whole topic into dead letters."""

@@ -127,6 +127,7 @@ class Worker:
         status.retry("sink", outputs.answers.flush)
         status.retry("sink", outputs.dead_letters.flush)
         status.dead_letters += len(rejected)
+        status.unreadable_times += batch.unreadable_times
         self._send_events(batch.stored_events + answered.events)
         for reply, results_in_order in replies:
             reply(results_in_order)

@@ -1,8 +1,9 @@
 """Records to documents. A record that cannot become one is rejected, with the reason."""
 
 import functools
+import itertools
 import logging
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from unicodedata import normalize
@@ -14,18 +15,34 @@ from cdc_stream.errors import BadRecordError
 from cdc_stream.messages import Assignment
 from cdc_stream.settings import Settings
 from cdc_stream.text.markup import visible_text
-from cdc_stream.transport.decoding import timestamps
-from cdc_stream.transport.decoding.fields import ALL, MISSING, Plan, follow, make_plan
+from cdc_stream.transport.decoding.columns import is_rich_text, rich_text
+from cdc_stream.transport.decoding.fields import (
+    ALL,
+    MISSING,
+    Fields,
+    Layout,
+    Path,
+    Plan,
+    follow,
+    make_plan,
+    named_fields,
+)
+from cdc_stream.transport.decoding.layout import SAMPLE_RECORDS, find_layout
+from cdc_stream.transport.decoding.times import TimeReader, time_of
 from cdc_stream.transport.records import Chunk
 
 MAX_ID_CHARACTERS = 4096
 INPUT = "input"
 """For a CSV sink, passed-through fields travel under this key, with their names untouched."""
+FEW_RECORDS, ENOUGH_RECORDS = 3, 20
+"""Of a stream: fewer than the first overrule no usual name, and the second settle the matter."""
 
 _ANSWER_FIELDS = frozenset(Assignment.model_fields)
-_NO_PLAN = Plan((), None, None, (), None, None)
+_MAX_SHAPES, _MAX_SAID = 256, 5
 
 _log = logging.getLogger(__name__)
+
+Names = tuple[str, ...]
 
 
 @dataclass
@@ -34,35 +51,64 @@ class Decoded:
     texts: list[str] = field(default_factory=list)
     times: list[float] = field(default_factory=list)
     extras: list[bytes] = field(default_factory=list)
+    unreadable_times: int = 0
+    """How many gave a time and have that of their arrival instead."""
 
 
 class Decoder:
     def __init__(self, settings: Settings, *, for_csv: bool = False) -> None:
         self._settings, self._for_csv = settings, for_csv
+        self._said: set[str] = set()
         self._warned: set[str] = set()
-        self._plan = functools.lru_cache(maxsize=256)(self._make_plan)
+        self._layouts: dict[Names, Layout] = {}
+        self._times = TimeReader(settings)
+        self._plan = functools.lru_cache(maxsize=_MAX_SHAPES)(self._make_plan)
 
     def decode(
         self, chunk: Chunk, skipped: Container[int], arrival: float, into: Decoded
     ) -> dict[int, str]:
         """Add the chunk's documents. Returns the reason for each record that is rejected."""
+        values, rejected, start = list(chunk.values), dict[int, str](), 0
+        for layout, run in itertools.groupby(chunk.layouts or [None] * len(values)):
+            part, times = range(start, start := start + len(list(run))), dict[int, Any]()
+            rejected |= self._decode(chunk, values, part, layout, skipped, into, times)
+            into.times += [arrival] * (len(into.ids) - len(into.times))
+            day_first = layout.day_first if layout else None
+            into.unreadable_times += self._times.fill(into.times, times, day_first, arrival)
+        return rejected
+
+    def _decode(
+        self,
+        chunk: Chunk,
+        values: list[Any],
+        part: range,
+        layout: Layout | None,
+        skipped: Container[int],
+        into: Decoded,
+        times: dict[int, Any],
+    ) -> dict[int, str]:
+        """Records of one layout. `times` takes their times as written, by place in `into`."""
         rejected = {}
         names: Any = None
-        plan = _NO_PLAN
-        for index, value in enumerate(chunk.values):
+        plan, judged = Plan(), dict[Names, Layout | BadRecordError]()
+        if layout:
+            self._say(layout)
+        for index in part:
             if index in skipped:
                 continue
+            value = values[index]
             try:
                 if type(value) is str:
                     value = {"text": value}
-                    plan, names = self._plan(None, chunk.keeps), None
+                    plan, names = self._plan(None, chunk.keeps, None), None
                 elif type(value) is not dict:
                     raise _not_a_record(value)
                 elif value.keys() != names:
-                    names = None
-                    plan, names = self._plan(tuple(value), chunk.keeps), value.keys()
+                    names, shape = None, tuple(value)
+                    found = layout or self._layouts.get(shape) or self._judge(values, index, judged)
+                    plan, names = self._plan(shape, chunk.keeps, found), value.keys()
                 text = value.get(plan.text_name)
-                if type(text) is not str:
+                if type(text) is not str or not text:
                     text = _text(value, plan)
                 if "<" in text or "&" in text or "\x1b" in text:  # spares most texts a call
                     text = visible_text(text)
@@ -73,23 +119,55 @@ class Decoder:
             except BadRecordError as error:
                 rejected[index] = str(error)
                 continue
+            if plan.time:
+                times[len(into.ids)] = time_of(value, plan.time, plan.clock)
             into.ids.append(name)
             into.texts.append(text)
             into.extras.append(extra)
-            into.times.append(
-                timestamps.seconds(follow(value, plan.time), arrival) if plan.time else arrival
-            )
         return rejected
 
-    def _make_plan(self, names: tuple[str, ...] | None, source_keeps: tuple[str, ...]) -> Plan:
+    def _judge(
+        self, values: list[Any], index: int, judged: dict[Names, Layout | BadRecordError]
+    ) -> Layout:
+        """A stream has no start to go back to, so records are judged by their like in the chunk."""
+        names, shape = values[index].keys(), tuple(values[index])
+        if shape not in judged:
+            following = values[index : index + SAMPLE_RECORDS]
+            sample = [value for value in following if type(value) is dict and value.keys() == names]
+            try:
+                layout = find_layout(sample, self._settings, trusting=len(sample) < FEW_RECORDS)
+            except BadRecordError as error:
+                judged[shape] = error
+            else:
+                judged[shape] = layout
+                self._say(layout)
+                self._warn_of_absent(Fields(shape))
+                is_plain = "text" in names and not (layout.texts or layout.ignored)
+                if len(sample) >= ENOUGH_RECORDS or is_plain or self._settings.text_field:
+                    if len(self._layouts) >= _MAX_SHAPES:
+                        self._layouts.clear()
+                    self._layouts[shape] = layout
+        if isinstance(found := judged[shape], BadRecordError):
+            raise found.with_traceback(None)
+        return found
+
+    def _say(self, layout: Layout) -> None:
+        if layout.summary not in self._said and len(self._said) < _MAX_SAID:
+            self._said.add(layout.summary)
+            _log.info("%s", layout.summary)
+
+    def _warn_of_absent(self, fields: Fields) -> None:
+        """In a stream it may be a slip, or a field that only some records have."""
+        for option, name in named_fields(self._settings, fields).items():
+            if option not in self._warned and not fields.locate(name):
+                self._warned.add(option)
+                _log.warning("%s: a record has no such field, only %s", option, fields)
+
+    def _make_plan(self, names: Names | None, source_keeps: Names, layout: Layout | None) -> Plan:
         keep = self._settings.keep or source_keeps or (ALL,) * self._for_csv
-        if names is None:  # a bare text, whatever --text-field says of records that have fields
+        if names is None or layout is None:  # a bare text, whatever --text-field says of others
             return make_plan(["text"], Settings(), keep)
-        plan = make_plan(names, self._settings, keep)
-        for option in set(plan.absent) - self._warned:  # it may be a slip, or an optional field
-            _log.warning("%s: a record has no such field, only %s", option, ", ".join(names[:40]))
-        self._warned.update(plan.absent)
-        return plan
+        return make_plan(names, self._settings, keep, layout)
 
     def _extra(self, fields: Mapping[str, Any], plan: Plan) -> bytes:
         kept = {
@@ -122,17 +200,27 @@ def _text(fields: Mapping[str, Any], plan: Plan) -> str:
     values = [follow(fields, path) for path in plan.texts]
     if all(value is MISSING for value in values):
         raise BadRecordError(f"there is no field {'.'.join(plan.texts[0])} (--text-field)")
+    parts = list(map(_part, plan.texts, values, strict=True))
+    if plan.spares and not any(parts[-len(plan.bodies) :]):
+        spares = (follow(fields, path) for path in plan.spares)
+        parts.append(next((spare for spare in spares if spare and isinstance(spare, str)), ""))
+    return "\n\n".join(filter(None, parts))
+
+
+def _part(path: Path, value: Any) -> str:
+    if type(value) is str:
+        return value
     parts = []
-    for path, value in zip(plan.texts, values, strict=True):
-        for item in value if isinstance(value, list) else [value]:
-            if isinstance(item, dict | list):
-                name = ".".join(path)
-                inner = ", ".join(
-                    f"{name}.{key}" for key in list(item)[:20] if isinstance(item, dict)
-                )
-                raise BadRecordError(f"{name} is not text: choose with --text-field from: {inner}")
-            if item is not None and item is not MISSING and item == item:  # NaN is an empty cell
-                parts.append(str(item))
+    items: Sequence[Any] = value if isinstance(value, list) else [value]
+    for item in items:
+        if is_rich_text(item):
+            parts.append(rich_text(item).strip())
+        elif isinstance(item, dict | list):
+            name = ".".join(path)
+            inner = ", ".join(f"{name}.{key}" for key in list(item)[:20] if isinstance(item, dict))
+            raise BadRecordError(f"{name} is not text: choose with --text-field from: {inner}")
+        elif item is not None and item is not MISSING and item == item:  # NaN is an empty cell
+            parts.append(str(item))
     return "\n\n".join(filter(None, parts))
 
 

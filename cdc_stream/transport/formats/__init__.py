@@ -1,1 +1,1 @@
-"""File formats. Each reader yields (line number, raw bytes, value) for every record."""
+"""File formats. A reader takes a `File` and yields blocks of records; `detect` lists them."""

@@ -7,11 +7,28 @@ from itertools import compress
 from typing import Any
 
 from cdc_stream.transport.formats.blocks import Block
-from cdc_stream.transport.formats.values import too_large
+from cdc_stream.transport.formats.envelopes import opened_pages
+from cdc_stream.transport.formats.file import File, errors_for
+from cdc_stream.transport.formats.survey import surveyed
+from cdc_stream.transport.formats.values import json_values, text_values, too_large
 
 _BLOCK_BYTES = 1 << 18
 
 _Parser = Callable[[list[bytes]], list[Any]]
+
+
+def read_json_lines(file: File) -> Iterator[Block]:
+    def blocks() -> Iterator[Block]:
+        return opened_pages(read_lines(file.bytes(), file.encoding, file.limit, json_values), file)
+
+    return surveyed(file, blocks, is_live=file.is_pipe)
+
+
+def read_text_lines(file: File) -> Iterator[Block]:
+    def blocks() -> Iterator[Block]:
+        return read_lines(file.bytes(), file.encoding, file.limit, text_values)
+
+    return surveyed(file, blocks, is_live=file.is_pipe)
 
 
 def read_lines(
@@ -19,6 +36,8 @@ def read_lines(
 ) -> Iterator[Block]:
     number, unfinished = 1, b""
     for data in _normalized(stream, encoding):
+        if len(unfinished) > limit and b"\n" not in data:
+            continue
         lines = io.BytesIO(unfinished + data).readlines()  # several times quicker than split
         is_whole = not lines or lines[-1].endswith(b"\n")
         unfinished = b"" if is_whole else lines.pop()[: limit + 1]  # enough to tell it is too large
@@ -32,7 +51,9 @@ def read_lines(
             for at in large:
                 raws[at], values[at] = lines[at][:limit], too_large(limit)
         columns: list[list[Any]] = [list(range(number, number + len(lines))), raws, values]
-        yield Block(*(columns if all(raws) else [list(compress(c, raws)) for c in columns]))
+        if not all(raws):
+            columns = [list(compress(column, raws)) for column in columns]
+        yield Block(columns[0], columns[1], columns[2], [])
         number += len(lines)
 
 
@@ -40,7 +61,7 @@ def _normalized(stream: io.BufferedIOBase, encoding: str) -> Iterator[bytes]:
     """UTF-8 with plain line feeds. A pipe's block is whatever has come."""
     # Latin-1 carries any bytes through unchanged, which is all that UTF-8 needs.
     source, target = ("latin-1",) * 2 if encoding == "utf-8-sig" else (encoding, "utf-8")
-    characters = codecs.getincrementaldecoder(source)("surrogateescape")
+    characters = codecs.getincrementaldecoder(source)(errors_for(source))
     decoder = io.IncrementalNewlineDecoder(characters, translate=True)
     while data := stream.read1(_BLOCK_BYTES):
         yield decoder.decode(data).encode(target, "surrogateescape")

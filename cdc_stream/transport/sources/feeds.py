@@ -57,7 +57,9 @@ class _Feed:
                     raise CdcError(f"{name} took more than {TIMEOUT_SECONDS:g} seconds")
                 if len(body) > MAX_FEED_BYTES:
                     break
-        records = list(read_feed(bytes(body), name, response.headers.get("Content-Type")))
+        records = list(
+            read_feed(bytes(body), name, response.headers.get("Content-Type"), _base(response))
+        )
         entries = {_key(value): (raw, value) for _, raw, value in reversed(records)}
         seen = set(old.seen)
         fresh = [key for key in entries if key not in seen]
@@ -120,6 +122,11 @@ class FeedSource(QueuedSource):
 
 def _key(entry: dict[str, str]) -> int:
     return xxh3_64_intdigest(str(entry["id"] or (entry["title"], entry["text"])).encode()) >> 1
+
+
+def _base(response: httpx.Response) -> str:
+    """Where the feed was found, after redirects, and without what may be secret."""
+    return str(response.url.copy_with(userinfo=b"", query=None, fragment=None))
 
 
 def _retry_after(header: str) -> float:

@@ -9,28 +9,28 @@ from pathlib import Path
 
 from xxhash import xxh3_64
 
-from cdc_stream.errors import BadRecordError, CdcError
+from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings
 from cdc_stream.transport.formats.blocks import Block, Waiting
 from cdc_stream.transport.formats.detect import BUFFER_BYTES, BY_SUFFIX, read_blocks, suffix_of
-from cdc_stream.transport.formats.feed import FEED_FIELDS, FeedEntry
 from cdc_stream.transport.records import Chunk, Claims, Reading, Source
 from cdc_stream.transport.sinks.files import output_paths
 
 MAX_BATCH_BYTES = 6_000_000
 
 
-def to_chunk(name: str, block: Block, first: int, partition: str | None) -> Chunk:
-    lines, raws, values = block
-    unit = "item" if suffix_of(name) == ".json" or isinstance(raws[0], FeedEntry) else "line"
+def to_chunk(block: Block, first: int, partition: str | None) -> Chunk:
+    raws, origins = block.raws, block.origins
+    lines = block.lines  # the location outlives the records, and must not hold them
     return Chunk(
         partition=partition,
         offsets=range(first, first + len(raws)),
         raws=raws,
-        values=values,
-        location=lambda index: f"{name}, {unit} {lines[index]}",
+        values=block.values,
+        location=lambda index: origins[index].location(lines[index]),
         through=first + len(raws) - 1,
-        keeps=FEED_FIELDS if isinstance(raws[0], FeedEntry) else (),
+        keeps=origins[0].keeps,
+        layouts=[origin.layout for origin in origins],
     )
 
 
@@ -69,7 +69,7 @@ class _File:
         if self._partition:
             self._hash.update(b"\n".join([*block.raws, b""]))
             position = self._position()
-        chunk = to_chunk(str(self._path), block, first, self._partition)
+        chunk = to_chunk(block, first, self._partition)
         return replace(chunk, position=position, id_prefix=self._document or ""), room
 
     def share_read(self) -> float:
@@ -93,7 +93,7 @@ class _File:
             if self._document is None:
                 raise CdcError(reason) from None
             # One bad file does not stop its folder.
-            yield Block([1], [b""], [BadRecordError(str(reason))])
+            yield Block.of_error(name, reason)
 
 
 class FileSource(Source):
