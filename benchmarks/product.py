@@ -23,13 +23,16 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def tag(command: str, source: Path | list[Row], *options: object) -> tuple[list[Row], list[Row]]:
-    """The answers and the events."""
+    """The answers and the events. Unless told otherwise, `run` reads no further ahead than a
+    streaming peer may."""
     with tempfile.TemporaryDirectory() as folder:
         out, events = Path(folder, "out"), Path(folder, "events")
         if isinstance(source, list):
             source = write_rows(Path(folder, "in.jsonl"), source)
         events.touch()
-        options += ("--out", out, *("--events", events) * (command == "run"))
+        if command == "run":
+            options = ("--warm-up", 200, "--events", events, *options)
+        options += ("--out", out)
         subprocess.run([*COMMAND, command, source, "--quiet", *map(str, options)], check=True)
         return read_rows(out), read_rows(events)
 

@@ -4,6 +4,7 @@ New documents go through `prepare`, `learn`, `assign` and `answer`, which make a
 them. `apply` folds in an entry that was made elsewhere or earlier.
 """
 
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
@@ -28,8 +29,10 @@ from cdc_stream.text.boilerplate import Boilerplate
 from cdc_stream.text.counts import TermCounts, count_terms
 from cdc_stream.text.scan import Words, as_typed, scan
 from cdc_stream.window.sampling import sample_size, take_sample
+from cdc_stream.window.tags import tags_of
 from cdc_stream.window.window import Window
 
+KEPT_EVENTS = 200
 SPARE_TERMS = 50_000
 """Terms that have left the window are forgotten once they outnumber the rest by this many."""
 
@@ -42,6 +45,8 @@ class Engine:
         """The number of the last model or correction that `model` holds."""
         self.window = Window(window, window_bytes)
         self.stories = Stories()
+        self.events: deque[Event] = deque(maxlen=KEPT_EVENTS)
+        """The latest that came of documents. Those of clusters are in the model's catalogue."""
         self._analyzer = Analyzer(text)
         self._boilerplate = Boilerplate()
         self.method = method_named(recipe.method)
@@ -102,6 +107,7 @@ class Engine:
         tick = ticks(len(slots), seconds)
         rows, running_df = self._learn_terms(counts, unlearnt)
         changes = self.stories.decide(rows, slots, sequences.fingerprints, first, tick)
+        events = self._story_events(changes) + self._word_events(running_df, len(slots))
         entry = Arrivals(
             ids=documents.ids,
             times=documents.times,
@@ -111,14 +117,14 @@ class Engine:
             fingerprints=sequences.fingerprints,
             languages=sequences.evident_languages,
             boilerplate=runs,
-            assignments=Assignments.of(None, counts),
+            assignments=Assignments.of(None, counts.rows, counts.vocabulary.hashes),
             duplicates=copies,
             originals=original_ids,
             stories=self.stories.references(slots),
             story_merges=self.stories.references(changes.merges.ravel()).reshape(-1, 2),
             story_merge_indexes=changes.merge_indexes,
             tick=tick,
-            events=self._story_events(changes) + self._word_events(running_df, len(slots)),
+            events=[news.at(documents.times[news.documents - first - 1]) for news in events],
             seen_before=first,
         )
         self._finish(entry, slots)
@@ -126,7 +132,7 @@ class Engine:
 
     def answer(self, entry: Arrivals, assignments: Assignments) -> Arrivals:
         """Give an entry that was learnt here its clusters."""
-        self.window.retag(assignments, entry.seen_before + entry.size)
+        self.window.retag(entry.seen_before + np.arange(entry.size), tags_of(assignments))
         return replace(entry, assignments=assignments)
 
     def apply(self, entry: Entry) -> None:
@@ -139,10 +145,7 @@ class Engine:
                 self.window.erase(np.isin(self.window.ids.values, np.array(entry.ids, object)))
 
     def _apply_arrivals(self, entry: Arrivals) -> None:
-        window = self.window
-        if not window.end:  # the log's older entries have been trimmed
-            window.first = window.end = entry.seen_before
-        first = self.seen
+        window, first = self.window, self.seen
         is_original = entry.counts.rows.lengths > 0
         is_original[entry.duplicates] = False
         window.claim_originals(entry.fingerprints, is_original)
@@ -168,7 +171,7 @@ class Engine:
 
     def assign(self, counts: TermCounts) -> Assignments:
         """What the present model says of these documents."""
-        return Assignments.of(self.model, counts)
+        return Assignments.of(self.model, counts.rows, counts.vocabulary.hashes)
 
     def sample(self, now: float | None, *, settled: bool = False) -> Sample | None:
         """It shares nothing with this engine. A `settled` one takes the window as a corpus."""
@@ -176,7 +179,10 @@ class Engine:
         size = self.method.corpus_sample if settled else sample_size(self.window, wanted)
         sample = take_sample(self.window, size, stream=not settled)
         seeds, words = self.seeds(), [] if settled else self._bursting()
-        return sample and replace(sample, seen=self.seen, now=now, seeds=seeds, bursting=words)
+        if sample is None:
+            return None
+        time = self.window.times.values[-1]
+        return replace(sample, seen=self.seen, time=time, now=now, seeds=seeds, bursting=words)
 
     def seeds(self) -> list[Seed]:
         if self.recipe.topics and not self.method.anchors:
@@ -252,6 +258,7 @@ class Engine:
     def _finish(self, entry: Arrivals, story_slots: Ints) -> None:
         window, lexicon = self.window, self.window.lexicon
         window.append_decisions(entry, story_slots)
+        self.events += (news for news in entry.events if news.type != "story_merged")
         self.stories.expire(window.first)
         if len(lexicon) < self._check_terms_at:
             return

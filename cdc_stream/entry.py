@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays import Flags, Floats, Hashes, Ints
+from cdc_stream.arrays import Flags, Floats, Hashes, Ints, Rows
 from cdc_stream.clustering.model import Model, Tags
 from cdc_stream.clustering.naming.corrections import Correction
 from cdc_stream.messages import Event, Status
@@ -55,12 +55,13 @@ class Assignments:
     """The id and label of each one's theme. Answers that format 1 logged have none."""
 
     @classmethod
-    def of(cls, model: Model | None, counts: TermCounts) -> Assignments:
-        empty = counts.rows.lengths == 0
+    def of(cls, model: Model | None, rows: Rows, hashes: Hashes) -> Assignments:
+        """`hashes` are those of the terms that the rows number."""
+        empty = rows.lengths == 0
         if model is None:
             statuses = np.where(empty, EMPTY, WARMING_UP).astype(np.uint8)
             return cls(None, statuses, Tags.none(len(empty)), [], [], [])
-        tags = model.assign(counts.rows, model.columns(counts.vocabulary.hashes))
+        tags = model.assign(rows, model.columns(hashes))
         unplaced = np.where(empty, EMPTY, UNRECOGNIZED)
         statuses = np.where(tags.clusters[:, 0] >= 0, ASSIGNED, unplaced).astype(np.uint8)
         # An entry names only the clusters that it uses. The last index stands for −1.

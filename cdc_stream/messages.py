@@ -66,6 +66,12 @@ class Event(Message):
     parts: list[str] | None = Field(
         default=None, description="The ids that a split subject divided into, largest first."
     )
+    time: float | None = Field(
+        default=None, description="Seconds since 1970, by the documents' own times where given."
+    )
+
+    def at(self, time: float) -> Event:
+        return self.model_copy(update={"time": float(time)})
 
 
 class DeadLetter(Message):

@@ -180,6 +180,9 @@ class Settings(Frozen):
     window: int = _stream(
         50_000, "N", "How many recent documents to learn from.", ge=10, le=2_000_000
     )
+    warm_up: int = _stream(
+        10_000, "N", "The first model learns from up to so many waiting documents.", ge=1
+    )
     window_bytes: int = _stream(
         256_000_000, "N", "The most text that the window may hold.", ge=10_000
     )

@@ -33,10 +33,14 @@ class Sample:
     """The last so many rows are the very newest documents, with none left out."""
     seen: int = 0
     """How many documents the feed has brought in all."""
+    time: float = 0
+    """Of the last of them."""
     now: float | None = None
     """Seconds on a live feed's clock. A file has none."""
     seeds: list[Seed] = field(default_factory=list)
     bursting: list[str] = field(default_factory=list)
+    surprising: bool = False
+    """The present model recognizes few of the newest documents."""
 
 
 def evenly(total: int, count: int) -> Ints:

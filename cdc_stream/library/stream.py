@@ -29,6 +29,8 @@ from cdc_stream.store.store import MEMORY, open_backend
 from cdc_stream.transport.decoding.decoder import Decoder
 
 KEPT_EVENTS = 10_000
+WARM_UP = 200
+"""A caller's documents are a stream, whose tags should not depend on the size of its calls."""
 _ASSIGNMENTS = TypeAdapter(list[Assignment])
 
 
@@ -45,7 +47,7 @@ class StreamClusterer:
         with ExitStack() as stack:
             backend = open_backend(os.fspath(state or MEMORY), namespace, create=True)
             stack.callback(backend.close)
-            self.settings = Settings.of(stored_settings(backend) | settings)
+            self.settings = Settings.of({"warm_up": WARM_UP} | stored_settings(backend) | settings)
             self._pipeline = stored_pipeline(
                 backend, self.settings, Status(), with_texts=True, waits=False
             )
@@ -65,11 +67,12 @@ class StreamClusterer:
         lines: list[bytes] = []
         with self._lock:
             self._refresh()
-            replica, window = self._replica, self.settings.window
+            replica, window, warm_up = self._replica, self.settings.window, self.settings.warm_up
             decoded = decode_all(self._decoder, listed(documents), replica.engine.seen)
             change = replica.engine.change
             while len(lines) < len(decoded.ids):
-                size = SCHEDULE.batch_size(replica.engine.seen, window)
+                seen = replica.engine.seen
+                size = SCHEDULE.warm_up(warm_up, seen, window) or SCHEDULE.batch_size(seen, window)
                 part = documents_of(decoded, slice(len(lines), len(lines) + size))
                 answers = self._pipeline.process(part, Pace(may_wait=True))
                 lines += answers.lines.lines()

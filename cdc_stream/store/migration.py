@@ -2,6 +2,7 @@
 
 import itertools
 import secrets
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,8 @@ from cdc_stream.entry import Arrivals, Assignments
 from cdc_stream.messages import Event
 from cdc_stream.settings import Recipe, TextSettings
 from cdc_stream.store.backend import Backend, Cell, Write
-from cdc_stream.store.encoding import compress, encode, encode_entry
-from cdc_stream.store.store import Change, Ticket, Unsent, in_groups
+from cdc_stream.store.encoding import compress, decode_entry, encode, encode_entry
+from cdc_stream.store.store import Bucket, Change, Span, Ticket, Unsent, in_groups
 from cdc_stream.stories.table import REFERENCE
 from cdc_stream.text.analyzer import Analyzer, Vocabulary
 from cdc_stream.text.counts import TermCounts, count_terms
@@ -35,7 +36,10 @@ def migrate(backend: Backend, old_manifest: bytes) -> None:
         fence["head", "epoch"] = secrets.token_hex(8).encode()
         backend.write(Write({("head", "manifest"): old_manifest}, fence))
     text, unfinished = TextSettings(**manifest["text"]), {_UNFINISHED: b"1"}
-    cells, analyzer = backend.read(dict.fromkeys(("head", "places", "outbox"))), Analyzer(text)
+    cells, analyzer = (
+        backend.read(dict.fromkeys(("head", "places", "outbox", "volumes"))),
+        Analyzer(text),
+    )
     if _UNFINISHED[1] not in cells["head"]:
         return
     for group in in_groups(list(map(Ticket, cells["places"]))):
@@ -49,11 +53,31 @@ def migrate(backend: Backend, old_manifest: bytes) -> None:
                 put |= {("texts", token): compress(texts)} if texts else {}
         backend.write(Write(unfinished, put))
     put = {("outbox", key): compress(_unsent(packed)) for key, packed in cells["outbox"].items()}
+    put |= _volumes(backend, cells)
     if "model" in cells["head"]:
         model = _model(cells["head"]["model"])
         put["head", "model"], put["head", "model_key"] = encode(model), b"1-migrated"
         put["head", "change"], put["changes", "1"] = b"1", encode(Change(model.catalogue.events))
     backend.write(Write(unfinished, put, [_UNFINISHED]))
+
+
+def _volumes(backend: Backend, cells: dict[str, dict[str, bytes]]) -> dict[Cell, bytes]:
+    """They counted each document on arrival, and now count it when its entry is trimmed."""
+    span = Span(*map(int, cells["head"]["span"].split()))
+    hours = {hour: Counter(from_json(counts)) for hour, counts in cells["volumes"].items()}
+    for token, index in cells["places"].items():
+        entry = decode_entry(backend.read({"entries": [token]})["entries"][token])
+        assert isinstance(entry, Arrivals)
+        if int(index) == span.tail + 1:
+            span = span._replace(trimmed=entry.seen_before)
+        tagged = zip(
+            entry.times.tolist(), entry.assignments.tags.clusters[:, 0].tolist(), strict=True
+        )
+        for time, cluster in tagged if int(index) <= span.cursor else ():
+            if cluster >= 0 and (hour := str(int(time // 3600))) in hours:
+                hours[hour][entry.assignments.cluster_ids[cluster]] -= 1
+    put = {("volumes", hour): encode(Bucket(dict(+counts), 0)) for hour, counts in hours.items()}
+    return put | {("head", "span"): span.encode()}
 
 
 def _unpack(packed: bytes) -> dict[str, Any]:

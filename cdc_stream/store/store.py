@@ -31,9 +31,11 @@ class Span(NamedTuple):
     cursor: int = 0
     documents: int = 0
     text_bytes: int = 0
+    trimmed: int = 0
+    """The documents of the entries up to `tail`, which are counted in the volumes."""
 
     def encode(self) -> bytes:
-        return b"%d %d %d %d" % self
+        return b"%d %d %d %d %d" % self
 
 
 class Ticket(NamedTuple):
@@ -95,6 +97,16 @@ class Change:
 
     events: list[Event]
     correction: Correction | None = None
+
+
+@dataclass
+class Bucket:
+    """One hour's documents that have left the window."""
+
+    counts: dict[str, int]
+    """By cluster, with "" for none."""
+    since: int
+    """`seen` of the oldest model that tagged any. A cluster that is younger was not looked for."""
 
 
 @dataclass(frozen=True)
@@ -233,8 +245,9 @@ class Store:
         )
         return Counters(_span(cells["head"]), df, tf)
 
-    def volumes(self, buckets: Sequence[str] | None = None) -> dict[str, bytes]:
-        return self._get("volumes", buckets)
+    def volumes(self, buckets: Sequence[str] | None = None) -> tuple[Span, dict[str, bytes]]:
+        cells = self.backend.read({"head": ["span"], "volumes": buckets})
+        return _span(cells["head"]), cells["volumes"]
 
     def model(self) -> tuple[str, bytes, list[bytes]] | None:
         """Its key, the model, and the changes that have come since."""

@@ -6,8 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cdc_stream.arrays import Column, Hashes, Ints, Numbering, PackedBytes, grown, hashes_of
-from cdc_stream.arrays.jit import kernel, mix
+from cdc_stream.arrays import (
+    Column,
+    Hashes,
+    Ints,
+    Numbering,
+    PackedBytes,
+    grown,
+    hashes_of,
+    kernel,
+    mix,
+)
 from cdc_stream.arrays.packed import GrowingTexts
 from cdc_stream.settings import TextSettings
 from cdc_stream.text import languages

@@ -11,7 +11,6 @@ from cdc_stream.messages import Event
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.status import Status
 
-KEPT_EVENTS = 200
 MAX_STREAMS = 50
 MAX_WAITING_DOCUMENTS = 50_000
 _TICK_SECONDS = 0.05
@@ -32,12 +31,11 @@ class Broadcast:
     def __init__(self, replica: Replica, status: Status) -> None:
         self._replica, self._status = replica, status
         self._listeners: list[_Listener] = []
-        self._events: deque[Event] = deque(maxlen=KEPT_EVENTS)
         replica.on_entry = self._hear
 
     def recent_events(self, limit: int) -> list[Event]:
         """Newest first."""
-        events = [*self._history()[-limit:], *list(self._events)]
+        events = [*self._history()[-limit:], *list(self._replica.engine.events)]
         return sorted(events, key=lambda event: event.documents)[::-1][:limit]
 
     def stream(self, *, assignments: bool) -> AsyncIterator[bytes]:
@@ -77,7 +75,6 @@ class Broadcast:
         return model.catalogue.history if model else _NO_EVENTS
 
     def _hear(self, entry: Arrivals) -> None:
-        self._events.extend(event for event in entry.events if event.type != "story_merged")
         for listener in list(self._listeners):
             if not listener.overflowed:  # a slow reader must not hold the worker up, or its memory
                 listener.entries.append(entry)

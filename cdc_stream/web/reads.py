@@ -9,7 +9,6 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
 from cdc_stream.messages import Event
-from cdc_stream.service.counters.volumes import Volumes
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.status import Status
 from cdc_stream.service.views import clusters, health, shapes, stories
@@ -78,9 +77,7 @@ def read_routes(replica: StoredReplica, status: Status, searcher: Searcher) -> A
     @router.get("/timeline")
     def timeline(span: Literal["window", "history"] = "window") -> shapes.Timeline:
         """Documents by cluster over time: in the window, or by the hour for longer."""
-        return cluster_timeline(
-            StateView(replica), history=span == "history", volumes=Volumes(store)
-        )
+        return cluster_timeline(StateView(replica), store if span == "history" else None)
 
     @router.get("/events")
     def recent_events(limit: Limit = 20) -> list[Event]:

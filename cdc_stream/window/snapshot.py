@@ -21,8 +21,8 @@ class Snapshot:
     texts: Strings
     """UTF-8, or None where no text is kept."""
     times: Floats
-    clusters: Hashes
-    divergences: Floats
+    tags: np.ndarray
+    """A copy, of which some may be by an earlier model."""
     story_slots: Ints
     unlearnt: Flags
     fingerprints: Hashes
@@ -41,8 +41,7 @@ class Snapshot:
             ids=window.ids.values,
             texts=np.full(len(window), None, object) if texts is None else texts,
             times=window.times.values,
-            clusters=window.clusters.values,
-            divergences=window.divergences.values,
+            tags=window.tags.values.copy(),
             story_slots=window.story_slots.values,
             unlearnt=window.unlearnt.values,
             fingerprints=window.fingerprints.values,

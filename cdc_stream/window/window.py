@@ -6,10 +6,11 @@ Documents are numbered from the start of the feed; the window holds `first` up t
 import numpy as np
 
 from cdc_stream.arrays import Column, Flags, Hashes, Ints, Rows
-from cdc_stream.entry import Arrivals, Assignments
+from cdc_stream.entry import Arrivals
 from cdc_stream.stories.state import NONE
 from cdc_stream.window.lexicon import Lexicon
 from cdc_stream.window.originals import Originals
+from cdc_stream.window.tags import TAG, tags_of
 
 
 class Window:
@@ -20,9 +21,7 @@ class Window:
         self.language_counts: Ints = np.zeros(256, np.int64)
         self.ids = Column(object)
         self.times = Column(np.float64)
-        self.clusters = Column(np.uint64)
-        """The 64 bits of each document's cluster id, or 0."""
-        self.divergences = Column(np.float32)
+        self.tags = Column(TAG)
         self.story_slots = Column(np.int32)
         self.unlearnt = Column(np.bool_)
         """Copies: their terms are here, and count in no df."""
@@ -62,8 +61,7 @@ class Window:
 
     def append_decisions(self, entry: Arrivals, story_slots: Ints) -> None:
         """The second half, which also drops the documents that no longer fit."""
-        self.clusters.append(_cluster_keys(entry.assignments))
-        self.divergences.append(entry.assignments.tags.divergences)
+        self.tags.append(tags_of(entry.assignments))
         self.ids.append(entry.ids)
         self.times.append(entry.times)
         self.story_slots.append(story_slots)
@@ -77,21 +75,18 @@ class Window:
         if surplus > 0:
             self._drop(surplus)
 
-    def retag(self, assignments: Assignments, end: int) -> None:
-        """New assignments on the documents before number `end`, which had waited for a model."""
-        count = min(len(assignments.statuses), end - self.first)
-        if count <= 0:
-            return
-        indexes = slice(end - self.first - count, end - self.first)
-        self.clusters.values[indexes] = _cluster_keys(assignments)[-count:]
-        self.divergences.values[indexes] = assignments.tags.divergences[-count:]
+    def retag(self, numbers: Ints, tags: np.ndarray) -> None:
+        """Of the documents with these numbers, some may have left."""
+        here = numbers >= self.first
+        self.tags.values[numbers[here] - self.first] = tags[here]
 
     def erase(self, erased: Flags) -> None:
         """Columns are replaced rather than changed, as snapshots share them."""
         self.lexicon.count(self.rows().emptied(~erased | self.unlearnt.values).terms, -1)
         rows = self.rows().emptied(erased)
         self._starts, self._terms, self._tf = map(Column.of, rows)
-        self.ids, self.clusters = self.ids.blanked(erased, ""), self.clusters.blanked(erased, 0)
+        self.ids = self.ids.blanked(erased, "")
+        self.tags = self.tags.blanked(erased, np.zeros((), TAG))
         self.story_slots = self.story_slots.blanked(erased, NONE)
         self.fingerprints, self._originals = self.fingerprints.blanked(erased, 0), Originals()
         self._originals.claim(self.fingerprints.values, rows.lengths > 0, self.first, self.first)
@@ -111,12 +106,3 @@ class Window:
             if isinstance(column, Column):  # terms have a cell for each, the rest one a document
                 column.drop(cells if column in (self._terms, self._tf) else count)
         self.first += count
-
-
-def _cluster_keys(assignments: Assignments) -> Hashes:
-    keys = np.array([*map(cluster_key, assignments.cluster_ids), 0], np.uint64)
-    return keys[assignments.tags.clusters[:, 0]]
-
-
-def cluster_key(cluster_id: str) -> int:
-    return int(cluster_id[1:], 16)

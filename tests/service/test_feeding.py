@@ -38,7 +38,7 @@ def handed_on(*readings, rewinds=True):
     source, engine = Scripted(list(readings), rewinds), new_engine()
     engine.model = object()
     replica = SimpleNamespace(engine=engine)
-    batches = read_live([source], lambda read: read.chunks[0].values[0], replica, Status())
+    batches = read_live([source], lambda read: read.chunks[0].values[0], replica, Status(), 0)
     return [(text, source.reads) for _, text in batches if text]
 
 

@@ -39,6 +39,7 @@ def test_a_crash_loses_no_answer_and_a_torn_line_is_mended(tmp_path, step):
     documents, out, state = feed(600), tmp_path / "out.jsonl", tmp_path / "state.db"
     command = ["run", write(tmp_path / "in.jsonl", documents), "--out", out, "--state", state]
     worker.arm(tmp_path / "trap", step, "SIGKILL", passes=3)
+    command += ["--warm-up", 200]
     with Service(*command, command=worker.command(tmp_path / "trap")) as service:
         assert service.process.wait(60) == -9
     out.write_bytes(out.read_bytes() + b'{"id":"torn')

@@ -40,12 +40,12 @@ class Run:
 
 
 def run(source, *, batch=False, **options):
-    """`source` is a path, or a list of documents."""
+    """`source` is a path, or a list of documents. By default it reads ahead as a stream could."""
     with tempfile.TemporaryDirectory() as folder:
         if isinstance(source, list):
             source = write(Path(folder, "in.jsonl"), source)
         targets = {name: f"{folder}/{name}" for name in ("out", "events", "dead_letters")}
-        settings = Settings.of(targets | options)
+        settings = Settings.of(targets | {"warm_up": 200} | options)
         if batch:
             engine = answer_corpus([str(source)], settings, Status()).engine
         else:

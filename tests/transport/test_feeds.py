@@ -53,6 +53,10 @@ class Handler(BaseHTTPRequestHandler):
         body, tag = json_feed(*server.ids), f'"{len(server.ids)}"'
         if path == "/moved":
             self.answer(301, Location="/feed")
+        elif path == "/late":
+            server.closing.wait(2.5)
+            late = json_feed(*"abcde").replace(b"Com", b"Harbour Gu").replace(b">ice", b">tide")
+            self.answer(200, late)
         elif path == "/busy":
             self.answer(429, **{"Retry-After": "3600"})
         elif path == "/broken":
@@ -89,6 +93,13 @@ def site():
         yield server
         server.closing.set()
         server.shutdown()
+
+
+def test_the_first_model_knows_every_feed_however_late_one_answers(site, tmp_path):
+    site.ids = [f"e{number}" for number in range(30)]
+    urls = [f"{site.url}/feed", f"{site.url}/late"]
+    answers = cdc("run", *urls, "--state", "memory", "--until-idle").lines
+    assert [(answer["status"], answer["model"]) for answer in answers] == [("assigned", 1)] * 35
 
 
 def test_each_entry_comes_once_across_polls_and_restarts_beside_dead_feeds(site, tmp_path):

@@ -74,6 +74,8 @@ class Catalogue(Frozen):
     history: list[Event] = []  # noqa: RUF012
     named: list[Cluster] = []  # noqa: RUF012
     """Retired clusters that the user had named, in case their subjects come back."""
+    born: dict[str, int] = {}  # noqa: RUF012
+    """For each live id, how many documents the feed had brought when it was found."""
     fresh: int = 0
     """The last so many events of the history came with this model."""
 
@@ -93,6 +95,10 @@ class Catalogue(Frozen):
     def resolve_theme(self, theme_id: str) -> Theme | None:
         current = self.retired.get(theme_id, theme_id)
         return next((theme for theme in self.themes if theme.id == current), None)
+    def at(self, time: float) -> Self:
+        """With this time on the events that came with it."""
+        earlier = self.history[: len(self.history) - self.fresh]
+        return self.model_copy(update={"history": earlier + [e.at(time) for e in self.events]})
 
     def resolve(self, cluster_id: str) -> Cluster | None:
         """The cluster that an id stands for now: its own, or its successor."""
@@ -112,12 +118,14 @@ class Catalogue(Frozen):
         gone = [item for item in {**earlier, **retired}.items() if item[0] not in live]
         named = self.named + [c for c in self.clusters if c.name and not c.topic]
         names = {cluster.name for cluster in clusters}
+        born = self.born | {e.subject: e.documents for e in events if e.type == "cluster_created"}
         return type(self)(
             clusters=clusters,
             themes=themes,
             retired=dict(gone[-KEPT_RETIRED:]),
             named=[c for c in named if c.id not in live and c.name not in names][-KEPT_RETIRED:],
             history=self.history[-KEPT_EVENTS:] + events,
+            born={key: seen for key, seen in born.items() if key in live},
             fresh=len(events),
         )
 

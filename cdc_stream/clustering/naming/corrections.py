@@ -15,6 +15,7 @@ class Correction:
     name: str | None = None
     """None changes nothing, and an empty name restores the keywords."""
     pinned: bool | None = None
+    time: float = 0
     number: int = 0
     """Models and corrections are numbered together, in the order that every worker sees."""
 
@@ -44,5 +45,5 @@ def corrected(model: Model, correction: Correction) -> Model | None:
     new = old.model_copy(update={"name": name, "pinned": pinned})
     relabelled = event("cluster_relabelled", new.id, new.label, model.seen, salt=correction.number)
     clusters = [new if cluster is old else cluster for cluster in catalogue.clusters]
-    events = [relabelled] * (new.label != old.label)
+    events = [relabelled.at(correction.time)] * (new.label != old.label)
     return replace(model, catalogue=catalogue.followed_by(clusters, {}, events))

@@ -2,12 +2,12 @@
 
 import contextlib
 import threading
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from cdc_stream.arrays import Numbering, grown
+from cdc_stream.clustering.model import Model
 from cdc_stream.entry import Arrivals
 from cdc_stream.errors import UnavailableError
 from cdc_stream.service.counters.volumes import Volumes
@@ -56,8 +56,8 @@ def read_arrivals(store: Store, tickets: Sequence[Ticket]) -> list[Arrivals] | N
 class CounterUpdater:
     """Every worker runs one. A step is atomic with the cursor, so only one of them counts it."""
 
-    def __init__(self, store: Store, manifest: Manifest) -> None:
-        self._store, self._manifest = store, manifest
+    def __init__(self, store: Store, manifest: Manifest, model: Callable[[], Model | None]) -> None:
+        self._store, self._manifest, self._model = store, manifest, model
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._pause = STEP_SECONDS
@@ -104,16 +104,16 @@ class CounterUpdater:
             counted, uncounted = read_arrivals(store, added), read_arrivals(store, trimmed)
             if counted is None or uncounted is None:
                 return False
-            sums, hours = TermSums(), Counter[tuple[int, str]]()
+            sums, volumes, model = TermSums(), Volumes(), self._model()
             for entry in counted:
                 sums.add(entry, 1)
-                Volumes.count(entry, hours)
             for entry in uncounted:
                 sums.add(entry, -1)
+                volumes.count(entry, model)
             deltas = sums.deltas()
             is_quiet = sum(ticket.documents for ticket in added) < QUIET_BATCH * len(added)
             self._pause = QUIET_STEP_SECONDS if is_quiet else STEP_SECONDS
-            return store.count(Step(old, new, deltas, trimmed, Volumes(store).moved(hours)))
+            return store.count(Step(old, new, deltas, trimmed, volumes.added_to(store)))
 
     def _plan(self, old: Span, added: list[Ticket]) -> tuple[Span, list[Ticket]] | None:
         """An entry is trimmed when those after it fill the window by themselves."""
@@ -132,4 +132,5 @@ class CounterUpdater:
                 break
             trimmed.append(ticket)
             tail, documents, size = tail + 1, documents - ticket.documents, size - ticket.text_bytes
-        return Span(tail, cursor, documents, size), trimmed
+        gone = old.trimmed + sum(ticket.documents for ticket in trimmed)
+        return Span(tail, cursor, documents, size, gone), trimmed

@@ -21,15 +21,20 @@ BATCHES_AHEAD = 3
 Prepare = Callable[[Reading], Batch]
 
 
-def read_ahead(source: Source, prepare: Prepare, seen: int, window: int) -> Iterator[Batch | None]:
+def read_ahead(
+    source: Source, prepare: Prepare, seen: int, window: int, warm_up: int = 0
+) -> Iterator[Batch | None]:
     """A file's batches, read and prepared on another thread. None marks a wait."""
 
     def next_batch() -> Batch | None:
-        nonlocal seen
+        nonlocal seen, warm_up
         while not source.finished:
-            if (reading := source.read(SCHEDULE.batch_size(seen, window), IDLE_SECONDS)).chunks:
+            first = SCHEDULE.warm_up(warm_up, seen, window)
+            reading = source.read(first or SCHEDULE.batch_size(seen, window), IDLE_SECONDS)
+            if (reading := _filled(source, reading, first, seen)).chunks:
                 batch = prepare(reading)
                 seen += len(batch.documents.ids)
+                warm_up *= not batch.documents.ids
                 return batch
         return None
 
@@ -44,7 +49,7 @@ def read_ahead(source: Source, prepare: Prepare, seen: int, window: int) -> Iter
 
 
 def read_live(
-    sources: Sequence[Source], prepare: Prepare, replica: Replica, status: Status
+    sources: Sequence[Source], prepare: Prepare, replica: Replica, status: Status, warm_up: int
 ) -> Iterator[tuple[Source, Batch | None]]:
     """A batch from each source in turn, until all have finished. None marks a wait.
 
@@ -55,7 +60,7 @@ def read_live(
 
     def turn(source: Source, wait: float) -> Generator[tuple[Source, Batch | None], None, bool]:
         held, earlier = ahead.pop(source, (0, None))
-        reading = _read(source, replica.engine, held, 0 if earlier else wait)
+        reading = _read(source, replica.engine, held, 0 if earlier else wait, warm_up)
         earlier = None if reading.rewound else earlier
         status.report("source", next((s.problem for s in sources if s.problem), None))
         status.tombstones = sum(other.tombstones for other in sources)
@@ -82,20 +87,28 @@ def read_live(
                 busy |= yield from turn(source, wait)
 
 
-def _read(source: Source, engine: Engine, held: int, wait: float) -> Reading:
-    limit = SCHEDULE.batch_size(engine.seen + held, engine.window.max_documents)
-    reading = source.read(limit, wait)
-    if engine.model is not None or any(chunk.reply for chunk in reading.chunks):
-        return reading
-    # Documents wait for the first model: in a backlog until there are enough, else briefly.
-    deadline = time.monotonic() + SCHEDULE.first_model_seconds
+def _read(source: Source, engine: Engine, held: int, wait: float, warm_up: int) -> Reading:
+    seen, window = engine.seen + held, engine.window.max_documents
+    first = 0 if engine.model else SCHEDULE.warm_up(warm_up, seen, window)
+    reading = source.read(first or SCHEDULE.batch_size(seen, window), wait)
+    is_awaited = any(chunk.reply for chunk in reading.chunks)
+    return reading if is_awaited else _filled(source, reading, first, seen)
+
+
+def _filled(source: Source, reading: Reading, limit: int, seen: int) -> Reading:
+    """With up to `limit` documents for the first model: all that are already waiting, and on a
+    quiet feed those that come within moments."""
+    started, size, more = time.monotonic(), 0, reading
     while reading.chunks and reading.size < limit and not source.finished:
-        left = deadline - time.monotonic()
-        enough = source.live and engine.seen + reading.size >= SCHEDULE.live_first_model
-        if left <= 0 or (enough and not source.lag):
+        size += sum(len(raw) for chunk in more.chunks for raw in chunk.raws)
+        is_waiting = reading.backlog or source.lag
+        patience = SCHEDULE.backlog_seconds if is_waiting else SCHEDULE.first_model_seconds
+        left = IDLE_SECONDS if source.finite else started + patience - time.monotonic()
+        enough = source.live and seen + reading.size >= SCHEDULE.live_first_model
+        if left <= 0 or size >= SCHEDULE.warm_up_bytes or (enough and not is_waiting):
             break
         more = source.read(limit - reading.size, min(left, IDLE_SECONDS))
         if more.rewound:
             return more
-        reading = Reading(reading.chunks + more.chunks, more.backlog)
+        reading = Reading(reading.chunks + more.chunks, more.backlog, reading.rewound)
     return reading

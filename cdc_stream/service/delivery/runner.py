@@ -40,6 +40,7 @@ class Runner:
         intake = Intake(settings, outbox, for_csv=answers.tabular)
         self._worker = Worker(self.pipeline, intake, self._outputs, outbox)
         self._is_read_later = backend.durable or settings.http is not None
+        self._warm_up = settings.warm_up
         self.submissions = Submissions()
         can_wait = not (settings.exactly_once or settings.until_idle)
         self.ingests = bool(settings.http and settings.state and can_wait)
@@ -47,7 +48,8 @@ class Runner:
     def run(self) -> None:
         """Answer what the sources bring, until they end."""
         endless = not all(source.finite for source in self.sources)
-        self._worker.run(self.sources + [self.submissions] * (self.ingests and endless))
+        sources = self.sources + [self.submissions] * (self.ingests and endless)
+        self._worker.run(sources, self._warm_up)
         if self._is_read_later and not self.pipeline.status.stopping.is_set():
             self._worker.settle()
 

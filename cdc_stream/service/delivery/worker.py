@@ -31,7 +31,7 @@ class Worker:
         self._outbox, self._status = outbox, pipeline.status
         self._synced = 0.0
 
-    def run(self, sources: Sequence[Source]) -> None:
+    def run(self, sources: Sequence[Source], warm_up: int = 0) -> None:
         """Until every source has finished, or the status says to stop. Files come first."""
         replica, status = self._pipeline.replica, self._status
         status.ready = True
@@ -39,14 +39,15 @@ class Worker:
             if source.finite:
                 status.share_read = source.share_read
                 seen, window = replica.engine.seen, replica.manifest.window
-                for batch in read_ahead(source, self._prepare, seen, window):
+                first = 0 if replica.engine.model else warm_up
+                for batch in read_ahead(source, self._prepare, seen, window, first):
                     status.turn(replica.engine.seen)
                     if batch:
                         self._answer(source, batch)
                     if status.stopping.is_set():
                         return
         status.share_read = lambda: None
-        for source, batch in read_live(sources, self._prepare, replica, status):
+        for source, batch in read_live(sources, self._prepare, replica, status, warm_up):
             status.turn(replica.engine.seen)
             if batch:
                 self._answer(source, batch)

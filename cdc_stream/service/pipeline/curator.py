@@ -3,10 +3,13 @@
 import logging
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.sample import Sample
+from cdc_stream.entry import ASSIGNED, STATUSES, UNRECOGNIZED, Assignments
 from cdc_stream.service.pipeline.replica import Parent, Replica
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
 from cdc_stream.service.status import Status
@@ -31,16 +34,33 @@ class Curator:
         self._job: _Job | None = None
         self._known_version = self._model_seen = self._next_burst_check = 0
         self._has_published = self._after_burst = False
-        self._next_try = 0.0
+        self._next_try = self._fit_seconds = 0.0
+        self._strangers = SCHEDULE.strangers
         self.is_awaited = False
         """The next batch is to be answered by the model that is being fitted: call `finish`."""
 
-    def reselect(self, *, settled: bool, live: bool) -> None:
+    def reselect(self, *, settled: bool, live: bool, surprising: bool = False) -> None:
         """Fit on the window at once. If another worker was quicker, its model is taken."""
         self.finish()
         parent = self._replica.parent()
         if sample := self._replica.sample(time.time() if live else None, settled=settled):
-            self._publish(parent, self._fit(sample, parent))
+            self._publish(parent, self._fit(replace(sample, surprising=surprising), parent))
+
+    def refits_for(self, tags: Assignments, pace: Pace) -> bool:
+        """Reselect at once if most of a batch is unrecognized, and it can wait. Whether it did."""
+        engine, counts = self._replica.engine, np.bincount(tags.statuses, minlength=len(STATUSES))
+        if counts[UNRECOGNIZED] <= counts[ASSIGNED]:
+            self._strangers = SCHEDULE.strangers
+            return False
+        fits = 1 + bool(self._job)
+        is_quick = pace.backlog or fits * self._fit_seconds < SCHEDULE.first_model_seconds
+        # The counters lack the batch, and a model that has seen it would come out the same.
+        is_futile = engine.method.reads_counters or self._model_seen == engine.seen
+        if counts[UNRECOGNIZED] < self._strangers or is_futile or not is_quick:
+            return False
+        self._strangers *= 2  # a feed of noise must not be refitted for ever
+        self.reselect(settled=False, live=pace.live, surprising=True)
+        return True
 
     def turn(self, pace: Pace) -> None:
         """Call between batches. Only in a backlog does it ever wait for a model."""
@@ -125,8 +145,10 @@ class Curator:
     def _fit(self, sample: Sample, parent: Parent) -> Model:
         started, engine = time.monotonic(), self._replica.engine
         model = engine.method.fit(sample, engine.recipe, parent.model)
+        model = replace(model, catalogue=model.catalogue.at(sample.time))
         model.prepare()
-        self._status.on_reselection(time.monotonic() - started)
+        self._fit_seconds = time.monotonic() - started
+        self._status.on_reselection(self._fit_seconds)
         return model
 
     def _publish(self, parent: Parent, model: Model) -> None:

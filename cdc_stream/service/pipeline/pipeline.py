@@ -69,7 +69,10 @@ class Pipeline[Kept: Replica]:
             is_enough = not pace.may_wait or engine.seen >= SCHEDULE.live_first_model
             if engine.model is None and is_enough:
                 self.reselect(live=pace.live)
-        return self.answer(learnt, keeper)
+            tags = self._assign(learnt)
+            if self.curator.refits_for(tags, pace):
+                tags = engine.assign(learnt.entry.counts)
+        return self.answer(learnt, keeper, tags)
 
     def catch_up(self, pace: Pace) -> None:
         """With the other workers, and with the curator."""
@@ -99,15 +102,18 @@ class Pipeline[Kept: Replica]:
         self.curator.reselect(settled=settled, live=live)
 
     def answer(
-        self, learnt: Learnt, keeper: Keeper | None = None, *, settled: bool = False
+        self,
+        learnt: Learnt,
+        keeper: Keeper | None = None,
+        tags: Assignments | None = None,
+        *,
+        settled: bool = False,
     ) -> Answers:
         """Tag with the present model, and commit. A `settled` answer names the story that its
         own has since been merged into."""
         entry, engine = learnt.entry, self.replica.engine
         with self._all_or_nothing():
-            tags = (
-                learnt.assignments.result() if learnt.assignments else engine.assign(entry.counts)
-            )
+            tags = tags or self._assign(learnt)
             entry = self.replica.answer(entry, tags)
             shown = replace(entry, stories=engine.stories_now(entry)) if settled else entry
             answers = Answers(render_entry(shown, learnt.extras), entry.events)
@@ -129,6 +135,10 @@ class Pipeline[Kept: Replica]:
         self._helper.shutdown()
         if self._stored:
             self._stored.counters.close()
+
+    def _assign(self, learnt: Learnt) -> Assignments:
+        started, engine = learnt.assignments, self.replica.engine
+        return started.result() if started else engine.assign(learnt.entry.counts)
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from cdc_stream.arrays import Column
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.sample import Sample
@@ -13,6 +15,9 @@ from cdc_stream.stories.table import Stories
 from cdc_stream.text.counts import TermCounts
 from cdc_stream.text.scan import Words
 from cdc_stream.window.snapshot import Snapshot
+from cdc_stream.window.tags import tags_of
+
+RETAGGED_AT_ONCE = 12_500
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class ReplicaSnapshot:
     model: Model | None
     window: Snapshot
     stories: Stories
+    column: Column
+    """Where the window's tags were copied from."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +54,25 @@ class Replica:
         """Stories take a few milliseconds to copy, so without `stories` there are none."""
         with self._lock:
             engine, texts = self.engine, self._texts.values if self.with_texts else None
+            window = Snapshot.of(engine.window, texts)
             frozen = engine.stories.frozen() if stories else Stories()
-            return ReplicaSnapshot(engine.model, Snapshot.of(engine.window, texts), frozen)
+            return ReplicaSnapshot(engine.model, window, frozen, engine.window.tags)
+
+    def current_tags(self, snapshot: ReplicaSnapshot) -> np.ndarray:
+        """What the snapshot's model says of its window. It is worked out with the lock free, and
+        kept until the next model."""
+        model, window = snapshot.model, snapshot.window
+        if model is None:
+            return window.tags
+        stale = np.flatnonzero((window.tags["model"] != model.version) & (window.rows.lengths > 0))
+        for first in range(0, len(stale), RETAGGED_AT_ONCE):
+            part = stale[first : first + RETAGGED_AT_ONCE]
+            assignments = Assignments.of(model, window.rows.take(part), window.numbering.hashes)
+            window.tags[part] = tags_of(assignments)
+        with self._lock:  # after an erasure or a rebuild, the numbers may mean other documents
+            if self.engine.window.tags is snapshot.column and self.engine.model is model:
+                self.engine.window.retag(window.first + stale, window.tags[stale])
+        return window.tags
 
     def parent(self) -> Parent:
         with self._lock:

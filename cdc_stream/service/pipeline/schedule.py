@@ -20,10 +20,15 @@ class Pace:
 
 @dataclass(frozen=True)
 class Schedule:
-    first_model: int = 200
     live_first_model: int = 20
     first_model_seconds: float = 2.0
-    """Waiting for more documents gives a better first model, and later first answers."""
+    backlog_seconds: float = 10.0
+    """Waiting for more documents gives a better first model, and later first answers. A backlog
+    or a feed's first poll is given longer to arrive than a quiet feed."""
+    warm_up_bytes: int = 64_000_000
+    """More text gives a better first model of long documents, and takes more memory."""
+    strangers: int = 10
+    """With so many unrecognized, and most of its batch, a refit is worth the wait."""
     slow_feed_seconds: float = 60.0
     """A live feed that keeps up gets a model this often: sooner is fresher, and costs more."""
     min_batch: int = 50
@@ -44,10 +49,13 @@ class Schedule:
     """Looking for bursts more often finds a new subject sooner, and slows every batch."""
 
     def batch_size(self, seen: int, window: int) -> int:
-        if seen < self.first_model:
-            return self.first_model - seen
+        """For those that follow the warm-up."""
         size = max(self.min_batch, min(seen // 8, 500), seen // 16, (seen - 15_000) // 4)
         return max(1, min(size, self.max_batch, window // 4))
+
+    def warm_up(self, wanted: int, seen: int, window: int) -> int:
+        """How many more documents the first model waits for, if they are there."""
+        return max(min(wanted, window) - seen, 0)
 
     def gap(self, seen: int, window: int, clusters: int) -> int:
         """How many documents come between two reselections."""

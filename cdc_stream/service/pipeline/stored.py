@@ -26,7 +26,7 @@ class StoredReplica(Replica):
         """If `store` waits out an outage, `direct` is the same one for callers that should not."""
         super().__init__(manifest.new_engine(), with_texts=with_texts)
         self.store, self.direct_store, self.manifest = store, direct or store, manifest
-        self.counters = CounterUpdater(store, manifest)
+        self.counters = CounterUpdater(store, manifest, lambda: self.engine.model)
         self.announced = 0
         self._name = secrets.token_hex(8)
         self._index = 0
@@ -63,7 +63,7 @@ class StoredReplica(Replica):
         store = self.direct_store
         while True:
             model, change = self._adopt_stored_model(store)
-            made = replace(checked(model, correction), number=change + 1)
+            made = replace(checked(model, correction), number=change + 1, time=time.time())
             after = model and corrected(model, made)
             events = after.catalogue.events if after else []
             if store.correct(made.number, encode_entry(made), encode(Change(events, made))):
@@ -119,6 +119,7 @@ class StoredReplica(Replica):
 
     def _restart(self, head: Head) -> None:
         engine = self.manifest.new_engine()
+        engine.window.first = engine.window.end = head.span.trimmed
         with self._lock:
             engine.model, engine.change = self.engine.model, self.engine.change
             self.engine, self._texts = engine, Column(object)

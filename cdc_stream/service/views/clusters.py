@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from cdc_stream.arrays import Ints
 from cdc_stream.errors import NotFoundError
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views import shapes
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.stories import top_stories
 from cdc_stream.service.views.timelines import window_timeline
+from cdc_stream.service.views.trends import sizes_of, trends_of
 
 KEY_DOCUMENTS = 10
-KEY_CANDIDATES = 2000
-_TREND_DOCUMENTS = 200
 
 
 def list_clusters(view: StateView) -> list[shapes.ClusterSummary]:
@@ -33,7 +33,7 @@ def cluster_detail(replica: Replica, cluster_id: str) -> shapes.ClusterDetail:
     return shapes.ClusterDetail(
         **dict(_summaries(view)[position]),
         succeeds=None if cluster.id == cluster_id else cluster_id,
-        key_documents=_key_documents(view, position),
+        key_documents=_key_documents(view, np.flatnonzero(members)),
         stories=stories,
         timeline=window_timeline(view, members - 1, [(cluster.id, cluster.label)]),
         history=history[::-1],
@@ -42,13 +42,8 @@ def cluster_detail(replica: Replica, cluster_id: str) -> shapes.ClusterDetail:
 
 def _summaries(view: StateView) -> list[shapes.ClusterSummary]:
     clusters, owners = view.catalogue.clusters, view.owners
-    recent = len(owners) // 10
-    sizes, lately = (
-        np.bincount(part + 1, minlength=len(clusters) + 1)[1:]
-        for part in (owners, owners[len(owners) - recent :])
-    )
-    expected = (sizes - lately) * recent / max(len(owners) - recent, 1)
-    trends = ((lately + 3) / (expected + 3)).round(2)  # small counts say little
+    sizes = sizes_of(owners, len(clusters))
+    trends = trends_of(view.window.times, owners, len(clusters))
     return [
         shapes.ClusterSummary(
             **{name: getattr(cluster, name) for name in _COPIED},
@@ -57,22 +52,18 @@ def _summaries(view: StateView) -> list[shapes.ClusterSummary]:
             ],
             parent=view.catalogue.theme_of(cluster).label,
             size=size,
-            trend=trend if len(owners) >= _TREND_DOCUMENTS else None,
+            trend=trend,
         )
-        for cluster, size, trend in zip(clusters, sizes.tolist(), trends.tolist(), strict=True)
+        for cluster, size, trend in zip(clusters, sizes.tolist(), trends, strict=True)
     ]
 
 
 _COPIED = ("id", "label", "context_word", "name", "topic", "pinned", "dormant")
 
 
-def _key_documents(view: StateView, position: int) -> list[shapes.DocumentSummary]:
-    """The members nearest the attractor, by the present model."""
-    members = np.flatnonzero(view.owners == position)[-KEY_CANDIDATES:]
-    if view.model is None or not len(members):
-        return []
-    counts = view.window.counts(members)
-    tags = view.model.assign(counts.rows, view.model.columns(counts.vocabulary.hashes))
-    staying = np.flatnonzero(tags.clusters[:, 0] == position)
-    nearest = staying[np.argsort(tags.divergences[staying], kind="stable")[:KEY_DOCUMENTS]]
-    return [view.summary(members[at], 1 - tags.divergences[at]) for at in nearest]
+def _key_documents(view: StateView, members: Ints) -> list[shapes.DocumentSummary]:
+    """The members nearest the attractor, with no two alike."""
+    members = members[~view.window.unlearnt[members]]
+    divergences = view.tags["divergence"][members]
+    nearest = np.argsort(divergences, kind="stable")[:KEY_DOCUMENTS]
+    return [view.summary(members[at], 1 - divergences[at]) for at in nearest]

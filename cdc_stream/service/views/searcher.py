@@ -63,7 +63,7 @@ class Searcher:
                 raise NotFoundError(f"there is no document {document_id} in the window")
             position = int(positions[-1])
             near = match_example(*window.rows.row(position), self._index, window)
-        slot = int(view.story_slots[position])
+        slot, tag = int(view.story_slots[position]), view.tags[position]
         story = None if slot == NONE else view.stories.id_of(slot)
         others = np.flatnonzero(near.positions != position)[:NEIGHBOURS]
         return shapes.DocumentDetail(
@@ -71,9 +71,7 @@ class Searcher:
             text=None if window.texts[position] is None else window.text(position),
             story=story,
             story_label=story and view.stories.label(slot, window.forms),
-            divergence=round(float(window.divergences[position]), 4)
-            if window.clusters[position]
-            else None,
+            divergence=round(float(tag["divergence"]), 4) if tag["cluster"] else None,
             now=explain(view.model, [document_id], window.counts(positions[-1:]))[0],
             neighbours=[view.summary(near.positions[at], near.scores[at]) for at in others],
         )

@@ -20,7 +20,7 @@ class DocumentSummary(Message):
     time: float
     """Seconds since 1970."""
     cluster: str | None
-    """The cluster that it was given, or that cluster's successor."""
+    """By the current model."""
     label: str | None
     snippet: list[Piece]
     score: float | None = None
@@ -29,7 +29,8 @@ class DocumentSummary(Message):
 class Series(Message):
     id: str
     label: str
-    counts: list[int]
+    counts: list[int | None]
+    """None for a period whose documents had left the window before this cluster was found."""
 
 
 class Timeline(Message):
@@ -48,7 +49,8 @@ class ClusterSummary(Message):
     size: int
     """Its documents in the window."""
     trend: float | None
-    """Its share of the newest tenth of the window, over its share of the rest."""
+    """Its share of the newest tenth of the window, over its share of the rest; 1 if chance
+    explains the difference."""
     parent: str | None
     name: str | None
     topic: bool

@@ -10,12 +10,12 @@ from cdc_stream.search.snippets import Piece as RawPiece
 from cdc_stream.search.snippets import opening
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views.shapes import DocumentSummary, Piece
-from cdc_stream.window.window import cluster_key
+from cdc_stream.window.tags import cluster_key
 
 
 class StateView:
     def __init__(self, replica: Replica, *, stories: bool = False) -> None:
-        snapshot = replica.snapshot(stories=stories)
+        self._replica, self._snapshot = replica, (snapshot := replica.snapshot(stories=stories))
         self.model, self.window, self.stories = snapshot.model, snapshot.window, snapshot.stories
         self.catalogue = self.model.catalogue if self.model else Catalogue()
 
@@ -25,9 +25,14 @@ class StateView:
         return self.stories.current(self.window.story_slots)
 
     @cached_property
+    def tags(self) -> np.ndarray:
+        """By the current model, whatever each document was answered on arrival."""
+        return self._replica.current_tags(self._snapshot)
+
+    @cached_property
     def owners(self) -> Ints:
         """Each document's position in the catalogue, retired ids resolved; −1 for none."""
-        return self.indexes_of(self.window.clusters)
+        return self.indexes_of(self.tags["cluster"])
 
     def indexes_of(self, keys: np.ndarray) -> Ints:
         at = {cluster.id: number for number, cluster in enumerate(self.catalogue.clusters)}

@@ -3,10 +3,11 @@
 import numpy as np
 
 from cdc_stream.arrays import Floats, Ints
-from cdc_stream.service.counters.volumes import BUCKET_SECONDS, Volumes
+from cdc_stream.service.counters.volumes import BUCKET_SECONDS, read_volumes
 from cdc_stream.service.views.shapes import Series, Timeline
 from cdc_stream.service.views.state import StateView
-from cdc_stream.window.window import cluster_key
+from cdc_stream.store.store import Store
+from cdc_stream.window.tags import cluster_key
 
 BUCKETS = 60
 LARGEST_SERIES = 11
@@ -33,17 +34,27 @@ def window_timeline(view: StateView, groups: Ints, names: list[Name]) -> Timelin
     return Timeline(axis="documents", starts=starts.tolist(), step=step, series=series)
 
 
-def cluster_timeline(view: StateView, *, history: bool, volumes: Volumes) -> Timeline:
-    """The largest clusters and the rest: over the window, or over all the hours that are kept."""
-    if not history:
+def cluster_timeline(view: StateView, store: Store | None) -> Timeline:
+    """The largest clusters and the rest: over the window, or with a store over all kept hours."""
+    if store is None:
         return window_timeline(view, *_largest(view, view.owners, None))
-    cells = [(hour, *cell) for hour, bucket in volumes.read().items() for cell in bucket.items()]
-    if not cells:
+    volumes, twice = read_volumes(store, view.window.first, view.model)
+    cells = [(hour, *c) for hour, bucket in volumes.hours.items() for c in bucket.counts.items()]
+    keys = np.array([cluster_key(cluster) if cluster else 0 for _, cluster, _ in cells], np.uint64)
+    times = np.append([hour * BUCKET_SECONDS for hour, _, _ in cells], view.window.times[twice:])
+    if not len(times):
         return Timeline(axis="time", starts=[], step=BUCKET_SECONDS, series=[])
-    hours, ids, counts = zip(*cells, strict=True)
-    owners = view.indexes_of(np.array(list(map(cluster_key, ids)), np.uint64))
-    groups, names = _largest(view, owners, np.array(counts))
-    return _by_time(np.array(hours, float), groups, np.array(counts), names, BUCKET_SECONDS)
+    owners = np.append(view.indexes_of(keys), view.owners[twice:])
+    counts = np.array([count for _, _, count in cells] + [1] * (len(times) - len(cells)))
+    groups, names = _largest(view, owners, counts)
+    timeline = _by_time(times, groups, counts, names, BUCKET_SECONDS)
+    for series in timeline.series:
+        born = view.catalogue.born.get(series.id, 0)
+        for hour, bucket in volumes.hours.items():
+            at = int((hour * BUCKET_SECONDS - timeline.starts[0]) // timeline.step)
+            if bucket.counts and bucket.since < born and at >= 0 and not series.counts[at]:
+                series.counts[at] = None
+    return timeline
 
 
 def _largest(view: StateView, owners: Ints, counts: Ints | None) -> tuple[Ints, list[Name]]:

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from email.utils import parsedate_to_datetime as parsedate
 
 import httpx
@@ -12,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import Frozen, Settings
 from cdc_stream.transport.formats.feed import FEED_FIELDS, MAX_FEED_BYTES, read_feed
-from cdc_stream.transport.records import Chunk, Claims
+from cdc_stream.transport.records import Chunk, Claims, Reading
 from cdc_stream.transport.sources.submissions import QueuedSource
 
 TIMEOUT_SECONDS = 30.0
@@ -85,6 +86,7 @@ class FeedSource(QueuedSource):
         self._settings, self._closed = settings, threading.Event()
         self._feeds = list(map(_Feed, dict.fromkeys(urls)))
         self._ended = threading.Barrier(len(self._feeds), lambda: self._queue.put(None))
+        self._unpolled = set(self._feeds)
         self.failures: list[str] = []
         """With --until-idle, the feeds that could not be read."""
 
@@ -94,6 +96,11 @@ class FeedSource(QueuedSource):
             claims.claim([feed.partition])
             feed.position = _Position.model_validate_json(claims.position(feed.partition) or "{}")
             threading.Thread(target=self._poll, args=(feed,), daemon=True).start()
+
+    def read(self, limit: int, wait: float) -> Reading:
+        """What the feeds list at the start is a backlog, however long each takes to answer."""
+        is_starting = bool(self._unpolled)
+        return replace(super().read(limit, wait), backlog=is_starting)
 
     def close(self) -> None:
         self._closed.set()
@@ -115,6 +122,7 @@ class FeedSource(QueuedSource):
                     _log.warning("%s", reason := f"{place}{str(error) or type(error).__name__}")
                     if self._settings.until_idle:
                         self.failures.append(reason)
+                self._unpolled.discard(feed)
                 if self._settings.until_idle or self._closed.wait(pause):
                     break
         self._ended.wait()

@@ -59,7 +59,7 @@ export const eventList = (events, ifNone) => list(events, (event) => {
   const target = href(kind, kind === "word" ? event.label : event.subject);
   return h("div.row.spread.unbroken", {},
     h("span", {}, badge(name, kind === "cluster" ? "badge" : "warm"), " ", h("a", { href: target }, event.label)),
-    h("span.soft", {}, `document ${count(event.documents)}`));
+    h("span.soft", {}, event.time == null ? `document ${count(event.documents)}` : moment(event.time)));
 }, ifNone);
 
 export function bars(rows) {

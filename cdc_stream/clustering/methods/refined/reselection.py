@@ -140,6 +140,7 @@ class Reselection:
         part = 1 - (1 - TUNING.challenge_after) ** max((self.limit or 0) / TUNING.many_clusters, 1)
         return (
             self.training.counts.size <= TUNING.always_challenged
+            or sample.surprising
             or abs(sample.seen - self.challenged) >= part * feed
             or incumbent.count < (self.limit or 2)
         )

@@ -12,11 +12,7 @@ export default function documentView(id) {
       h("div.stack", {},
         card("Text", doc.text == null ? empty("The text is not stored.") : h("p.text", { tabindex: 0, dir: "auto" }, doc.text)),
         card("Neighbours", documentList(doc.neighbours, "No other document is near it."), h("span.soft", {}, "by JS divergence"))),
-      card("Why it goes where it does", [
-        doc.cluster && doc.now.cluster && doc.now.cluster !== doc.cluster
-          && h("p.soft", {}, `It was tagged “${doc.label}” on arrival. The model has learnt more since:`),
-        verdict(doc.now),
-      ])),
+      card("Why it goes where it does", verdict(doc.now))),
   ];
   return { title: "Document", nodes: [page], load: async () => fill(page, await item("documents", id), render) };
 }
