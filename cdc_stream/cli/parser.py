@@ -75,7 +75,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     batch = command("batch", "FILE...", "Learn from a whole corpus, then answer.", _BATCH_OPTIONS)
     batch.add_argument("sources", nargs="+", metavar="FILE", help="A file, a folder or -.")
-    reader("clusters", "", "List the clusters.")
+    reader("clusters", "", "List the themes and their clusters.")
     search = reader("search", "QUERY", "Search the window.")
     search.add_argument("query", nargs="+", help='Words, "phrases", AND, OR, NOT and parentheses.')
     kind = search.add_mutually_exclusive_group()

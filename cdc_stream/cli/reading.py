@@ -13,7 +13,7 @@ from cdc_stream.errors import CdcError
 from cdc_stream.service.counters.check import recount, repair
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.status import Status
-from cdc_stream.service.views.clusters import list_clusters
+from cdc_stream.service.views.clusters import list_clusters, list_themes
 from cdc_stream.service.views.health import corpus_health, stats
 from cdc_stream.service.views.searcher import Searcher
 from cdc_stream.service.views.shapes import SearchResult
@@ -33,8 +33,10 @@ def open_replica(settings: Settings, *, with_texts: bool, writing: bool = False)
 
 
 def show_clusters(arguments: argparse.Namespace, settings: Settings) -> int:
-    clusters = list_clusters(StateView(open_replica(settings, with_texts=False)))
-    return _print(arguments, clusters, cluster_table(clusters))
+    view = StateView(open_replica(settings, with_texts=arguments.json))
+    if arguments.json:
+        return _print(arguments, list_clusters(view), "")
+    return _print(arguments, None, cluster_table(list_themes(view)))
 
 
 def search(arguments: argparse.Namespace, settings: Settings) -> int:

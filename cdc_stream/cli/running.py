@@ -155,10 +155,10 @@ def _summarize(replica: Replica, status: Status, settings: Settings) -> None:
         return
     if replica.engine.model and settings.log_format == "text":
         from cdc_stream.cli.tables import cluster_table
-        from cdc_stream.service.views.clusters import list_clusters
+        from cdc_stream.service.views.clusters import list_themes
         from cdc_stream.service.views.state import StateView
 
-        _say(settings, cluster_table(list_clusters(StateView(replica)), SUMMARY_CLUSTERS))
+        _say(settings, cluster_table(list_themes(StateView(replica)), SUMMARY_CLUSTERS))
     counts = {**status.answers, "resent": status.repeats, "unreadable": status.dead_letters}
     counts["with an unreadable time"] = status.unreadable_times
     parts = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)

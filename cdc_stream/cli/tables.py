@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 
 from cdc_stream.cli.logs import printable
-from cdc_stream.service.views.shapes import ClusterSummary
+from cdc_stream.service.views.shapes import ClusterSummary, ThemeSummary
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
@@ -24,12 +24,22 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     )
 
 
-def cluster_table(clusters: Sequence[ClusterSummary], limit: int | None = None) -> str:
-    rows = []
-    for cluster in clusters[:limit]:
-        in_label = cluster.label.split(", ")
-        more = [keyword.word for keyword in cluster.keywords if keyword.word not in in_label]
-        marks = " (pinned)" * cluster.pinned + " (dormant)" * cluster.dormant
-        rows.append((cluster.id, cluster.size, cluster.label + marks, ", ".join(more[:4])))
-    rest = f"\n… and {len(clusters) - len(rows)} more" * (len(clusters) > len(rows))
-    return table(("cluster", "documents", "label", "more keywords"), rows) + rest
+def cluster_table(themes: Sequence[ThemeSummary], limit: int | None = None) -> str:
+    """Each theme, with its clusters below it: in all, the `limit` largest."""
+    ranked = sorted((c for theme in themes for c in theme.clusters), key=lambda c: -c.size)
+    shown, rows = {cluster.id for cluster in ranked[:limit]}, []
+    is_nested = any(len(theme.clusters) != 1 for theme in themes)
+    for theme in themes:
+        rows += [_row(theme, "", "")] * is_nested
+        for cluster in theme.clusters:
+            marks = " (pinned)" * cluster.pinned + " (dormant)" * cluster.dormant
+            rows += [_row(cluster, "  " * is_nested, marks)] * (cluster.id in shown)
+    rest = f"\n… and {len(ranked) - len(shown)} more clusters" * (len(ranked) > len(shown))
+    return table(("id", "documents", "label", "trend", "more keywords"), rows) + rest
+
+
+def _row(subject: ThemeSummary | ClusterSummary, indent: str, marks: str) -> tuple[object, ...]:
+    in_label, ratio = subject.label.replace(",", "").split(), subject.trend or 1
+    more = [keyword.word for keyword in subject.keywords if keyword.word not in in_label]
+    trend = "" if ratio == 1 else f"{'▲' if ratio > 1 else '▼'}{ratio:.1f}×"
+    return subject.id, subject.size, indent + subject.label + marks, trend, ", ".join(more[:4])

@@ -18,9 +18,9 @@ from cdc_stream.service.delivery.intake import decode_all, documents_of
 from cdc_stream.service.pipeline.pipeline import stored_pipeline
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
 from cdc_stream.service.status import Status
-from cdc_stream.service.views.clusters import list_clusters
+from cdc_stream.service.views import shapes
+from cdc_stream.service.views.clusters import list_clusters, list_themes
 from cdc_stream.service.views.searcher import FOLDERS, PER_FOLDER, Searcher
-from cdc_stream.service.views.shapes import ClusterSummary, SearchResult, StorySummary, WordContext
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.stories import list_stories
 from cdc_stream.settings import Settings
@@ -86,12 +86,17 @@ class StreamClusterer:
         self._refresh()
         return _assignments(self._pipeline.tag(batch).lines())
 
-    def clusters(self) -> list[ClusterSummary]:
+    def clusters(self) -> list[shapes.ClusterSummary]:
         """Largest first."""
         self._refresh()
         return list_clusters(StateView(self._replica))
 
-    def stories(self, limit: int = 20) -> list[StorySummary]:
+    def themes(self) -> list[shapes.ThemeSummary]:
+        """Largest first, each with its clusters."""
+        self._refresh()
+        return list_themes(StateView(self._replica))
+
+    def stories(self, limit: int = 20) -> list[shapes.StorySummary]:
         """The largest in the window."""
         self._refresh()
         return list_stories(self._replica, "size", limit)
@@ -103,18 +108,18 @@ class StreamClusterer:
 
     def search(
         self, query: str, *, folders: int = FOLDERS, per_folder: int = PER_FOLDER
-    ) -> SearchResult:
+    ) -> shapes.SearchResult:
         self._refresh()
         return self._searcher.search(query, folders, per_folder)
 
     def similar(
         self, text: str, *, folders: int = FOLDERS, per_folder: int = PER_FOLDER
-    ) -> SearchResult:
+    ) -> shapes.SearchResult:
         """Search by example."""
         self._refresh()
         return self._searcher.similar(text, folders, per_folder)
 
-    def context(self, word: str) -> WordContext:
+    def context(self, word: str) -> shapes.WordContext:
         self._refresh()
         return self._searcher.word(word)
 

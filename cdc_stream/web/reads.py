@@ -8,7 +8,7 @@ import numpy as np
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from cdc_stream.messages import Event
+from cdc_stream.messages import Event, Level
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.status import Status
 from cdc_stream.service.views import clusters, health, shapes, stories
@@ -40,6 +40,16 @@ def read_routes(replica: StoredReplica, status: Status, searcher: Searcher) -> A
     def get_cluster(id: str) -> shapes.ClusterDetail:
         """One cluster. A retired id gives its successor, and is named in `succeeds`."""
         return clusters.cluster_detail(replica, id)
+
+    @router.get("/themes")
+    def list_themes() -> list[shapes.ThemeSummary]:
+        """The themes of the present model with their clusters, largest first."""
+        return clusters.list_themes(StateView(replica))
+
+    @router.get("/themes/{id}")
+    def get_theme(id: str) -> shapes.ThemeDetail:
+        """One theme. A retired id gives its successor, and is named in `succeeds`."""
+        return clusters.theme_detail(replica, id)
 
     @router.get("/stories")
     def list_stories(order: stories.Order = "heat", limit: Limit = 20) -> list[shapes.StorySummary]:
@@ -75,9 +85,11 @@ def read_routes(replica: StoredReplica, status: Status, searcher: Searcher) -> A
         return searcher.word(word)
 
     @router.get("/timeline")
-    def timeline(span: Literal["window", "history"] = "window") -> shapes.Timeline:
-        """Documents by cluster over time: in the window, or by the hour for longer."""
-        return cluster_timeline(StateView(replica), store if span == "history" else None)
+    def timeline(
+        span: Literal["window", "history"] = "window", level: Level = "cluster"
+    ) -> shapes.Timeline:
+        """Documents by cluster or theme over time: in the window, or by the hour for longer."""
+        return cluster_timeline(StateView(replica), store if span == "history" else None, level)
 
     @router.get("/events")
     def recent_events(limit: Limit = 20) -> list[Event]:

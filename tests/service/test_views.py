@@ -83,3 +83,16 @@ def test_events_carry_the_documents_times_and_survive_a_restart(tmp_path):
     of_documents = [e for e in events if e.type in ("word_emerging", "story_trending")]
     with StreamClusterer(tmp_path / "s.db") as stream:
         assert list(stream._replica.engine.events) == of_documents != []
+
+
+def test_themes_hold_their_clusters_and_each_cluster_has_an_example_of_its_own():
+    documents = feed(2000, 12)
+    with StreamClusterer(warm_up=2000) as stream:
+        answers = stream.learn(documents)
+        themes, clusters = stream.themes(), stream.clusters()
+        examples = stream.tag([cluster.example for cluster in clusters])
+    assert {t.id: t.size for t in themes} == Counter(answer.theme for answer in answers)
+    assert {(t.id, c.id) for t in themes for c in t.clusters} == {
+        (a.theme, a.cluster) for a in answers
+    }
+    assert [answer.cluster for answer in examples] == [cluster.id for cluster in clusters]

@@ -41,7 +41,8 @@ def test_every_view_has_its_address_and_fits_the_screen(page, filled, width, sch
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(color_scheme=scheme)
     for address, shown, charts in [
-        ("", cluster["label"], 1),
+        ("", cluster["theme_label"], 1),
+        (f"theme/{cluster['theme']}", cluster["label"], 1),
         ("clusters", cluster["label"], 1),
         (f"cluster/{cluster['id']}", cluster["context_word"], 1),
         ("stories", story["label"], 0),

@@ -95,6 +95,7 @@ class Catalogue(Frozen):
     def resolve_theme(self, theme_id: str) -> Theme | None:
         current = self.retired.get(theme_id, theme_id)
         return next((theme for theme in self.themes if theme.id == current), None)
+
     def at(self, time: float) -> Self:
         """With this time on the events that came with it."""
         earlier = self.history[: len(self.history) - self.fresh]

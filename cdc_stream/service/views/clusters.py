@@ -1,17 +1,23 @@
-"""Clusters, as lists and in detail."""
+"""Clusters and themes, as lists and in detail."""
+
+from typing import Any
 
 import numpy as np
 
 from cdc_stream.arrays import Ints
+from cdc_stream.clustering.naming.catalogue import Subject
 from cdc_stream.errors import NotFoundError
+from cdc_stream.messages import Event
+from cdc_stream.search.snippets import opening
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views import shapes
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.stories import top_stories
-from cdc_stream.service.views.timelines import window_timeline
+from cdc_stream.service.views.timelines import largest, window_timeline
 from cdc_stream.service.views.trends import sizes_of, trends_of
 
 KEY_DOCUMENTS = 10
+STORIES = 8
 
 
 def list_clusters(view: StateView) -> list[shapes.ClusterSummary]:
@@ -19,51 +25,114 @@ def list_clusters(view: StateView) -> list[shapes.ClusterSummary]:
     return sorted(_summaries(view), key=lambda cluster: -cluster.size)
 
 
+def list_themes(view: StateView) -> list[shapes.ThemeSummary]:
+    """Largest first."""
+    themes, clusters = view.catalogue.themes, list_clusters(view)
+    summaries = [
+        shapes.ThemeSummary(
+            **_common(theme),
+            size=size,
+            trend=trend,
+            clusters=[cluster for cluster in clusters if cluster.theme == theme.id],
+        )
+        for theme, size, trend in _measured(view, themes, view.themes)
+    ]
+    return sorted(summaries, key=lambda theme: -theme.size)
+
+
 def cluster_detail(replica: Replica, cluster_id: str) -> shapes.ClusterDetail:
     view = StateView(replica, stories=True)
-    cluster = view.catalogue.resolve(cluster_id)
-    if cluster is None:
-        retired = cluster_id in view.catalogue.retired
-        how = "was retired with no successor" if retired else "is not known"
-        raise NotFoundError(f"cluster {cluster_id} {how}")
-    position = [other.id for other in view.catalogue.clusters].index(cluster.id)
-    members = view.owners == position
-    stories = top_stories(view, np.flatnonzero(members), "size", 8)
-    history = [e for e in view.catalogue.history if cluster.id in (e.subject, e.successor)]
+    cluster = _found(view, "cluster", cluster_id, view.catalogue.resolve(cluster_id))
+    index = [other.id for other in view.catalogue.clusters].index(cluster.id)
+    members = view.owners == index
+    central = _central(view, np.flatnonzero(members))[:KEY_DOCUMENTS]
     return shapes.ClusterDetail(
-        **dict(_summaries(view)[position]),
+        **dict(_summaries(view)[index]),
         succeeds=None if cluster.id == cluster_id else cluster_id,
-        key_documents=_key_documents(view, np.flatnonzero(members)),
-        stories=stories,
+        key_documents=[view.summary(at, 1 - view.tags["divergence"][at]) for at in central],
+        stories=top_stories(view, np.flatnonzero(members), "size", STORIES),
         timeline=window_timeline(view, members - 1, [(cluster.id, cluster.label)]),
-        history=history[::-1],
+        history=_history(view, cluster),
     )
 
 
+def theme_detail(replica: Replica, theme_id: str) -> shapes.ThemeDetail:
+    view = StateView(replica, stories=True)
+    theme = _found(view, "theme", theme_id, view.catalogue.resolve_theme(theme_id))
+    members = view.themes == [other.id for other in view.catalogue.themes].index(theme.id)
+    groups, names = largest(view.catalogue.clusters, np.where(members, view.owners, -1))
+    return shapes.ThemeDetail(
+        **dict(next(summary for summary in list_themes(view) if summary.id == theme.id)),
+        succeeds=None if theme.id == theme_id else theme_id,
+        stories=top_stories(view, np.flatnonzero(members), "size", STORIES),
+        timeline=window_timeline(view, np.where(members, groups, -1), names),
+        history=_history(view, theme),
+    )
+
+
+def _found(view: StateView, kind: str, asked: str, subject: Subject | None) -> Subject:
+    if subject is None:
+        is_retired = view.catalogue.retired.get(asked, "") is None
+        how = "was retired with no successor" if is_retired else "is not known"
+        raise NotFoundError(f"{kind} {asked} {how}")
+    return subject
+
+
+def _history(view: StateView, subject: Subject) -> list[Event]:
+    history = reversed(view.catalogue.history)
+    return [e for e in history if subject.id in (e.subject, e.successor, *(e.parts or ()))]
+
+
 def _summaries(view: StateView) -> list[shapes.ClusterSummary]:
-    clusters, owners = view.catalogue.clusters, view.owners
-    sizes = sizes_of(owners, len(clusters))
-    trends = trends_of(view.window.times, owners, len(clusters))
-    return [
-        shapes.ClusterSummary(
-            **{name: getattr(cluster, name) for name in _COPIED},
-            keywords=[
-                shapes.Weighted(word=k.word, probability=k.probability) for k in cluster.keywords
-            ],
-            parent=view.catalogue.theme_of(cluster).label,
-            size=size,
-            trend=trend,
+    catalogue, summaries = view.catalogue, []
+    measured = _measured(view, catalogue.clusters, view.owners)
+    for (cluster, size, trend), example in zip(measured, _examples(view), strict=True):
+        theme = catalogue.theme_of(cluster)
+        summaries.append(
+            shapes.ClusterSummary(
+                **_common(cluster),
+                context_word=cluster.context_word,
+                size=size,
+                trend=trend,
+                parent=theme.label,
+                pinned=cluster.pinned,
+                dormant=cluster.dormant,
+                theme=theme.id,
+                theme_label=theme.label,
+                example=example,
+            )
         )
-        for cluster, size, trend in zip(clusters, sizes.tolist(), trends, strict=True)
-    ]
+    return summaries
 
 
-_COPIED = ("id", "label", "context_word", "name", "topic", "pinned", "dormant")
+def _measured[S](
+    view: StateView, subjects: list[S], groups: Ints
+) -> list[tuple[S, int, float | None]]:
+    """Each with its size and its trend."""
+    sizes = sizes_of(groups, len(subjects)).tolist()
+    trends = trends_of(view.window.times, groups, len(subjects))
+    return list(zip(subjects, sizes, trends, strict=True))
 
 
-def _key_documents(view: StateView, members: Ints) -> list[shapes.DocumentSummary]:
-    """The members nearest the attractor, with no two alike."""
-    members = members[~view.window.unlearnt[members]]
-    divergences = view.tags["divergence"][members]
-    nearest = np.argsort(divergences, kind="stable")[:KEY_DOCUMENTS]
-    return [view.summary(members[at], 1 - divergences[at]) for at in nearest]
+def _common(subject: Subject) -> dict[str, Any]:
+    keywords = [shapes.Weighted(word=k.word, probability=k.probability) for k in subject.keywords]
+    copied = {name: getattr(subject, name) for name in ("id", "label", "name", "topic")}
+    return copied | {"keywords": keywords}
+
+
+def _central(view: StateView, members: Ints) -> Ints:
+    """Nearest their attractor first, with no two alike."""
+    members = members[view.window.searchable[members]]
+    return members[np.argsort(view.tags["divergence"][members], kind="stable")]
+
+
+def _examples(view: StateView) -> list[str | None]:
+    """A long text is always nearer an attractor, so only a cluster's shorter half takes part."""
+    count, lengths = len(view.catalogue.clusters), view.window.rows.lengths
+    central = _central(view, np.flatnonzero(view.owners >= 0))
+    central = central[np.argsort(view.owners[central], kind="stable")]
+    examples: list[str | None] = []
+    for members in np.split(central, sizes_of(view.owners[central], count).cumsum())[:count]:
+        short = members[lengths[members] <= (np.median(lengths[members]) if len(members) else 0)]
+        examples.append(next((opening(view.window.text(at, 2000)) or None for at in short), None))
+    return examples

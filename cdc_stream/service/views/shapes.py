@@ -56,6 +56,23 @@ class ClusterSummary(Message):
     topic: bool
     pinned: bool
     dormant: bool
+    theme: str
+    theme_label: str
+    """The same as `parent`."""
+    example: str | None
+    """The start of a short, central document, if text is stored."""
+
+
+class ThemeSummary(Message):
+    id: str
+    label: str
+    keywords: list[Weighted]
+    size: int
+    trend: float | None
+    name: str | None
+    topic: bool
+    clusters: list[ClusterSummary]
+    """Largest first."""
 
 
 class StorySummary(Message):
@@ -73,6 +90,13 @@ class ClusterDetail(ClusterSummary):
     succeeds: str | None
     """The retired id that was asked for, if it was not this cluster's own."""
     key_documents: list[DocumentSummary]
+    stories: list[StorySummary]
+    timeline: Timeline
+    history: list[Event]
+
+
+class ThemeDetail(ThemeSummary):
+    succeeds: str | None
     stories: list[StorySummary]
     timeline: Timeline
     history: list[Event]

@@ -34,9 +34,18 @@ class StateView:
         """Each document's position in the catalogue, retired ids resolved; −1 for none."""
         return self.indexes_of(self.tags["cluster"])
 
+    @cached_property
+    def themes(self) -> Ints:
+        """Each document's theme, likewise."""
+        return self.themes_of(self.owners)
+
+    def themes_of(self, owners: Ints) -> Ints:
+        return np.append(self.catalogue.theme_numbers, -1)[owners]
+
     def indexes_of(self, keys: np.ndarray) -> Ints:
         at = {cluster.id: number for number, cluster in enumerate(self.catalogue.clusters)}
-        at |= {old: at.get(new or "", -1) for old, new in self.catalogue.retired.items()}
+        retired = self.catalogue.retired.items()
+        at |= {old: at.get(new or "", -1) for old, new in retired if old[0] == "c"}
         numbers = Numbering()
         numbers.claim(np.array(list(map(cluster_key, at)), np.uint64))
         return np.array([*at.values(), -1])[numbers.find(keys)]

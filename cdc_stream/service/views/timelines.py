@@ -1,8 +1,12 @@
 """Counts of documents over time."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cdc_stream.arrays import Floats, Ints
+from cdc_stream.clustering.naming.catalogue import Subject
+from cdc_stream.messages import Level
 from cdc_stream.service.counters.volumes import BUCKET_SECONDS, read_volumes
 from cdc_stream.service.views.shapes import Series, Timeline
 from cdc_stream.service.views.state import StateView
@@ -34,10 +38,16 @@ def window_timeline(view: StateView, groups: Ints, names: list[Name]) -> Timelin
     return Timeline(axis="documents", starts=starts.tolist(), step=step, series=series)
 
 
-def cluster_timeline(view: StateView, store: Store | None) -> Timeline:
-    """The largest clusters and the rest: over the window, or with a store over all kept hours."""
+def cluster_timeline(view: StateView, store: Store | None, level: Level = "cluster") -> Timeline:
+    """The largest and the rest: over the window, or with a store over all kept hours."""
+
+    def grouped(owners: Ints, counts: Ints | None) -> tuple[Ints, list[Name]]:
+        if level == "theme":
+            return largest(view.catalogue.themes, view.themes_of(owners), counts)
+        return largest(view.catalogue.clusters, owners, counts)
+
     if store is None:
-        return window_timeline(view, *_largest(view, view.owners, None))
+        return window_timeline(view, *grouped(view.owners, None))
     volumes, twice = read_volumes(store, view.window.first, view.model)
     cells = [(hour, *c) for hour, bucket in volumes.hours.items() for c in bucket.counts.items()]
     keys = np.array([cluster_key(cluster) if cluster else 0 for _, cluster, _ in cells], np.uint64)
@@ -46,7 +56,7 @@ def cluster_timeline(view: StateView, store: Store | None) -> Timeline:
         return Timeline(axis="time", starts=[], step=BUCKET_SECONDS, series=[])
     owners = np.append(view.indexes_of(keys), view.owners[twice:])
     counts = np.array([count for _, _, count in cells] + [1] * (len(times) - len(cells)))
-    groups, names = _largest(view, owners, counts)
+    groups, names = grouped(owners, counts)
     timeline = _by_time(times, groups, counts, names, BUCKET_SECONDS)
     for series in timeline.series:
         born = view.catalogue.born.get(series.id, 0)
@@ -57,13 +67,15 @@ def cluster_timeline(view: StateView, store: Store | None) -> Timeline:
     return timeline
 
 
-def _largest(view: StateView, owners: Ints, counts: Ints | None) -> tuple[Ints, list[Name]]:
-    clusters = view.catalogue.clusters
-    sizes = np.bincount(owners + 1, counts, len(clusters) + 1)[1:]
+def largest(
+    subjects: Sequence[Subject], owners: Ints, counts: Ints | None = None
+) -> tuple[Ints, list[Name]]:
+    """Groups for the largest subjects, and one more for all other documents."""
+    sizes = np.bincount(owners + 1, counts, len(subjects) + 1)[1:]
     shown = np.sort(np.argsort(-sizes, kind="stable")[:LARGEST_SERIES])
-    groups = np.full(len(clusters) + 1, len(shown))
+    groups = np.full(len(subjects) + 1, len(shown))
     groups[shown] = np.arange(len(shown))
-    return groups[owners], [*((clusters[p].id, clusters[p].label) for p in shown), ("", "other")]
+    return groups[owners], [*((subjects[p].id, subjects[p].label) for p in shown), ("", "other")]
 
 
 def _by_time(

@@ -12,6 +12,7 @@ const PAGES = [
   { path: "", file: "overview", name: "Overview" },
   { path: "clusters", name: "Clusters" },
   { path: "cluster", within: "clusters" },
+  { path: "theme", within: "clusters" },
   { path: "stories", name: "Stories" },
   { path: "story", within: "stories" },
   { path: "search", name: "Search" },

@@ -22,7 +22,7 @@ export const switcher = (links) =>
   h("span.switch", {}, links.map(([name, to, on]) => h("a", { href: to, "aria-current": on && "true" }, name)));
 
 export const clusterTag = (id, label) =>
-  id ? h("a.tag", { href: href("cluster", id) }, dot(id), label) : h("span.tag", {}, dot(null), label ?? "no cluster");
+  id ? h("a.tag", { href: href(id[0] === "t" ? "theme" : "cluster", id) }, dot(id), label) : h("span.tag", {}, dot(null), label ?? "no cluster");
 
 export function trend(ratio) {
   if (ratio >= 1.5) return badge(`▲ ${ratio.toFixed(1)}×`, "warm");
@@ -56,9 +56,9 @@ const EVENTS = {
 
 export const eventList = (events, ifNone) => list(events, (event) => {
   const [name, kind] = EVENTS[event.type];
-  const target = href(kind, kind === "word" ? event.label : event.subject);
+  const target = href(event.level ?? kind, kind === "word" ? event.label : event.subject);
   return h("div.row.spread.unbroken", {},
-    h("span", {}, badge(name, kind === "cluster" ? "badge" : "warm"), " ", h("a", { href: target }, event.label)),
+    h("span", {}, badge(event.level === "theme" ? name.replace("cluster", "theme") : name, kind === "cluster" ? "badge" : "warm"), " ", h("a", { href: target }, event.label)),
     h("span.soft", {}, event.time == null ? `document ${count(event.documents)}` : moment(event.time)));
 }, ifNone);
 

@@ -40,7 +40,7 @@ export default function cluster(id) {
       h("h1", {}, dot(data.id), data.label, marks(data)),
       h("p.soft", {}, plural(data.size, "document"), " in the window · ", trend(data.trend),
         " · context word ", h("a", { href: href("word", data.context_word) }, data.context_word),
-        data.parent && ` · in the group “${data.parent}”`, " · ", h("code", {}, data.id)),
+        " · in the theme ", h("a", { href: href("theme", data.theme) }, data.theme_label), " · ", h("code", {}, data.id)),
       data.succeeds && h("p.error", {}, `${data.succeeds} was retired. This cluster is its successor.`),
     ]);
     note.textContent = bucketNote(data.timeline);

@@ -35,9 +35,13 @@ const row = (cluster) => h("tr", {},
   h("td.number", {}, count(cluster.size)),
   h("td.number", {}, trend(cluster.trend)));
 
+export const clusterTable = (all) => h("table", {},
+  h("tr", {}, h("th", {}, "Cluster"), h("th.optional", {}, "More keywords"), h("th.number", {}, "Documents"), h("th.number", {}, "Trend")),
+  all.map(row));
+
 export default function clusters() {
-  const map = canvas("Clusters by group and size; the table below lists them", "tall");
-  const mapCard = card("Map", map, h("span.soft", {}, "Area is documents in the window; related clusters are grouped"));
+  const map = canvas("Clusters by theme and size; the table below lists them", "tall");
+  const mapCard = card("Map", map, h("span.soft", {}, "Area is documents in the window; clusters are grouped by theme"));
   const table = h("section.card");
 
   async function load() {
@@ -47,9 +51,7 @@ export default function clusters() {
       draw(map, all.map(({ id, label, size, parent }) => ({ id, label, size, parent })), treemap,
         ({ data }) => data?.id && (location.hash = href("cluster", data.id)));
     }
-    fill(table, all, () => all.length ? h("table", {},
-      h("tr", {}, h("th", {}, "Cluster"), h("th.optional", {}, "More keywords"), h("th.number", {}, "Documents"), h("th.number", {}, "Trend")),
-      all.map(row)) : empty("There are no clusters yet."));
+    fill(table, all, () => all.length ? clusterTable(all) : empty("There are no clusters yet."));
   }
 
   return { title: "Clusters", live: true, load, nodes: [h("h1", {}, "Clusters"), mapCard, table] };

@@ -7,13 +7,13 @@ import { card, clusterTag, columns, documentList, empty, eventList, figures, sto
 export default function overview(_, query) {
   const span = query.get("span") === "history" ? "history" : "window";
   const [top, legend, stories, ticker, events] = ["div", "div.row", "div", "div.ticker", "div"].map((tag) => h(tag));
-  const chart = canvas("Documents by cluster over time");
+  const chart = canvas("Documents by theme over time");
   const note = h("span.soft");
   const spans = switcher([["Window", "#/", span === "window"], ["History", "#/?span=history", span === "history"]]);
 
   async function load(stats) {
     const [timeline, hottest, latest, happened] = await Promise.all([
-      api(`api/timeline?span=${span}`), api("api/stories?limit=7"), api("api/documents?limit=5"), api("api/events?limit=10"),
+      api(`api/timeline?span=${span}&level=theme`), api("api/stories?limit=7"), api("api/documents?limit=5"), api("api/events?limit=10"),
     ]);
     separate(timeline.series.map((series) => series.id));
     fill(top, stats, () => figures([
@@ -26,7 +26,7 @@ export default function overview(_, query) {
     ]));
     chart.hidden = !timeline.series.length;
     note.textContent = chart.hidden ? "" : bucketNote(timeline);
-    if (!chart.hidden) drawTimeline(chart, timeline, (id) => id && (location.hash = href("cluster", id)));
+    if (!chart.hidden) drawTimeline(chart, timeline, (id) => id && (location.hash = href("theme", id)));
     fill(legend, timeline.series.map(({ id, label }) => [id, label]), (names) =>
       names.length ? names.map(([id, label]) => clusterTag(id, label)) : empty("Nothing to chart yet."));
     fill(stories, hottest, () => storyList(hottest, "No two documents share a story yet."));
