@@ -170,7 +170,9 @@ class Settings(Frozen):
     bigrams: bool = _text(False, "", "Also count each two neighbouring terms.")
 
     state: SecretStr | None = _state(
-        None, "URL|FILE", "redis://…, rediss://…, a file, or memory (the default for files)."
+        None,
+        "URL|FILE",
+        "redis://…, rediss://…, redis+sentinel://…, a file, or memory (the default for files).",
     )
     namespace: str = _state(
         "default", "NAME", "Separates pipelines in one store.", pattern=r"^[\w.-]+$", max_length=64

@@ -15,8 +15,8 @@ class RetryingBackend:
         return self._status.retry("store", lambda: self._backend.read(wanted))
 
     def write(self, write: Write) -> int | None:
-        # A full store takes reads, so they must not be taken as a sign that it is back.
-        part = "log" if write.push else "store"
+        # A replica takes reads, and a full store all but appends: none shows that the rest is back.
+        part = "store's log" if write.push else "store's bookkeeping"
         return self._status.retry(part, lambda: self._backend.write(write))
 
     def close(self) -> None:

@@ -1,17 +1,16 @@
 """The Redis backend. Keys are plain hashes named `cdc:{NAMESPACE}:HASH`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import urlsplit
 
 import redis
 from pydantic_core import to_json
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from cdc_stream.errors import CdcError, UnavailableError
 from cdc_stream.store.backend import COUNTERS, HASHES, Write
+from cdc_stream.store.primary import Primary
 
 # Redis does not roll a script back, so every check comes before the first write.
 _WRITE = """
@@ -50,45 +49,63 @@ redis.call('HSET', key.places, plan.push, place)
 return place
 """.replace("NAMES", "{'" + "', '".join(HASHES + COUNTERS) + "'}")
 
-_PASSING = ("MISCONF", "BUSY", "LOADING", "MASTERDOWN", "TRYAGAIN", "NOREPLICAS")
+# A full server refuses reads that are queued in a MULTI, but not a script that cannot write.
+_READ = """#!lua flags=no-writes
+local found = {}
+for i, fields in ipairs(cjson.decode(ARGV[1])) do
+  found[i] = fields == cjson.null and redis.call('HGETALL', KEYS[i]) or {}
+  for first = 1, fields == cjson.null and 0 or #fields, 1000 do
+    local part = redis.call('HMGET', KEYS[i], unpack(fields, first, math.min(first + 999, #fields)))
+    for j = 1, #part do found[i][first + j - 1] = part[j] end
+  end
+end
+return found
+"""
+
+_ELSEWHERE = ("MOVED", "READONLY")
+"""The command was not carried out, and another server may take it at once."""
+_PASSING = "ASK BUSY CLUSTERDOWN MASTERDOWN MISCONF NOREPLICAS TRYAGAIN".split()
+
+
+class _Script:
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._sha = hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
+
+    def run(self, client: Any, keys: Sequence[str], *arguments: bytes) -> Any:
+        try:
+            return client.evalsha(self._sha, len(keys), *keys, *arguments)
+        except redis.exceptions.NoScriptError:
+            return client.eval(self._source, len(keys), *keys, *arguments)
+
+
+_SNAPSHOT = _Script(_READ)
+_APPEND = _Script("#!lua" + _WRITE)
+# Acknowledging and trimming free memory, so a full server must still accept them.
+_CHANGE = _Script("#!lua flags=allow-oom" + _WRITE)
 
 
 class RedisBackend:
     durable = True
 
     def __init__(self, url: str, namespace: str) -> None:
-        try:
-            parts = urlsplit(url)
-            self.name = f"Redis at {parts.hostname}:{parts.port or 6379}"
-            # The client's own retries can apply a write twice. The store's are safe.
-            self._client: Any = redis.Redis.from_url(
-                url, retry=Retry(NoBackoff(), 0), socket_timeout=30, socket_connect_timeout=5
-            )
-        except ValueError:
-            raise CdcError(
-                "--state: write the URL as redis://USER:PASSWORD@HOST:PORT/DB, and percent-encode "
-                "any / ? # or @ in the password"
-            ) from None
         self._keys = {name: f"cdc:{{{namespace}}}:{name}" for name in HASHES + COUNTERS}
-        self._append = self._client.register_script("#!lua" + _WRITE)
-        # Acknowledging and trimming free memory, so a full server must still accept them.
-        self._write = self._client.register_script("#!lua flags=allow-oom" + _WRITE)
-        self._check_server()
+        self._primary = Primary(url, self._keys["head"])
+        self.name = self._primary.name
+        with self._errors():
+            self._primary.client(writing=False)
 
     def read(self, wanted: Mapping[str, Sequence[str] | None]) -> dict[str, dict[str, bytes]]:
         found: dict[str, dict[str, bytes]] = {name: {} for name in wanted}
         asked = {name: fields for name, fields in wanted.items() if fields is None or len(fields)}
-        with self._errors():
-            pipeline = self._client.pipeline(transaction=len(asked) > 1)
-            for name, fields in asked.items():
-                if fields is None:
-                    pipeline.hgetall(self._keys[name])
-                else:
-                    pipeline.hmget(self._keys[name], fields)
-            replies = pipeline.execute()
+        keys, lists = [self._keys[name] for name in asked], list(asked.values())
+        if len(asked) == 1 and lists[0]:  # the log's large values are not copied through Lua
+            replies = [self._call(lambda client: client.hmget(keys[0], lists[0]))]
+        else:
+            replies = self._call(lambda c: _SNAPSHOT.run(c, keys, to_json(lists))) if asked else []
         for (name, fields), reply in zip(asked.items(), replies, strict=True):
             if fields is None:
-                found[name] = {field.decode(): value for field, value in reply.items()}
+                found[name] = dict(zip(map(bytes.decode, reply[::2]), reply[1::2], strict=True))
             else:
                 found[name] = {f: v for f, v in zip(fields, reply, strict=True) if v is not None}
         return found
@@ -110,25 +127,31 @@ class RedisBackend:
             "terms": [],
             **(vars(write.deltas) if write.deltas else {}),
         }
-        script = self._append if write.push else self._write
-        with self._errors():
-            index: int = script(keys=list(self._keys.values()), args=[to_json(plan), *values])
+        script, keys = _APPEND if write.push else _CHANGE, list(self._keys.values())
+        index: int = self._call(lambda c: script.run(c, keys, to_json(plan), *values), writing=True)
         return None if index < 0 else index
 
     def close(self) -> None:
-        self._client.close()
+        self._primary.close()
 
-    def _check_server(self) -> None:
+    def _call(self, command: Callable[[Any], Any], *, writing: bool = False) -> Any:
+        def attempt() -> Any:
+            client = self._primary.client(writing=writing)
+            try:
+                return command(client)
+            except redis.exceptions.OutOfMemoryError:
+                raise
+            except redis.RedisError:
+                self._primary.forget(client)
+                raise
+
         with self._errors():
-            info = self._client.info()
-        if int(str(info["redis_version"]).split(".")[0]) < 7:
-            raise CdcError(f"{self.name} is version {info['redis_version']}: use 7.0 or later")
-        # The volatile-* policies evict only keys with an expiry, and ours have none.
-        if info["maxmemory_policy"].startswith("allkeys"):
-            raise CdcError(
-                f"{self.name} may evict this state (maxmemory-policy {info['maxmemory_policy']}): "
-                "set it to noeviction"
-            )
+            try:
+                return attempt()
+            except redis.ResponseError as error:
+                if error.status_code not in _ELSEWHERE:
+                    raise
+            return attempt()
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -140,8 +163,13 @@ class RedisBackend:
             raise UnavailableError(
                 f"{self.name} is full: raise maxmemory or lower --window"
             ) from None
-        except (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError) as error:
+        except redis.ReadOnlyError:
+            raise UnavailableError(
+                f"{self.name} is a replica: --state must lead to the primary, as "
+                "redis+sentinel:// does"
+            ) from None
+        except (redis.ConnectionError, redis.TimeoutError) as error:
             raise UnavailableError(f"cannot reach {self.name}: {error}") from None
         except (redis.RedisError, TypeError, OSError) as error:
-            passing = any(word in str(error) for word in _PASSING)
+            passing = getattr(error, "status_code", None) in (*_PASSING, *_ELSEWHERE)
             raise (UnavailableError if passing else CdcError)(f"{self.name}: {error}") from None

@@ -42,6 +42,11 @@ class SqliteBackend:
         self.durable = path is not None
         self._namespace = namespace
         self._lock = threading.Lock()
+        if sqlite3.sqlite_version_info < (3, 35):  # for ON CONFLICT without a target
+            raise CdcError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and a state in a file or in "
+                "memory needs 3.35 or later: use a Python with a newer one, or --state redis://…"
+            )
         with self._errors():
             if path and not path.exists():
                 path.touch(0o600)  # it will hold the documents' text

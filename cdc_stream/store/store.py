@@ -7,7 +7,6 @@ import itertools
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from cdc_stream.arrays import Hashes, Ints, PackedBytes
@@ -15,6 +14,7 @@ from cdc_stream.clustering.naming.corrections import Correction
 from cdc_stream.errors import CdcError, DeposedError
 from cdc_stream.messages import Event
 from cdc_stream.store.backend import Backend, Cell, TermDeltas, Write
+from cdc_stream.store.location import REDIS_SCHEMES, state_path
 
 MEMORY = "memory"
 DOCUMENTS_PER_READ = 5000
@@ -127,15 +127,13 @@ class Counters:
 
 
 def open_backend(location: str, namespace: str, *, create: bool) -> Backend:
-    if location.startswith(("redis://", "rediss://")):
+    if location.startswith(REDIS_SCHEMES):
         from cdc_stream.store.redis import RedisBackend
 
         return RedisBackend(location, namespace)
     from cdc_stream.store.sqlite import SqliteBackend
 
-    if "://" in location:
-        raise CdcError("--state: give redis://…, rediss://…, a file's path, or memory")
-    path = None if location == MEMORY else Path(location)
+    path = None if location == MEMORY else state_path(location)
     if not create and not (path and path.is_file()):
         raise CdcError(f"--state: there is no state at {location}")
     return SqliteBackend(path, namespace)

@@ -1,4 +1,7 @@
-"""A proxy in front of Redis that can lose the reply to a write which Redis has carried out."""
+"""A proxy in front of Redis that can lose the reply to a write which Redis has carried out.
+
+Like a hosted service's address, it leads new connections to whichever `port` it is given.
+"""
 
 import contextlib
 import socket
@@ -7,7 +10,7 @@ import threading
 
 class LossyProxy:
     def __init__(self, port):
-        self._port = port
+        self.port = port
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"redis://127.0.0.1:{self._listener.getsockname()[1]}"
         self.to_lose = self.lost = 0
@@ -32,7 +35,7 @@ class LossyProxy:
         def requests(server):
             with contextlib.suppress(OSError):
                 while data := client.recv(1 << 16):
-                    if self.to_lose > 0 and b"EVALSHA" in data[:32]:
+                    if self.to_lose > 0 and b"EVALSHA" in data[:32] and b'"expect"' in data:
                         self.to_lose -= 1
                         losing.set()
                     server.sendall(data)
@@ -40,7 +43,7 @@ class LossyProxy:
                 server.shutdown(socket.SHUT_RDWR)
 
         with contextlib.suppress(OSError), client:
-            server = socket.create_connection(("127.0.0.1", self._port))
+            server = socket.create_connection(("127.0.0.1", self.port))
             for end in (client, server):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             threading.Thread(target=requests, args=(server,), daemon=True).start()

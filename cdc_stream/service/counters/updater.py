@@ -61,6 +61,8 @@ class CounterUpdater:
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._pause = STEP_SECONDS
+        self._is_trimmed = False
+        """At first it trims even with nothing to count: a smaller window frees a full store."""
         self.failure: Exception | None = None
         self._thread = threading.Thread(target=self._run, name="counters", daemon=True)
 
@@ -94,13 +96,15 @@ class CounterUpdater:
             head = store.head()
             old = head.span
             last = head.last if last is None else min(last, head.last)
-            if last <= old.cursor:
+            if last <= old.cursor and self._is_trimmed:
                 return True
             added = store.tickets(old.cursor + 1, last)
-            planned = added and self._plan(old, added)
-            if not added or not planned:
+            if added is None or not (planned := self._plan(old, added)):
                 return False
             new, trimmed = planned
+            if new == old:
+                self._is_trimmed = True
+                return True
             counted, uncounted = read_arrivals(store, added), read_arrivals(store, trimmed)
             if counted is None or uncounted is None:
                 return False
