@@ -18,7 +18,12 @@ _BROKER = r"(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?"
 _TOPIC = r"[A-Za-z0-9._-]{1,249}"
 _URL = re.compile(rf"kafka://({_BROKER}(?:,{_BROKER})*)/({_TOPIC}(?:,{_TOPIC})*)/?")
 _CLIENTS = (KafkaConsumer, KafkaProducer, KafkaAdminClient)
-_SHARED = {"bootstrap_timeout_ms": 8000, "reconnect_backoff_max_ms": 2000, "metrics_enabled": False}
+_SHARED = {
+    "allow_auto_create_topics": False,  # or a deleted topic is back before its owner can make it
+    "bootstrap_timeout_ms": 8000,
+    "metrics_enabled": False,
+    "reconnect_backoff_max_ms": 2000,
+}
 _RESERVED = frozenset(
     "acks bootstrap_servers enable_auto_commit enable_idempotence group_id key_deserializer"
     " key_serializer transactional_id value_deserializer value_serializer".split()
@@ -71,7 +76,7 @@ class Connection:
 
     def client(self, kind: Any, defaults: dict[str, Any], **fixed: Any) -> Any:
         """The user's settings override `defaults`, and not `fixed`."""
-        wanted = {**_SHARED, **defaults, **self.options, **fixed}
+        wanted = {**_SHARED, **defaults, **self.options, **fixed, "kafka_client": _network}
         known = {name: value for name, value in wanted.items() if name in kind.DEFAULT_CONFIG}
         _BOOTSTRAP.cause = None
         with self.errors():
@@ -125,13 +130,25 @@ class Connection:
         except errors.GroupAuthorizationFailedError:
             raise CdcError(f"{self.name}: no permission to READ this --group") from None
         except errors.KafkaError as error:
-            if is_passing(error):
+            if _is_passing(error):
                 raise UnavailableError(f"cannot reach {self.name}: {error}") from None
             raise CdcError(f"{self.name}: {error}") from None
 
 
-def is_passing(error: Any) -> bool:
-    return bool(getattr(error, "retriable", False)) or isinstance(error, errors.KafkaTimeoutError)
+def _is_passing(error: Any) -> bool:
+    # A broker that is down is left out of the metadata.
+    return bool(getattr(error, "retriable", False)) or isinstance(
+        error, errors.UnknownBrokerIdError
+    )
+
+
+def _network(**config: Any) -> Any:
+    """The client takes allow_auto_create_topics, and does not hand it on to its metadata."""
+    network = KafkaConsumer.DEFAULT_CONFIG["kafka_client"](**config)
+    network.cluster.config["allow_auto_create_topics"] = bool(
+        config.get("allow_auto_create_topics")
+    )
+    return network
 
 
 def _option(name: str, value: object) -> tuple[str, object]:

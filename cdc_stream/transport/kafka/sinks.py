@@ -1,22 +1,17 @@
 """Answers, events and dead letters to topics."""
 
-import logging
 from collections.abc import Sequence
 from itertools import repeat
 
-from pydantic_core import from_json, to_json
-
 from cdc_stream.arrays import PackedBytes
 from cdc_stream.errors import CdcError
-from cdc_stream.messages import Assignment
 from cdc_stream.settings import flag
 from cdc_stream.transport.kafka.connection import Address, Connection
-from cdc_stream.transport.kafka.producer import Outgoing, Producer
+from cdc_stream.transport.kafka.fitting import PLACE_HEADER
+from cdc_stream.transport.kafka.producer import Producer
 from cdc_stream.transport.records import Rejected, Sink, Target
 
 DEAD_LETTER_SUFFIX = ".dead-letters"
-
-_log = logging.getLogger(__name__)
 
 
 def topic_sink(target: Target) -> Sink:
@@ -42,8 +37,6 @@ class KafkaSink(Sink):
 
     def send(self, keys: Sequence[str], lines: PackedBytes) -> None:
         values = lines.lines()
-        if max(map(len, values), default=0) > self._producer.max_bytes:
-            values = list(map(self._fitting, values))
         encoded = [key.encode(errors="replace") for key in keys]
         self._producer.send(zip(repeat(str(self._topic)), encoded, values, repeat(None)))
 
@@ -60,35 +53,15 @@ class KafkaSink(Sink):
                 headers = [(name, value or b"") for name, value in original.headers]
                 context |= {name: str(getattr(original, name)) for name in _POSITION}
             headers += [(f"__connect.errors.{n}", text.encode()) for n, text in context.items()]
-            headers.append(("cdc.place", item.location.encode(errors="replace")))
+            headers.append((PLACE_HEADER, item.location.encode(errors="replace")))
             topic = self._topic or context["topic"] + DEAD_LETTER_SUFFIX
-            self._producer.send([self._cut((topic, key, item.raw, headers))])
+            self._producer.send([(topic, key, item.raw, headers)])
 
     def flush(self) -> None:
         self._producer.flush()
 
     def close(self) -> None:
         self._producer.close()
-
-    def _fitting(self, line: bytes) -> bytes:
-        if len(line) <= self._producer.max_bytes:
-            return line
-        answer = from_json(line)
-        _log.warning("the answer to %s is too large with --keep, and goes without", answer["id"])
-        return to_json({name: answer.get(name) for name in Assignment.model_fields})
-
-    def _cut(self, letter: Outgoing) -> Outgoing:
-        """A letter that Kafka would refuse loses its end. Its headers say where the whole is."""
-        topic, key, value, headers = letter
-        headers, limit = headers or [], self._producer.max_bytes
-        rest = len(key or b"") + sum(len(name) + len(text) + 8 for name, text in headers)
-        if len(value) + rest <= limit:
-            return letter
-        if rest > limit // 2:
-            ours = ("__connect.errors.", "cdc.")
-            key = key and key[: limit // 4]
-            headers = [(name, text[:4000]) for name, text in headers[-6:] if name.startswith(ours)]
-        return topic, key, value[: limit // 2], [*headers, ("cdc.cut_from", b"%d" % len(value))]
 
 
 _POSITION = ("topic", "partition", "offset")

@@ -5,13 +5,15 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, errors
+from kafka import ConsumerRebalanceListener, KafkaConsumer, errors
 
 from cdc_stream.errors import CdcError, DeposedError, UnavailableError
 from cdc_stream.settings import Settings
 from cdc_stream.transport.kafka.connection import Address, Connection
+from cdc_stream.transport.kafka.offsets import Starts, name_of, offset_in
 from cdc_stream.transport.kafka.producer import Producer
 from cdc_stream.transport.kafka.sinks import DEAD_LETTER_SUFFIX
+from cdc_stream.transport.kafka.topics import MISSING, Topics
 from cdc_stream.transport.kafka.values import record_value
 from cdc_stream.transport.records import Chunk, Claims, Reading, Source
 
@@ -23,6 +25,7 @@ _DEFAULTS = {
     "fetch_max_wait_ms": 100,
     "fetch_max_bytes": 16_000_000,
     "max_partition_fetch_bytes": 4_000_000,
+    "metadata_max_age_ms": 2000,  # how long an added partition goes unnoticed
 }
 _JOIN_POLL_MS = 100
 """A join that completes outside poll() is thrown away, so polls are this long until one has."""
@@ -30,6 +33,11 @@ _STABLE = "<stable>"
 _CALL_MS = 5000
 _PROBE_SECONDS = 5
 """A poll is as silent for a dead broker as for a quiet topic, so silence is probed this often."""
+_QUIET_LOOK_SECONDS, _BUSY_LOOK_SECONDS = 1, 0.02
+"""The topics' ids are checked after each poll that brings something, unless the last check is too
+recent for a topic to have been deleted, made and filled since."""
+_LAG_SECONDS = 20
+"""For this long, an id that comes back is taken to be from a broker that has yet to catch up."""
 
 _log = logging.getLogger(__name__)
 
@@ -53,7 +61,7 @@ class KafkaSource(Source):
         brokers = addresses[0].brokers
         if any(address.brokers != brokers for address in addresses):
             raise CdcError("all Kafka sources must name the same brokers")
-        self._topics = topics = list({t: None for address in addresses for t in address.topics})
+        self._names = topics = list({t: None for address in addresses for t in address.topics})
         for target in (settings.out, settings.events or "", settings.dead_letters or ""):
             is_here = target.startswith(f"kafka://{brokers}/")
             if is_here and (topic := Address.parse(target).topics[0]) in topics:
@@ -66,28 +74,23 @@ class KafkaSource(Source):
     def open(self, claims: Claims | None, transaction: Producer | None = None) -> None:
         """With a `transaction`, offsets are committed in it, together with the answers."""
         assert claims
-        connection, settings, topics = self._connection, self._settings, self._topics
+        connection = self._connection
         self._claims, self._transaction = claims, transaction
         if transaction and connection.options.get("isolation_level") == "read_uncommitted":
             # The client would then also resume from offsets that a transaction is about to move.
             raise CdcError("--exactly-once needs --kafka isolation_level=read_committed")
-        self._reset = connection.options.get("auto_offset_reset")
-        self._consumer = connection.client(
-            KafkaConsumer,
-            _DEFAULTS,
-            group_id=settings.group,
-            enable_auto_commit=False,
-            auto_offset_reset="none",
-            allow_auto_create_topics=False,
-        )
+        self._topics = Topics(connection)
+        self._known = self._topics.describe(self._names)
+        self._doubted: dict[str, float] = {}
+        self._starts = Starts(claims, connection.options.get("auto_offset_reset"), self._known)
         self._listener = _Listener()
-        self._consumer.subscribe(list(topics), listener=self._listener)
-        self._unknown_topics = list(topics)
+        self._consumer = self._subscribed()
         self._positions: dict[Any, int] = {}
+        self._uncommitted: set[Any] = set()
         self._membership: Any = None
         """As it was when the partitions were claimed. A client that has lost its place names no
         generation at all, and the broker lets a transaction with none commit."""
-        self._heard = time.monotonic()
+        self._heard = self._looked = time.monotonic()
 
     @property
     def is_rewinding(self) -> bool:
@@ -102,11 +105,14 @@ class KafkaSource(Source):
             return Reading(rewound=self.is_rewinding)
         if reading.chunks:
             self.problem, self._heard = None, time.monotonic()
+        if missing := [name for name, topic in self._known.items() if topic == MISSING]:
+            self.problem, self.finished = str(self._topics.absence(missing[0])), False
         return reading
 
     def acknowledge(self, chunks: Sequence[Chunk]) -> None:
         named = {_name(partition): partition for partition in self._positions}
-        offsets = {named[str(c.partition)]: OffsetAndMetadata(c.through + 1) for c in chunks}
+        ends = {named[str(chunk.partition)]: chunk.through + 1 for chunk in chunks}
+        offsets = {p: offset_in(self._known[p.topic], end) for p, end in ends.items()}
         if self._transaction:
             self._transaction.commit(offsets, self._membership)
             return
@@ -127,12 +133,39 @@ class KafkaSource(Source):
 
     def close(self) -> None:
         self._consumer.close(autocommit=False, timeout_ms=_CALL_MS)
+        self._topics.close()
+
+    def _subscribed(self) -> Any:
+        fixed = {"enable_auto_commit": False, "auto_offset_reset": "none"}
+        consumer = self._connection.client(KafkaConsumer, _DEFAULTS, group_id=self.group, **fixed)
+        consumer.subscribe(self._names, listener=self._listener)
+        self._unknown_topics = list(self._names)
+        return consumer
+
+    def _is_replaced(self, *, within: float = 0) -> bool:
+        """Whether a topic was deleted or made anew. If so, a new consumer takes over, as the old
+        one holds records and leaders of the former topic."""
+        if (now := time.monotonic()) < self._looked + within:
+            return False
+        found = self._topics.describe(self._names)
+        if any(now < self._doubted.get(topic.id, now) for topic in found.values()):
+            raise UnavailableError(f"a broker of {self._connection.name} is behind the others")
+        changed = [name for name, topic in found.items() if topic.id != self._known[name].id]
+        if changed:
+            former, self._consumer = self._consumer, self._subscribed()
+            self._listener.changed = True
+            former.close(autocommit=False, timeout_ms=_CALL_MS)
+            gone = {self._known[name].id for name in changed} - {MISSING.id, ""}
+            self._doubted |= dict.fromkeys(gone, now + _LAG_SECONDS)
+        self._known, self._looked = found, now
+        return bool(changed)
 
     def _read(self, limit: int, wait: float) -> Reading:
         consumer = self._consumer
         while self._unknown_topics:  # or the first join would know no partitions, and assign none
             consumer.partitions_for_topic(self._unknown_topics[-1])
             self._unknown_topics.pop()
+            self._heard = time.monotonic()  # it starts to join only now
         if not self._is_stable():
             # A join that new partitions began is not tried again once it has been thrown away.
             consumer._coordinator.request_rejoin()
@@ -152,7 +185,17 @@ class KafkaSource(Source):
             else:
                 self._probe()
             return Reading(rewound=True)
-        chunks = [self._chunk(partition, records) for partition, records in batches.items()]
+        try:
+            chunks = self._chunks(batches)
+        except errors.KafkaError:  # a partition was taken away, or its log was cut
+            return Reading(rewound=self.rewind())
+        try:
+            if self._is_replaced(within=_BUSY_LOOK_SECONDS if chunks else _QUIET_LOOK_SECONDS):
+                return Reading(rewound=True)
+        except UnavailableError:
+            if chunks:  # the consumer is past records that nobody was given
+                self.rewind()
+            raise
         if not chunks:
             self._probe()
             return Reading()
@@ -174,22 +217,33 @@ class KafkaSource(Source):
             if self._membership.state != _STABLE:
                 raise DeposedError("the consumer group is rebalancing")
             partitions = sorted(consumer.assignment())
+            if self._is_replaced():
+                return
+            if any(p.partition >= self._known[p.topic].partitions for p in partitions):
+                self.rewind()  # whoever assigned them knew a former topic
+                return
             self._claims.claim([_name(partition) for partition in partitions])
             # The client answers a first call with the stale reply to any that timed out before.
-            committed = {p: consumer.committed(p, timeout_ms=_CALL_MS) for p in partitions * 2}
-            firsts = consumer.beginning_offsets(partitions, _CALL_MS) if partitions else {}
-            ends = consumer.end_offsets(partitions, _CALL_MS) if partitions else {}
-            self._positions = {}
+            committed = {p: consumer.committed(p, True, _CALL_MS) for p in partitions * 2}
+            firsts = self._ask(consumer.beginning_offsets, partitions)
+            ends = self._ask(consumer.end_offsets, partitions)
+            if self._is_replaced():
+                return
+            self._positions, self._uncommitted = {}, set()
             for partition, offset in committed.items():
-                first, end = firsts[partition], ends[partition]
-                if offset is None:
-                    offset = end if self._reset == "latest" else first
-                elif offset < first or (out_of_range and offset > end):
-                    offset = self._skip(partition, offset, first, end)
-                else:
-                    self._claims.settle(_name(partition), offset - 1)
-                consumer.seek(partition, offset)
-                self._positions[partition] = offset
+                topic, held = (
+                    self._known[partition.topic],
+                    range(firsts[partition], ends[partition]),
+                )
+                start = self._starts.choose(
+                    partition, topic, offset, held, out_of_range=out_of_range
+                )
+                if start.is_committed:
+                    self._claims.settle(_name(partition), start.offset - 1)
+                if start.needs_commit:
+                    self._uncommitted.add(partition)
+                consumer.seek(partition, start.offset)
+                self._positions[partition] = start.offset
         except errors.IllegalStateError, DeposedError:  # a partition was taken away meanwhile
             self._listener.changed = True
             return
@@ -200,15 +254,12 @@ class KafkaSource(Source):
         self.problem = None
         _log.info("reading %s", ", ".join(map(_name, partitions)) or "no partition")
 
-    def _skip(self, partition: Any, offset: int, first: int, end: int) -> int:
-        problem = (
-            f"{_name(partition)} holds offsets {first} to {end}, and this group was at {offset}: "
-            "records were deleted unread, or the topic was made anew"
-        )
-        if self._reset != "earliest":
-            raise CdcError(f"{problem}. To go on from {first}: --kafka auto_offset_reset=earliest")
-        _log.error("%s. Going on from %d", problem, first)
-        return first
+    @staticmethod
+    def _ask(offsets_of: Any, partitions: list[Any]) -> dict[Any, int]:
+        try:
+            return dict(offsets_of(partitions, _CALL_MS)) if partitions else {}
+        except KeyError as error:  # the client leaves out a partition that has no leader
+            raise errors.LeaderNotAvailableError(error) from None
 
     def _probe(self) -> None:
         until_idle = self._settings.until_idle and not self._listener.changed
@@ -218,19 +269,26 @@ class KafkaSource(Source):
         if self._listener.changed or not self._is_stable():
             self.problem = f"waiting to join the consumer group on {self._connection.name}"
             return
-        partitions = list(self._positions)
-        ends = self._consumer.end_offsets(partitions, _CALL_MS) if partitions else {}
-        try:
-            # The client's own position also passes transaction markers, which are no records.
-            at = {p: self._consumer.position(p, _CALL_MS) or 0 for p in partitions}
-        except errors.IllegalStateError:
-            return
-        self.lag = sum(max(ends[partition] - at[partition], 0) for partition in partitions)
+        ends = self._ask(self._consumer.end_offsets, list(self._positions))
+        self.lag = sum(max(end - self._positions[partition], 0) for partition, end in ends.items())
         self.problem, self.finished = None, until_idle and not self.lag
 
-    def _chunk(self, partition: Any, records: list[Any]) -> Chunk:
-        through = records[-1].offset
-        self._positions[partition] = through + 1
+    def _chunks(self, batches: dict[Any, list[Any]]) -> list[Chunk]:
+        """Transaction markers and aborted records take offsets too. A commit must pass them, or
+        they look like lost records once retention has removed them: so a chunk may be empty."""
+        chunks = []
+        for partition, before in self._positions.items():
+            records = batches.get(partition, [])
+            position = records[-1].offset + 1 if records else before
+            if (self._consumer.highwater(partition) or 0) > position:
+                position = self._consumer.position(partition, 0) or position
+            if records or position > before or partition in self._uncommitted:
+                self._positions[partition] = position
+                chunks.append(self._chunk(partition, records, position - 1))
+        self._uncommitted = set()
+        return chunks
+
+    def _chunk(self, partition: Any, records: list[Any], through: int) -> Chunk:
         kept = [record for record in records if record.value is not None]
         self.tombstones += len(records) - len(kept)
         raws = [record.value for record in kept]
@@ -243,10 +301,11 @@ class KafkaSource(Source):
             values=(record_value(raw, self._settings) for raw in raws),
             location=lambda index: f"{where}, offset {offsets[index]}",
             through=through,
+            position=self._starts.note(partition.topic, self._known[partition.topic]),
             id_prefix=_name(partition),
             originals=kept,
         )
 
 
 def _name(partition: Any) -> str:
-    return f"kafka:{partition.topic}:{partition.partition}"
+    return name_of(partition.topic, partition.partition)
