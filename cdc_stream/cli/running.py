@@ -7,14 +7,14 @@ import json
 import logging
 import os
 import platform
-import signal
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from cdc_stream.cli.progress import progress
+from cdc_stream.cli.stopping import stopping
 from cdc_stream.errors import CdcError, UnavailableError
 from cdc_stream.service.delivery.corpus import answer_corpus
 from cdc_stream.service.delivery.runner import Runner
@@ -41,7 +41,7 @@ def run(sources: Sequence[str], settings: Settings) -> int:
         from cdc_stream.web.server import Server
 
         server = Server(settings.http, settings)
-    with Runner(sources, settings, status) as runner, _stopping(status):
+    with Runner(sources, settings, status) as runner, stopping(status, runner.sources):
         if server:
             submissions = runner.submissions if runner.ingests else None
             server.start(runner.pipeline.replica, status, submissions)
@@ -90,7 +90,7 @@ def serve(sources: Sequence[str], settings: Settings) -> int:
     server = Server(settings.http or DEFAULT_HTTP, settings)
     replica = open_replica(settings, with_texts=True, writing=True)
     precompile(searching=True)
-    with _stopping(status):
+    with stopping(status):
         server.start(replica, status, None)
         _say(settings, f"The dashboard is at {server.url}")
         status.ready = True
@@ -128,19 +128,6 @@ def _keep_freed_memory() -> None:
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
         libc.mallopt(_M_ARENA_MAX, 1)  # what one thread frees, another can use
-
-
-@contextlib.contextmanager
-def _stopping(status: Status) -> Iterator[None]:
-    """The first signal lets the batch finish. A second ends the process at once."""
-
-    def stop(number: int, frame: object) -> None:
-        status.stopping.set()
-        signal.signal(number, signal.SIG_DFL)
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
-    yield
 
 
 def _say(settings: Settings, text: str) -> None:

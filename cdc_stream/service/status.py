@@ -14,6 +14,8 @@ from cdc_stream.errors import UnavailableError
 _log = logging.getLogger(__name__)
 
 MAX_PAUSE_SECONDS = 5.0
+LAST_TRY_SECONDS = 1.5
+"""An outage that has lasted this long is not waited out by a process that is told to stop."""
 RATE_SECONDS = 5
 
 
@@ -28,6 +30,8 @@ class Status:
         self.lag: int | None = None
         self.model_time: float | None = None
         self.problems: dict[str, str] = {}
+        self.abandoned: str | None = None
+        """The outage that was given up on, after being told to stop."""
         self.share_read: Callable[[], float | None] = lambda: None
         """How much of the input has been read, where that is known."""
         self.on_batch: Callable[[float], None] = lambda seconds: None
@@ -68,17 +72,21 @@ class Status:
 
     def retry[Result](self, part: str, call: Callable[[], Result]) -> Result:
         """Retry through an outage, with back-off, until told to stop."""
-        pause = 0.05
-        while True:
+        pause, started = 0.05, time.monotonic()
+        while not self.abandoned:
             try:
                 result = call()
             except UnavailableError as error:
                 self.report(part, str(error))
-                if self.stopping.is_set() and pause > 1:
-                    raise
                 self.turn()
-                time.sleep(pause)
+                if not self.stopping.is_set():
+                    self.stopping.wait(pause)
+                elif time.monotonic() < started + LAST_TRY_SECONDS:
+                    time.sleep(0.1)
+                else:
+                    self.abandoned = str(error)
                 pause = min(2 * pause, MAX_PAUSE_SECONDS)
             else:
                 self.report(part, None)
                 return result
+        raise UnavailableError(self.abandoned)

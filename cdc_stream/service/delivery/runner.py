@@ -1,9 +1,11 @@
 """Putting a worker together from its settings."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Self
 
+from cdc_stream.errors import UnavailableError
 from cdc_stream.service.delivery.intake import Intake
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
@@ -15,6 +17,8 @@ from cdc_stream.settings import Settings
 from cdc_stream.store.store import MEMORY, open_backend
 from cdc_stream.transport.schemes import find_sources
 from cdc_stream.transport.sources.submissions import Submissions
+
+_log = logging.getLogger(__name__)
 
 
 class Runner:
@@ -60,7 +64,17 @@ class Runner:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, *details: object) -> None:
-        with self._opened:
-            if kind is None:
-                self._outputs.close()
+    def __exit__(self, kind: object, *details: object) -> bool:
+        """To be stopped in an outage is no failure: the next run takes up what is left."""
+        status = self.pipeline.status
+        is_clean = kind is None or (kind is UnavailableError and status.stopping.is_set())
+        try:
+            with self._opened:
+                if is_clean:
+                    self._outputs.close()
+        except UnavailableError:
+            if not status.stopping.is_set():
+                raise
+        if is_clean and status.abandoned:
+            _log.warning("stopped in an outage: %s", status.abandoned)
+        return is_clean

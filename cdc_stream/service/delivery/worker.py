@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cdc_stream.arrays import PackedBytes
-from cdc_stream.errors import DeposedError
+from cdc_stream.errors import CdcError, DeposedError, UnavailableError
 from cdc_stream.messages import Event
 from cdc_stream.service.delivery.intake import Batch, Intake
 from cdc_stream.service.delivery.outbox import Outbox
@@ -87,6 +87,13 @@ class Worker:
                 raise
             source.finished = False
             _log.warning("%s; reading again from the committed offsets", error)
+        except UnavailableError as error:  # and told to stop
+            if all(chunk.partition or chunk.reply for chunk in batch.chunks):
+                raise
+            raise CdcError(
+                f"{error}; stopped with {len(batch.documents.ids):,} documents in hand, which "
+                "cannot be read again: send those that have no answer anew"
+            ) from None
         self._status.on_batch(time.monotonic() - batch.started)
 
     def _announce(self) -> None:
