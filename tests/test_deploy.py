@@ -50,6 +50,23 @@ def test_the_manifests_fit_the_kubernetes_schema():
     assert scaling["scaleTargetRef"]["name"] == manifests[0]["metadata"]["name"]
 
 
+def test_keda_can_resolve_the_workers_broker_from_another_namespace():
+    deployment, _ = yaml.safe_load_all((DEPLOY / "kubernetes/workers.yaml").read_text())
+    scaling = yaml.safe_load((DEPLOY / "kubernetes/scaling.yaml").read_text())["spec"]
+    trigger = scaling["triggers"][0]["metadata"]
+    (container,) = deployment["spec"]["template"]["spec"]["containers"]
+    assert f"kafka://{trigger['bootstrapServers']}/{trigger['topic']}" in container["args"]
+    assert re.fullmatch(r"[\w-]+\.[\w-]+\.svc:\d+", trigger["bootstrapServers"])
+
+
+@pytest.mark.parametrize(("machine", "cpu"), [("amd64", "x86-64-v3"), ("arm64", "generic")])
+def test_the_image_compiles_for_the_machine_that_it_is_built_for(machine, cpu):
+    text = (DEPLOY / "Dockerfile").read_text().replace("$TARGETARCH", machine)
+    *stages, last = re.split(r"^FROM ", text, flags=re.M)[1:]
+    inherited = [stage for stage in stages if f" AS {last.split()[0]}\n" in stage]
+    assert re.findall(r"^ARG CPU=(.*)", "".join([*inherited, last]), re.M) == [cpu]
+
+
 def test_the_compose_service_tags_the_sample_feed_and_has_every_metric_in_use(kafka, start_redis):
     redis = start_redis(*SERVICES["redis"]["command"].split())
 

@@ -11,7 +11,9 @@ spec:
   triggers:
     - type: kafka
       metadata:
-        bootstrapServers: kafka:9092
+        # KEDA runs in a namespace of its own, so this name, and those that the brokers advertise,
+        # must include Kafka's: SERVICE.NAMESPACE.svc.
+        bootstrapServers: kafka.default.svc:9092
         consumerGroup: cdc-stream
         topic: docs
         lagThreshold: "20000"

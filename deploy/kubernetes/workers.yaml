@@ -21,7 +21,10 @@ spec:
       containers:
         - name: worker
           image: cdc-stream:0.1.0
-          args: [run, "kafka://kafka:9092/docs", --out, "kafka://kafka:9092/tags"]
+          args:
+            - run
+            - kafka://kafka.default.svc:9092/docs
+            - --out=kafka://kafka.default.svc:9092/tags
           env:
             - {name: CDC_HTTP, value: "0.0.0.0:8080"}
             - {name: CDC_LOG_FORMAT, value: json}
