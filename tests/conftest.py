@@ -1,6 +1,6 @@
 import os
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -10,6 +10,7 @@ from tests.servers.certificates import make_certificates
 from tests.servers.kafka import Kafka
 from tests.servers.process import MissingServerError
 from tests.servers.redis import Redis
+from tests.support.forked import Nursery
 
 settings.register_profile(
     "seeded",
@@ -24,6 +25,7 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--faults", type=int, help="How many faults each fault test injects.")
     parser.addoption("--fault-seed", type=int, default=0)
+    parser.addoption("--brokers", type=int, default=1, help="How many the fault tests run on.")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -50,11 +52,17 @@ def kafka(tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="session")
+def nursery(tmp_path_factory):
+    with closing(Nursery(tmp_path_factory.mktemp("workers"))) as started:
+        yield started
+
+
 @pytest.fixture
 def start_redis(tmp_path_factory):
     with ExitStack() as stack:
-        yield lambda *options: stack.enter_context(
-            Redis(tmp_path_factory.mktemp("redis"), *options)
+        yield lambda *options, kind=Redis, **more: stack.enter_context(
+            kind(tmp_path_factory.mktemp("redis"), *options, **more)
         )
 
 

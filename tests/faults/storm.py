@@ -1,48 +1,31 @@
-"""Three workers on six partitions, and the faults that can strike them."""
+"""Three workers on a live feed, with a Redis and its replica, and what became of the documents."""
 
-import itertools
-import json
 import random
 import re
 import signal
-import threading
-import time
-from collections import Counter, defaultdict
-from contextlib import ExitStack
+from collections import Counter
 from dataclasses import dataclass
 
-import psutil
-
-from tests.faults import worker
+from tests.faults.traffic import Traffic
 from tests.servers.process import wait_for
 from tests.servers.proxy import LossyProxy
-from tests.support.command import Service, cdc
 from tests.support.state import logged_ids
-from tests.support.texts import Writer
 
-WORKERS, PARTITIONS = 3, 6
-COMMIT_STEPS = ("append", "produce", "check_deliveries", "commit_offsets", "clear_outbox", "count")
-FAULTS = [
-    *(("kill_at", step) for step in COMMIT_STEPS),
-    ("kill_at", "read_ahead"),
-    ("freeze_at", "read_ahead"),
-    ("freeze_at", "append"),
-    ("freeze_at", "commit_offsets"),
-    ("add_and_remove_worker",),
-    ("restart_redis",),
-    ("restart_broker",),
-    ("lose_redis_replies",),
-]
+WORKERS = 3
 _OPTIONS = (
-    "--window 2000000 --kafka session_timeout_ms=2000 --kafka heartbeat_interval_ms=200"
-    " --kafka transaction_timeout_ms=5000 --kafka max_poll_interval_ms=15000 --stuck-seconds 40"
+    "--window 2000000 --stuck-seconds 40 --kafka session_timeout_ms=1500"
+    " --kafka heartbeat_interval_ms=200 --kafka max_poll_interval_ms=15000"
+    " --kafka transaction_timeout_ms=3000 --kafka metadata_max_age_ms=1000"
+    " --kafka retry_backoff_ms=30 --kafka reconnect_backoff_max_ms=500"
 ).split()
+_PATIENCE_SECONDS = 90
 
 
 @dataclass
 class Outcome:
     sent: int
     unanswered: set
+    never_sent: set
     counted_twice: set
     uncounted: set
     repeated: set
@@ -50,157 +33,114 @@ class Outcome:
     check_code: int
 
 
-def _assignments(service):
-    return re.findall(r"info: reading (.*)", service.log)
+def assignments(worker):
+    return re.findall(r"info: reading (kafka.*|no partition)", worker.log)
 
 
 class Storm:
-    def __init__(self, kafka, redis, folder, seed, options=(), env=None):
-        self.kafka, self.redis, self.random = kafka, redis, random.Random(seed)
-        self._stack = ExitStack()
-        self._proxy = self._stack.enter_context(LossyProxy(redis.port))
-        self._source, self._out = kafka.topic(PARTITIONS), kafka.topic(PARTITIONS)
-        self._arguments = ["run", kafka.url(self._source), "--out", kafka.url(self._out)]
-        self._arguments += [
-            "--state",
-            self._proxy.url,
-            "--group",
-            self._source,
-            *_OPTIONS,
-            *options,
-        ]
-        self._traps = (folder / f"trap{number}" for number in itertools.count())
-        self._env, self._workers = env, {}
-        self._sent, self._calm, self._flooding = [], threading.Event(), False
-        self._feeder = threading.Thread(target=self._feed, args=(Writer(seed),), daemon=True)
+    def __init__(self, kafka, start_redis, nursery, seed, options=(), env=None):
+        self.kafka, self.random, self._nursery = kafka, random.Random(seed), nursery
+        # Each write is in the file before its reply, so killing the process loses none.
+        durable = ("--appendonly", "yes", "--appendfsync", "no")
+        self.redis, self.replica = start_redis(*durable), start_redis(*durable)
+        self.replica.follow(self.redis)
+        self.proxy = LossyProxy(self.redis.port)
+        self.traffic = traffic = Traffic(kafka, seed)
+        self._arguments = ["run", kafka.url(traffic.source), "--out", kafka.url(traffic.out)]
+        self._arguments += ["--state", self.proxy.url, "--group", traffic.source]
+        self._arguments += [*_OPTIONS, "--warm-up", self.random.choice([20, 10_000]), *options]
+        self._env = {"MAX_BATCH": "20", **(env or {})}
+        self.workers, self._started, self.hung = [], [], 0
 
     def __enter__(self):
-        self._feeder.start()
-        for _ in range(WORKERS):
-            self._add_worker()
+        self.add_workers(WORKERS)
+        self.await_progress()
         return self
 
-    def __exit__(self, *details):
-        self._calm.set()
-        self._stack.__exit__(*details)
-
-    def strike(self, name, *arguments):
-        getattr(self, f"_{name}")(*arguments)
-        ended = [service.log for service in self._workers if service.process.poll() is not None]
-        assert not ended, ended[0][-2000:]
-
-    def outcome(self):
-        self._calm.set()
-        self._feeder.join()
-        answers, consumer = defaultdict(list), self.kafka.consumer(self._out)
-        deadline = time.monotonic() + 90
-        while len(answers) < len(self._sent) and time.monotonic() < deadline:
-            for record in consumer.consume(5000, 0.2):
-                if not record.error():
-                    answers[record.key()].append(record)
-        consumer.close()
-        for service in self._workers:
-            service.process.terminate()
-        assert [service.process.wait(60) for service in self._workers] == [0] * WORKERS
-        # Whatever is still uncommitted would come again, so it is made to come now.
-        cdc(*self._arguments, "--until-idle")
-        answers.clear()
-        for record in self.kafka.consume(self._out):
-            answers[json.loads(record.value())["id"]].append(record.value())
-        counted = Counter(logged_ids(self.redis.url))
-        return Outcome(
-            sent=len(self._sent),
-            unanswered=set(self._sent) - set(answers),
-            counted_twice={name for name, count in counted.items() if count > 1},
-            uncounted=set(self._sent) - set(counted),
-            repeated={name for name, copies in answers.items() if len(copies) > 1},
-            differing={name for name, copies in answers.items() if len(set(copies)) > 1},
-            check_code=cdc("check", "--state", self.redis.url, code=None).code,
-        )
-
-    def _feed(self, writer):
-        producer = self.kafka.producer()
-        while not self._calm.wait(0.25):
-            count = (300 if self._flooding else 2) * PARTITIONS
-            for number, document in enumerate(writer.feed(count, range(8))):
-                producer.produce(self._source, json.dumps(document), partition=number % PARTITIONS)
-                self._sent.append(document["id"])
-        assert producer.flush(120) == 0
-
-    def _add_worker(self):
-        trap = next(self._traps)
-        service = Service(*self._arguments, env=self._env, command=worker.command(trap))
-        self._workers[self._stack.enter_context(service)] = trap
-        service.logged("reading kafka")
-
-    def _spring(self, step, signal_name):
-        service = self.random.choice(list(self._workers))
-        trap = self._workers[service]
-        # Reading ahead takes a backlog, and its second turn has an earlier batch in hand.
-        self._flooding = step == "read_ahead"
-        worker.arm(trap, step, signal_name, passes=int(self._flooding))
-        wait_for(lambda: not trap.exists() or service.process.poll() is not None, step, 120)
-        self._flooding = False
-        return service
-
-    def _kill_at(self, step):
-        service = self._spring(step, "SIGKILL")
-        assert service.process.wait(30) == -signal.SIGKILL, service.log[-2000:]
-        del self._workers[service]
-        self._add_worker()
-
-    def _freeze_at(self, step):
-        """It wakes only when the others own, and have gone on with, all that it held."""
-        service = self._spring(step, "SIGSTOP")
-        wait_for(lambda: psutil.Process(service.process.pid).status() == "stopped", "the stop")
-
-        def read_by_others():
-            latest = [_assignments(other)[-1] for other in self._workers if other is not service]
-            return set(re.findall(r"kafka:[^,]+", ",".join(latest)))
-
-        self._await(lambda: len(read_by_others()) == PARTITIONS, "the takeover")
-        self._await_progress()
-        before = _assignments(service)
-        service.process.send_signal(signal.SIGCONT)
-        self._await(lambda: _assignments(service) != before, "the return")
-
-    def _add_and_remove_worker(self):
-        self._add_worker()
-        service = self.random.choice(list(self._workers))
-        assert service.stop() == 0, service.log[-2000:]
-        del self._workers[service]
-
-    def _restart_redis(self):
+    def __exit__(self, failure, *details):
+        self.traffic.end()
+        for worker in self.workers if failure else ():
+            print(f"{worker.folder}:\n{worker.log[-1500:]}")
+        for worker in self._started:
+            worker.signal(signal.SIGKILL)
+        self.proxy.__exit__()
         self.redis.kill()
-        time.sleep(self.random.random())
-        self.redis.start()
-        self._await_progress()
+        self.replica.kill()
+        if not failure:  # or the brokers would have more to copy and to recover with each round
+            self.kafka.delete(self.traffic.source, f"{self.traffic.source}.dead-letters")
+            self.kafka.delete(self.traffic.out)
+        for worker in self._started:
+            assert "Traceback" not in worker.log, worker.log
 
-    def _restart_broker(self):
-        self.kafka.kill()
-        self.kafka.start()
-        self._await_progress()
+    def add_workers(self, count=1):
+        added = [self._start(self._arguments) for _ in range(count)]
+        self.workers += added
+        self.wait(lambda: all(assignments(w) or w.code for w in added), "the joining")
 
-    def _lose_redis_replies(self):
-        self._proxy.to_lose += 10
-        wait_for(lambda: self._proxy.to_lose <= 0, "the lost replies")
+    def remove(self, worker, code=0):
+        self.workers.remove(worker)
+        if code == 0:
+            worker.signal(signal.SIGTERM)
+        assert worker.wait() == code or self._has_hung(worker), worker.log[-2000:]
 
-    def _await_progress(self):
-        client = self.redis.client()
-        before = int(client.hget("cdc:{default}:head", "last") or 0)
-        self._await(
-            lambda: int(client.hget("cdc:{default}:head", "last") or 0) > before + 3, "work"
-        )
+    def await_progress(self):
+        def last():
+            return int(self.redis.call("HGET", "cdc:{default}:head", "last") or 0)
 
-    def _await(self, condition, what):
+        before = last()
+        self.wait(lambda: last() > before + 3, "work")
+
+    def await_commits(self):
+        """Of all that the input holds, which it returns the ends of. The traffic must be held."""
+        source = self.traffic.source
+        ends = self.kafka.ends(source)
+        wanted = {(partition, end) for partition, end in ends.items() if end}
+        self.wait(lambda: wanted <= self.kafka.committed(source, source).items(), "the commits")
+        return ends
+
+    def wait(self, condition, what):
         """Meanwhile a worker that gave up on a hung transaction is restarted, as it would be."""
 
         def supervised():
-            for service in list(self._workers):
-                if service.process.poll() == 1 and "--stuck-seconds" in service.log:
-                    print("restarting a worker whose transaction hung")
-                    del self._workers[service]
-                    self._add_worker()
-            return condition()
+            if found := condition():
+                return found
+            for worker in [worker for worker in self.workers if worker.code is not None]:
+                assert self._has_hung(worker), worker.log[-2000:]
+                self.workers.remove(worker)
+                self.workers.append(self._start(self._arguments))
+            return False
 
-        wait_for(supervised, what, 180)
+        return wait_for(supervised, what, _PATIENCE_SECONDS)
+
+    def outcome(self):
+        self.traffic.end()
+        with self.traffic.held():
+            self.await_commits()
+        for worker in self.workers:
+            worker.signal(signal.SIGTERM)
+        assert [worker.wait() for worker in self.workers] == [0] * WORKERS
+        # Whatever would come again after a restart is made to come now.
+        last = self._start([*self._arguments, "--until-idle"])
+        assert last.wait() == 0, last.log
+        sent = set(self.traffic.sent)
+        self.kafka.await_transactions(self.traffic.out)
+        answers, counted = self.traffic.answers(), Counter(logged_ids(self.redis.url))
+        return Outcome(
+            sent=len(sent),
+            unanswered=sent - set(answers),
+            never_sent={*answers, *counted} - sent,
+            counted_twice={name for name, count in counted.items() if count > 1},
+            uncounted=sent - set(counted),
+            repeated={name for name, copies in answers.items() if len(copies) > 1},
+            differing={name for name, copies in answers.items() if len(set(copies)) > 1},
+            check_code=self._start(["check", "--state", self.redis.url]).wait(),
+        )
+
+    def _start(self, arguments):
+        self._started.append(self._nursery.start(*arguments, env=self._env))
+        return self._started[-1]
+
+    def _has_hung(self, worker):
+        has_hung = worker.code == 1 and "--stuck-seconds" in worker.log
+        self.hung += has_hung
+        return has_hung

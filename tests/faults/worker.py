@@ -11,6 +11,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from cdc_stream.cli import stopping
 from cdc_stream.cli.main import main
 from cdc_stream.service.delivery import reader as feeding
 from cdc_stream.service.delivery.outbox import Outbox
@@ -64,12 +65,18 @@ def _set_trap(trap, step, owner, name):
     setattr(owner, name, trapped)
 
 
-if __name__ == "__main__":
-    trap_file = Path(sys.argv.pop(1))
-    for step_name, place in STEPS.items():
-        _set_trap(trap_file, step_name, *place)
+def run(trap):
+    for step, place in STEPS.items():
+        _set_trap(trap, step, *place)
     feeding.ThreadPoolExecutor = Reader
-    vars(SCHEDULE)["max_batch"] = 100  # so that a backlog of many batches is quick to make
+    # A backlog of many batches is then quick to make.
+    vars(SCHEDULE)["max_batch"] = int(os.environ.get("MAX_BATCH", 100))
+    stopping.GRACE_SECONDS = float(os.environ.get("GRACE_SECONDS", stopping.GRACE_SECONDS))
     if os.environ.get("BREAK_FENCING"):
-        Outbox.owners = lambda self, chunks: {}
+        keep = Outbox.keep
+        Outbox.keep = lambda *arguments: ({}, keep(*arguments)[1])
     main()
+
+
+if __name__ == "__main__":
+    run(Path(sys.argv.pop(1)))

@@ -1,13 +1,31 @@
-"""A real Apache Kafka broker, from Maven Central, and another client than the product's."""
+"""Real Apache Kafka brokers, from Maven Central, and another client than the product's."""
 
+import contextlib
 import fcntl
 import shutil
 import subprocess
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicPartition,
+)
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    NewPartitions,
+    NewTopic,
+    OffsetSpec,
+)
 
 from tests.servers.process import MissingServerError, Server, free_port, wait_for
 
@@ -37,23 +55,22 @@ def _java():
     return ["java", *quick, "-Dlog4j2.configurationFile=log4j2.properties", "-cp", f"{LIBRARIES}/*"]
 
 
-class Kafka(Server):
+class Broker(Server):
     ready_line = "Kafka Server started"
 
-    def __init__(self, folder, secured=(), settings=None, format_options=()):
-        """`secured` names further listeners by their protocol."""
-        java = _java()
-        self.ports = {name: free_port() for name in ("PLAINTEXT", "CONTROLLER", *secured)}
-        self.address = f"127.0.0.1:{self.ports['PLAINTEXT']}"
-        self._client = {"bootstrap.servers": self.address, "log_level": 0}
+    def __init__(self, folder, number, cluster, settings, format_options):
+        """`cluster` has each broker's ports, by protocol."""
+        java, self.ports, copies = _java(), cluster[number], len(cluster)
+        folder.mkdir()
+        voters = [f"{n}@127.0.0.1:{ports['CONTROLLER']}" for n, ports in enumerate(cluster)]
         listeners = ",".join(f"{name}://127.0.0.1:{port}" for name, port in self.ports.items())
         properties = {
             "process.roles": "broker,controller",
-            "node.id": 1,
+            "node.id": number,
             "listeners": listeners,
             "advertised.listeners": listeners,
             "controller.listener.names": "CONTROLLER",
-            "controller.quorum.bootstrap.servers": f"127.0.0.1:{self.ports['CONTROLLER']}",
+            "controller.quorum.voters": ",".join(voters),
             "listener.security.protocol.map": ",".join(
                 f"{name}:{name.replace('CONTROLLER', 'PLAINTEXT')}" for name in self.ports
             ),
@@ -67,10 +84,12 @@ class Kafka(Server):
             "transaction.abort.timed.out.transaction.cleanup.interval.ms": 8000,
             "log.cleaner.dedupe.buffer.size": 4_000_000,
             "offsets.topic.num.partitions": 1,
-            "offsets.topic.replication.factor": 1,
+            "offsets.topic.replication.factor": copies,
+            "default.replication.factor": copies,
+            "min.insync.replicas": copies // 2 + 1,
             "transaction.state.log.num.partitions": 1,
-            "transaction.state.log.replication.factor": 1,
-            "transaction.state.log.min.isr": 1,
+            "transaction.state.log.replication.factor": copies,
+            "transaction.state.log.min.isr": copies // 2 + 1,
             "share.coordinator.state.topic.replication.factor": 1,
             "share.coordinator.state.topic.min.isr": 1,
             **(settings or {}),
@@ -78,23 +97,119 @@ class Kafka(Server):
         lines = [f"{name}={value}\n" for name, value in properties.items()]
         (folder / "server.properties").write_text("".join(lines))
         (folder / "log4j2.properties").write_text(_LOG_SETTINGS)
-        tool = ["kafka.tools.StorageTool", "format", "--standalone", "-t", "A" * 21 + "Q"]
+        tool = ["kafka.tools.StorageTool", "format", "-t", "A" * 21 + "Q"]
         command = [*java, *tool, "-c", "server.properties", *format_options]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         super().__init__(folder, [*java, "kafka.Kafka", "server.properties"])
+
+
+class Kafka:
+    def __init__(self, folder, secured=(), settings=None, format_options=(), count=1):
+        """`secured` names further listeners by their protocol."""
+        protocols = ("PLAINTEXT", "CONTROLLER", *secured)
+        cluster = [{name: free_port() for name in protocols} for _ in range(count)]
+        self.brokers = [
+            Broker(folder / str(n), n, cluster, settings, format_options) for n in range(count)
+        ]
+        self.ports = cluster[0]
+        self.address = ",".join(f"127.0.0.1:{ports['PLAINTEXT']}" for ports in cluster)
+        quick = {
+            "retry.backoff.ms": 20,
+            "retry.backoff.max.ms": 200,
+            "reconnect.backoff.max.ms": 500,
+        }
+        self._client = {"bootstrap.servers": self.address, "log_level": 0, **quick}
+        self._admin = None
+
+    def __enter__(self):
+        try:
+            with ThreadPoolExecutor() as pool:  # none is ready without a quorum
+                list(pool.map(Broker.start, self.brokers))
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *details):
+        self._admin = None
+        for broker in self.brokers:
+            broker.kill()
 
     def url(self, topic):
         return f"kafka://{self.address}/{topic}"
 
     def admin(self):
-        self._admin = AdminClient(self._client)  # its futures die with it
+        self._admin = self._admin or AdminClient(self._client)  # its futures die with it
         return self._admin
 
-    def topic(self, partitions=1, name=None):
+    def topic(self, partitions=1, name=None, settings=None):
         name, admin = name or f"t{uuid.uuid4().hex[:10]}", self.admin()
-        admin.create_topics([NewTopic(name, partitions)])[name].result()
-        wait_for(lambda: admin.list_topics(name, timeout=10).topics[name].partitions, name)
+        admin.create_topics([NewTopic(name, partitions, config=settings or {})])[name].result()
+        wait_for(lambda: len(self.partitions(name)) == partitions, name)
         return name
+
+    def partitions(self, topic):
+        topics = self.admin().list_topics(timeout=30).topics  # naming one might create it
+        return topics[topic].partitions if topic in topics else {}
+
+    def delete(self, *topics):
+        for deletion in self.admin().delete_topics(list(topics)).values():
+            deletion.result()
+        wait_for(lambda: not any(map(self.partitions, topics)), f"the deletion of {topics}")
+
+    def grow(self, topic, partitions):
+        self.admin().create_partitions([NewPartitions(topic, partitions)])[topic].result()
+        wait_for(lambda: len(self.partitions(topic)) == partitions, f"the growth of {topic}")
+
+    def configure(self, topic, name, value):
+        entry = ConfigEntry(name, str(value), incremental_operation=AlterConfigOpType.SET)
+        resource = ConfigResource("topic", topic, incremental_configs=[entry])
+        self.admin().incremental_alter_configs([resource])[resource].result()
+
+    def is_whole(self, topic):
+        """Whether every broker is in step."""
+        partitions = self.partitions(topic).values()
+        return partitions and all(len(p.isrs) == len(self.brokers) for p in partitions)
+
+    def await_transactions(self, topic):
+        """An open one hides all that follows it."""
+        wait_for(lambda: self.ends(topic, IsolationLevel.READ_COMMITTED) == self.ends(topic), topic)
+
+    def ends(self, topic, level=IsolationLevel.READ_UNCOMMITTED):
+        wanted = {TopicPartition(topic, n): OffsetSpec.latest() for n in self.partitions(topic)}
+
+        def found():
+            with contextlib.suppress(KafkaException):  # while a leader is chosen
+                replies = self.admin().list_offsets(wanted, isolation_level=level)
+                return {p.partition: reply.result().offset for p, reply in replies.items()}
+
+        return wait_for(found, f"the ends of {topic}")
+
+    def committed(self, group, topic):
+        """By partition. The admin client's call for this can crash the process."""
+        wanted = [TopicPartition(topic, number) for number in self.partitions(topic)]
+        with contextlib.closing(Consumer({**self._client, "group.id": group})) as consumer:
+            found = consumer.committed(wanted, timeout=60)
+        return {
+            partition.partition: partition.offset for partition in found if partition.offset >= 0
+        }
+
+    def expire(self, topic, ends):
+        """As retention would."""
+        wanted = [TopicPartition(topic, number, end) for number, end in ends.items()]
+        for deletion in self.admin().delete_records(wanted).values():
+            deletion.result()
+
+    def transact(self, topic, *transactions):
+        """Each is "commit" or "abort", and the values."""
+        producer = self.producer(**{"transactional.id": uuid.uuid4().hex})
+        producer.init_transactions()
+        for end, values in transactions:
+            producer.begin_transaction()
+            for value in values:
+                producer.produce(topic, value)
+            producer.flush()
+            getattr(producer, f"{end}_transaction")()
 
     def producer(self, **settings):
         spread = {"enable.idempotence": True, "sticky.partitioning.linger.ms": 0}

@@ -80,12 +80,17 @@ class Service:
         return self._err.read_text()
 
     @property
+    def code(self):
+        """None while it runs."""
+        return self.process.poll()
+
+    @property
     def lines(self):
         return [json.loads(line) for line in self._out.read_bytes().split(b"\n")[:-1]]
 
     def logged(self, pattern):
         def found():
-            ended = self.process.poll() is not None
+            ended = self.code is not None
             match = re.search(pattern, self.log)
             assert match or not ended, self.log
             return match

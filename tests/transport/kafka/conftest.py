@@ -4,5 +4,5 @@ from tests.support.line import Line
 
 
 @pytest.fixture
-def line(kafka, redis, group):
-    return Line(kafka, redis, group)
+def line(nursery, kafka, redis, group):
+    return Line(nursery, kafka, redis, group)

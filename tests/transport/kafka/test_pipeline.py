@@ -127,12 +127,7 @@ def test_several_topics_and_every_codec(line, kafka):
 
 
 def test_an_aborted_transaction_is_not_read(line, kafka):
-    producer = kafka.producer(**{"transactional.id": line.group})
-    producer.init_transactions()
-    for value, end in zip(encoded(feed(3)), ["commit", "abort", "commit"], strict=True):
-        producer.begin_transaction()
-        producer.produce(line.source, value)
-        producer.flush()
-        getattr(producer, f"{end}_transaction")()
+    first, second, third = encoded(feed(3))
+    kafka.transact(line.source, ("commit", [first]), ("abort", [second]), ("commit", [third]))
     line.drain()
     assert ids(line.answers()) == ["d0", "d2"]

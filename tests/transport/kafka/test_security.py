@@ -1,5 +1,6 @@
 """TLS with client certificates, SASL and permissions, on a real broker."""
 
+import json
 import socketserver
 import threading
 
@@ -7,6 +8,7 @@ import pytest
 from confluent_kafka import admin
 
 from tests.servers.kafka import Kafka
+from tests.servers.process import wait_for
 from tests.support.command import cdc
 from tests.support.texts import encoded, feed
 
@@ -32,6 +34,7 @@ def secured(tmp_path_factory, certificates):
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
         "allow.everyone.if.no.acl.found": "true",
         "super.users": "User:ANONYMOUS",
+        "auto.create.topics.enable": "true",
     }
     user = ["--add-scram", f"SCRAM-SHA-512=[name=worker,password={PASSWORD}]"]
     with Kafka(tmp_path_factory.mktemp("secured"), ["SSL", "SASL_SSL"], settings, user) as server:
@@ -39,8 +42,8 @@ def secured(tmp_path_factory, certificates):
 
 
 @pytest.fixture
-def run(secured, certificates, group):
-    def run(mechanism, source, out, password=PASSWORD, code=0, **changes):
+def run(nursery, secured, certificates, group):
+    def run(mechanism, source, out, password=PASSWORD, code=0, more=(), **changes):
         options = {"security_protocol": "SSL", "ssl_cafile": certificates / "ca.crt"}
         if mechanism:
             options |= {"security_protocol": "SASL_SSL", "sasl_mechanism": mechanism}
@@ -49,9 +52,11 @@ def run(secured, certificates, group):
             options["ssl_certfile"] = certificates / "client.pem"
         url = f"kafka://127.0.0.1:{secured.ports[options['security_protocol']]}"
         pairs = [f"--kafka={n}={value}" for n, value in (options | changes).items() if value]
-        common = ["--state", "memory", "--until-idle", "--group", group, *pairs]
+        common = ["--state", "memory", "--until-idle", "--group", group, *pairs, *more]
         env = {"CDC_KAFKA_PASSWORD": password}
-        result = cdc("run", f"{url}/{source}", "--out", f"{url}/{out}", *common, env=env, code=code)
+        result = nursery.run(
+            "run", f"{url}/{source}", "--out", f"{url}/{out}", *common, env=env, code=code
+        )
         assert password not in result.err
         return result
 
@@ -105,3 +110,37 @@ def test_a_missing_permission_is_named(secured, run, operation):
     secured.admin().create_acls([only_describe])[only_describe].result()
     topics = (guarded, other) if operation == "READ" else (other, guarded)
     assert f"no permission to {operation} topic '{guarded}'" in run("PLAIN", *topics, code=2).err
+
+
+@pytest.mark.parametrize("mode", [[], ["--exactly-once"]], ids=["plain", "exactly_once"])
+def test_limits_that_a_topic_may_not_tell_are_learnt(secured, run, mode):
+    source, small = secured.topic(), {"max.message.bytes": 10_000}
+    out = secured.topic(settings=small)
+    letters = secured.topic(1, f"{source}.dead-letters", {"cleanup.policy": "compact"})
+    rules = [
+        admin.AclBinding("TOPIC", topic, "LITERAL", "User:worker", "*", "WRITE", "ALLOW")
+        for topic in (out, letters)
+    ]
+    for made in secured.admin().create_acls(rules).values():
+        made.result()
+    documents = [{**document, "note": "short"} for document in feed(200)]
+    documents[100]["note"] = "long" * 5000
+    secured.produce(source, [*encoded(documents), b'{"text": "cut'])
+    run("PLAIN", source, out, more=["--keep", "note", *mode])
+    answers = [json.loads(record.value()) for record in secured.consume(out)]
+    assert {answer["id"] for answer in answers} == {document["id"] for document in documents}
+    assert {answer["id"] for answer in answers if "short" not in str(answer)} == {"d100"}
+    assert len(answers) == 200 or not mode
+    assert {letter.value() for letter in secured.consume(letters)} == {b'{"text": "cut'}
+
+
+def test_a_broker_that_makes_topics_on_request_is_not_asked_to(nursery, secured, group):
+    source, out = secured.topic(), secured.topic()
+    options = ["--out", secured.url(out), "--state", "memory", "--group", group]
+    with nursery.start("run", secured.url(source), *options) as service:
+        secured.produce(source, encoded(feed(30)))
+        wait_for(lambda: secured.committed(group, source), "the commit")
+        secured.delete(source, out)
+        service.logged(f"no longer has topic '{source}'")
+        service.logged("reading no partition")
+        assert not {source, out} & secured.admin().list_topics(timeout=30).topics.keys()
