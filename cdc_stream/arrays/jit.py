@@ -1,5 +1,6 @@
 """How kernels are compiled, and the array types that they take."""
 
+import contextlib
 import pkgutil
 from collections.abc import Callable
 from typing import Any, cast
@@ -7,7 +8,7 @@ from typing import Any, cast
 import numba
 import numpy as np
 from llvmlite.binding import parse_assembly
-from numba.core.caching import FunctionCache
+from numba.core import caching
 from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
@@ -35,17 +36,33 @@ _SHARED_STAMP = xxh3_64_hexdigest(
 )
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
+def _read_only(locator: type) -> type:
+    return type(locator.__name__, (locator,), {"ensure_cache_path": lambda self: None})
+
+
+class _Locations(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    # numba fails where it can write no folder. One that was filled beforehand can still be read.
+    _locator_classes = (
+        *caching.CompileResultCacheImpl._locator_classes,
+        *map(_read_only, (caching.UserProvidedCacheLocator, caching.InTreeCacheLocator)),
+    )
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _Locations
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first import its whole compiler, which takes longer than a small run.
-        return self._load_overload(signature, context)
+        with contextlib.suppress(OSError):
+            return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         # numba also stores the code in a form for linking, and reading that is half of a load.
         # A kernel is linked into no other, so the name of its entry is all that is needed.
         entry = result.fndesc.llvm_cpython_wrapper_name
         result.library._shared_module = parse_assembly(f'@"{entry}" = global i8 0')
-        super().save_overload(signature, result)
+        with contextlib.suppress(OSError):  # a folder that is read-only, or full
+            super().save_overload(signature, result)
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return super()._index_key(signature, codegen), _SHARED_STAMP
@@ -59,7 +76,9 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def is_cached(compiled: Any) -> bool:
-    return any(key[-1] == _SHARED_STAMP for key in compiled._cache._cache_file._load_index())
+    with contextlib.suppress(OSError):
+        return any(key[-1] == _SHARED_STAMP for key in compiled._cache._cache_file._load_index())
+    return False
 
 
 def helper[Function: Callable[..., Any]](function: Function) -> Function:

@@ -1,5 +1,6 @@
 """Logs on standard error, as text or as JSON."""
 
+import contextlib
 import json
 import logging
 import re
@@ -12,6 +13,13 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 def printable(text: str) -> str:
     """Users' text must not steer a terminal, or forge a line of the log."""
     return _CONTROL.sub(" ", text)
+
+
+def tell(line: str) -> None:
+    """A log that is full, or has lost its reader, does not stop the answers."""
+    with contextlib.suppress(OSError):
+        # sys.stderr is looked up each time, since a progress bar replaces it.
+        sys.stderr.write(line + "\n")
 
 
 class _Handler(logging.Handler):
@@ -28,8 +36,7 @@ class _Handler(logging.Handler):
             line = json.dumps(fields | ({"traceback": trace} if trace else {}))
         else:
             line = f"cdc-stream: {level}: {printable(message)}\n{trace}".rstrip()
-        # sys.stderr is looked up each time, since a progress bar replaces it.
-        sys.stderr.write(line + "\n")
+        tell(line)
 
 
 def set_up_logs(log_format: str, level: int) -> None:

@@ -43,6 +43,9 @@ def main() -> NoReturn:
         code = FAILED
     except BrokenPipeError:  # as in `| head`
         code = 0
+    except OSError as error:  # such as a full disk behind standard output
+        _log.error("%s", error)
+        code = FAILED
     except KeyboardInterrupt:
         code = 128 + signal.SIGINT
     with contextlib.suppress(OSError):

@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings, flag
+from cdc_stream.transport.paths import Written
 
 _REPEATABLE = ("text_field", "keep", "kafka")
 
@@ -64,7 +65,10 @@ def read_settings(arguments: argparse.Namespace) -> Settings:
             raise CdcError(f"--topics is not valid JSON: {error}") from None
     kafka = [Settings.of({"kafka": layer["kafka"]}).kafka for layer in layers if "kafka" in layer]
     values["kafka"] = {name: value for layer in kafka for name, value in layer.items()}
-    return Settings.of(values)
+    settings = Settings.of(values)
+    if config and hasattr(arguments, "sources"):
+        Written(settings).refuse([config], "--config")
+    return settings
 
 
 def _read_config(path: Path) -> dict[str, Any]:

@@ -13,6 +13,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from cdc_stream.cli.logs import tell
 from cdc_stream.cli.progress import progress
 from cdc_stream.cli.stopping import stopping
 from cdc_stream.errors import CdcError, UnavailableError
@@ -112,7 +113,10 @@ COMMANDS = {"run": run, "batch": batch, "demo": demo, "serve": serve, "compile":
 
 def _start() -> Status:
     if not is_compiled():
-        _log.warning("the first run compiles its kernels, which takes about 15 seconds")
+        _log.warning(
+            "compiling the kernels, which takes about 15 seconds; later runs find them in a cache, "
+            "if a folder can be written (NUMBA_CACHE_DIR)"
+        )
     # Batches make many small objects and no cycles; the default would scan them again and again.
     gc.freeze()
     gc.set_threshold(200_000, 20, 100)
@@ -134,7 +138,7 @@ def _say(settings: Settings, text: str) -> None:
     if text and settings.log_format == "json":
         _log.info("%s", text)
     elif text and not settings.quiet:
-        print(text, file=sys.stderr)
+        tell(text)
 
 
 def _summarize(replica: Replica, status: Status, settings: Settings) -> None:

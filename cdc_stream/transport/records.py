@@ -151,11 +151,16 @@ class Sink:
     """The name under which a state remembers that it writes here."""
     tabular = False
     """It takes all of a record's fields beside the answer."""
+    replaces = False
+    """It holds something, which `begin` destroys."""
     transaction: Any = None
     """With --exactly-once, what the source commits its position in."""
 
     def open(self, *, resumed: bool, durable: bool) -> None:
         """The state has its `mark` if it is `resumed`, and outlives the run if it is `durable`."""
+
+    def begin(self) -> None:
+        """Comes before anything is sent."""
 
     def send(self, keys: Sequence[str], lines: PackedBytes) -> None:
         """JSON Lines, which is how the outbox holds them: one that is resent is the same bytes."""

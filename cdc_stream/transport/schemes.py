@@ -6,6 +6,7 @@ from typing import Any
 
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings, flag
+from cdc_stream.transport.paths import INPUT, Written
 from cdc_stream.transport.records import Sink, Source, Target
 
 SOURCES = {
@@ -45,6 +46,10 @@ def find_sources(names: Sequence[str], settings: Settings, *, live: bool = True)
         raise CdcError(
             "--exactly-once needs the source, --out and --dead-letters on one Kafka cluster"
         )
+    written = Written(settings)
+    written.refuse([name for name in names if "://" not in name], INPUT)
+    if isinstance(settings.stop_words, str) and settings.stop_words != "none":
+        written.refuse([settings.stop_words], "--stop-words")
     return [kind(own, settings) for kind, own in kinds.items()]
 
 

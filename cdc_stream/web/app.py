@@ -1,5 +1,6 @@
 """The one application behind `run --http`, `serve` and `demo`."""
 
+import mimetypes
 import time
 from importlib.metadata import version
 
@@ -21,6 +22,12 @@ from cdc_stream.web.reads import read_routes
 from cdc_stream.web.writes import write_routes
 
 STALLED_SECONDS = 60
+_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".html": "text/html",
+}
 
 
 def make_app(
@@ -56,6 +63,8 @@ def make_app(
 
     app.add_exception_handler(CdcError, _explain)
     app.add_exception_handler(RequestValidationError, _explain_invalid)
+    for suffix, kind in _TYPES.items():  # Windows' registry may say otherwise
+        mimetypes.add_type(kind, suffix)
     app.mount("/", StaticFiles(packages=[("cdc_stream.web", "static")], html=True))
     return app
 

@@ -56,6 +56,14 @@ def run(source, *, batch=False, **options):
         return Run(*([json.loads(line) for line in part] for part in lines), engine)
 
 
+def run_into(*sources, **options):
+    """With the outputs that the options name, and no others. Returns the status."""
+    status = Status()
+    with Runner(list(map(str, sources)), Settings.of(options), status) as runner:
+        runner.run()
+    return status
+
+
 def nmi(documents, answers, field="cluster"):
     """Over the documents that have a label."""
     pairs = [

@@ -24,6 +24,8 @@ def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> R
         source.open(None)
         status.share_read = source.share_read
         for batch in filter(None, read_ahead(source, intake.prepare, _LARGE_BATCHES, UNBOUNDED)):
+            if batch.rejected:
+                outputs.begin(outputs.dead_letters)
             outputs.dead_letters.reject(batch.rejected)
             status.dead_letters += len(batch.rejected)
             status.unreadable_times += batch.unreadable_times
@@ -33,6 +35,7 @@ def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> R
                 status.turn(engine.seen)
     pipeline.reselect(settled=True)
     status.answers.clear()
+    outputs.begin_all()
     for learnt in held:
         outputs.answers.send(learnt.entry.ids, pipeline.answer(learnt, settled=True).lines)
         outputs.answers.flush()

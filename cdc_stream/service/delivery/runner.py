@@ -71,7 +71,7 @@ class Runner:
         try:
             with self._opened:
                 if is_clean:
-                    self._outputs.close()
+                    self._outputs.close(stopped=status.stopping.is_set())
         except UnavailableError:
             if not status.stopping.is_set():
                 raise

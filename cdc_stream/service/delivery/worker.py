@@ -107,6 +107,7 @@ class Worker:
     def _send_events(self, events: list[Event]) -> None:
         if events and (sink := self._outputs.events):
             lines = PackedBytes.of_texts([event.model_dump_json() for event in events])
+            self._status.retry("store", lambda: self._outputs.begin(sink))
             sink.send([event.subject for event in events], lines)
             self._status.retry("sink", sink.flush)
 
@@ -130,6 +131,10 @@ class Worker:
             keys += own_keys
             lines.append(own_lines)
         rejected = batch.rejected
+        if keys:
+            status.retry("store", outputs.begin_all)
+        elif rejected:
+            status.retry("store", lambda: outputs.begin(outputs.dead_letters))
         outputs.answers.send(keys, PackedBytes.stack(lines))
         outputs.dead_letters.reject(rejected)
         status.retry("sink", outputs.answers.flush)

@@ -1,58 +1,49 @@
 """Files and standard output as sinks."""
 
-import csv
+import contextlib
 import io
+import logging
 import mmap
 import os
-import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
 
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from cdc_stream.arrays import PackedBytes
 from cdc_stream.errors import CdcError
-from cdc_stream.messages import Assignment, DeadLetter
-from cdc_stream.settings import Settings, flag
-from cdc_stream.transport.decoding.decoder import INPUT
+from cdc_stream.messages import DeadLetter
+from cdc_stream.settings import flag
 from cdc_stream.transport.records import Rejected, Sink, Target
 
 _NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".parquet", ".gz", ".zip")
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?%?", re.IGNORECASE)
-_OVERFLOW = "other_fields"
+_STDOUT_NAMES = ("-", "/dev/stdout")
 
-
-def output_paths(settings: Settings) -> set[Path]:
-    names = (settings.out, settings.events, settings.dead_letters)
-    paths = [Path(name).resolve() for name in names if name and name != "-" and "://" not in name]
-    regular = [path for path in paths if path.is_file() or not path.exists()]
-    if len(set(regular)) < len(regular):
-        raise CdcError("--out, --events and --dead-letters each need a file of their own")
-    return set(paths)
+_log = logging.getLogger(__name__)
 
 
 def file_sink(target: Target) -> Sink:
     kind = target.settings.out_format
     is_csv = kind == "csv" or (kind == "auto" and target.name.lower().endswith(".csv"))
-    return CsvSink(target) if is_csv and target.option == "out" else LineSink(target)
+    if is_csv and target.option == "out":
+        from cdc_stream.transport.sinks.table import CsvSink
+
+        return CsvSink(target)
+    return LineSink(target)
 
 
 class LineSink(Sink):
-    """JSON Lines. The file opens at the first write, so a run that fails at once leaves none."""
+    """JSON Lines. The file is not touched until `begin`, so a run that fails at once leaves it."""
 
     def __init__(self, target: Target) -> None:
         self._target = target
         self.path = None if target.name == "-" else Path(target.name)
         self.mark = f"out:{self.path.resolve()}" if self.path else ""
-        self._stream: BinaryIO | None = None
-        self._append = self._sync = self._unsynced = False
-        output_paths(target.settings)
+        self._file: io.FileIO | None = None
+        self._append = self._sync = self._unsynced = self._has_no_reader = False
 
     def open(self, *, resumed: bool, durable: bool) -> None:
-        self._append, self._sync = resumed, durable
         path, option, settings = self.path, flag(self._target.option), self._target.settings
         if path is None:
             return
@@ -61,12 +52,25 @@ class LineSink(Sink):
             raise CdcError(f"{option}: cannot write {path}: {problem}")
         if path.suffix.lower() in _NOT_WRITTEN and settings.out_format == "auto":
             raise CdcError(f"{option}: cannot write {path.suffix}: name it .csv or .jsonl")
-        # Replacing a file that the state resumes would lose the answers that it holds.
-        if not resumed and path.is_file() and path.stat().st_size:
-            if not settings.overwrite:
+        self._sync = durable
+        if path.is_file() and path.stat().st_size:
+            # Replacing a file that the state resumes would lose the answers that it holds.
+            self._append, self.replaces = resumed, not resumed
+            if self.replaces and not settings.overwrite:
                 raise CdcError(f"{option}: {path} exists; replace it with --overwrite")
-            if durable:
-                path.write_bytes(b"")  # the state is about to take it as its own
+
+    def begin(self) -> None:
+        if self._file:
+            return
+        with self._errors():
+            if self.path is None:
+                self._file = io.FileIO(sys.stdout.fileno(), "w", closefd=False)
+                return
+            if self._append:
+                self._mend(self.path)
+            elif self.replaces:
+                os.truncate(self.path, 0)
+            self._file = io.FileIO(self.path, "a")
 
     def send(self, keys: Sequence[str], lines: PackedBytes) -> None:
         if lines.size:
@@ -77,118 +81,73 @@ class LineSink(Sink):
             record = item.raw.decode(errors="backslashreplace")
             letter = DeadLetter(place=item.location, error=item.reason, record=record)
             self._write(f"{letter.model_dump_json()}\n".encode())
+            if self._has_no_reader:
+                super().reject([item])
 
     def flush(self) -> None:
-        if self._stream and self._sync and self._unsynced and self.path and self.path.is_file():
-            os.fsync(self._stream.fileno())
+        if self._file and self._sync and self._unsynced and self.path and self.path.is_file():
+            with self._errors():
+                os.fsync(self._file.fileno())
         self._unsynced = False
 
     def close(self) -> None:
-        self._write(b"")
-        if self._stream and self.path:
-            self._stream.close()
+        if self._file:
+            with self._errors():
+                self._file.close()
 
     def _write(self, data: bytes | memoryview) -> None:
+        assert self._file
+        if self._has_no_reader:
+            return
+        file, written, self._unsynced = self._file.fileno(), 0, True
+        with self._errors():
+            before = os.fstat(file).st_size
+            try:
+                while written < len(data):
+                    written += os.write(file, data[written:])
+            except OSError:
+                # The whole batch will be resent, so the part that fitted is taken back.
+                if written and os.fstat(file).st_size == before + written:
+                    os.ftruncate(file, before)
+                raise
+
+    @contextlib.contextmanager
+    def _errors(self) -> Iterator[None]:
+        target = self._target
         try:
-            if self._stream is None:
-                self._stream = self._open()
-            self._stream.write(data)
-            self._stream.flush()
-        except BrokenPipeError:
-            raise
+            yield
         except OSError as error:
-            raise CdcError(f"cannot write {self.path or 'the output'}: {error.strerror}") from None
-        self._unsynced = True
+            if not (isinstance(error, BrokenPipeError) and target.name in _STDOUT_NAMES):
+                raise CdcError(
+                    f"{flag(target.option)}: cannot write {self.path or 'standard output'}: "
+                    f"{error.strerror}"
+                ) from None
+            if target.option == "out":  # as in `| head`, which has all that it wants
+                raise
+            self._has_no_reader = True
+            if target.settings.out not in _STDOUT_NAMES:
+                _log.warning("%s: its reader has left; the answers go on", flag(target.option))
 
-    def _open(self) -> BinaryIO:
-        if self.path is None:
-            return sys.stdout.buffer
-        if self._append and self.path.is_file() and self.path.stat().st_size:
-            # A crash may have torn the last line. Its answer is still in the store, and is resent.
-            with self.path.open("r+b") as file:
-                with mmap.mmap(file.fileno(), 0) as content:
-                    whole = self._whole_length(content)
-                file.truncate(whole)
-        return self.path.open("ab" if self._append else "wb")
+    def _mend(self, path: Path) -> None:
+        """A crash may have torn the last line, whose answer is still in the store and is resent.
+        A whole one may only lack its line feed, as editors save it."""
+        with path.open("r+b", buffering=0) as file:
+            with mmap.mmap(file.fileno(), 0) as content:
+                start = self._last_line(content)
+                last = content[start:]
+            if last and self._is_torn(last):
+                file.truncate(start)
+            elif last:
+                file.seek(0, os.SEEK_END)
+                file.write(b"\n")
 
-    def _whole_length(self, content: mmap.mmap) -> int:
+    def _last_line(self, content: mmap.mmap) -> int:
+        """Where the line that has no end starts."""
         return content.rfind(b"\n") + 1
 
-
-class CsvSink(LineSink):
-    """The input's columns as they were, then the answer's. An answer's column whose name is
-    taken gets the prefix `cdc_`."""
-
-    tabular = True
-
-    def __init__(self, target: Target) -> None:
-        """Unless the records are uniform, a last column takes fields that turn up later."""
-        super().__init__(target)
-        self._uniform = target.uniform
-        self._header: list[str] | None = None
-        self._inputs: list[str] = []
-        self._answers: list[str] = []
-
-    def send(self, keys: Sequence[str], lines: PackedBytes) -> None:
-        if not lines.size:
-            return
-        answers = from_json(b"[" + b",".join(lines.lines()) + b"]")
-        text = io.StringIO()
-        writer = csv.writer(text)
-        if self._header is None:
-            writer.writerows(self._begin(answers))
-        known = set(self._inputs)
-        for answer in answers:
-            fields = answer.get(INPUT, {})
-            answer["alternatives"] = "; ".join(other["label"] for other in answer["alternatives"])
-            row = [*map(fields.get, self._inputs), *map(answer.get, self._answers)]
-            if not self._uniform:
-                row.append(
-                    {name: value for name, value in fields.items() if name not in known} or None
-                )
-            writer.writerow(map(_cell, row))
-        self._write(text.getvalue().encode())
-
-    def _begin(self, answers: list[dict[str, Any]]) -> list[list[Any]]:
-        """Settle the columns. Returns the header, unless the file has one."""
-        self._write(b"")
-        inputs = list({name: None for answer in answers for name in answer.get(INPUT, {})})
-        has_id = all(str(answer.get(INPUT, {}).get("id")) == answer["id"] for answer in answers)
-        self._answers = [name for name in Assignment.model_fields if name != "id" or not has_id]
-        if self._append and self.path and self.path.is_file() and self.path.stat().st_size:
-            with self.path.open(encoding="utf-8-sig", newline="") as file:
-                self._header = next(csv.reader(file))
-            self._uniform = self._header[-1] != _OVERFLOW
-            columns = self._header[: len(self._header) - (not self._uniform)]
-            self._answers, last = list(Assignment.model_fields), columns[-1].split("cdc_")[-1]
-            if last in self._answers:  # an earlier release had fewer fields
-                del self._answers[self._answers.index(last) + 1 :]
-            before_status = (
-                columns[-len(self._answers)] if len(columns) >= len(self._answers) else ""
-            )
-            if before_status != "cdc_id" and not (before_status == "id" and "id" not in inputs):
-                self._answers.remove("id")
-            self._inputs = columns[: -len(self._answers)]
-            return []
-        self._inputs, self._header = inputs, list(inputs)
-        for name in self._answers:
-            while name in self._header:
-                name = f"cdc_{name}"
-            self._header.append(name)
-        self._header += [_OVERFLOW] * (not self._uniform)
-        return [list(map(_cell, self._header))]
-
-    def _whole_length(self, content: mmap.mmap) -> int:
-        whole, quotes = 0, 0
-        while line := content.readline():
-            quotes += line.count(b'"')
-            if quotes % 2 == 0 and line.endswith(b"\n"):
-                whole = content.tell()
-        return whole
-
-
-def _cell(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running a cell as a formula."""
-    if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
-    return to_json(value).decode() if isinstance(value, dict | list | bool) else value
+    def _is_torn(self, line: bytes) -> bool:
+        try:
+            from_json(line)
+        except ValueError:
+            return line.startswith((b"{", b"\0"))  # a power cut can leave zeros
+        return False

@@ -13,8 +13,8 @@ from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings
 from cdc_stream.transport.formats.blocks import Block, Waiting
 from cdc_stream.transport.formats.detect import BUFFER_BYTES, BY_SUFFIX, read_blocks, suffix_of
+from cdc_stream.transport.paths import Written
 from cdc_stream.transport.records import Chunk, Claims, Reading, Source
-from cdc_stream.transport.sinks.files import output_paths
 
 MAX_BATCH_BYTES = 6_000_000
 
@@ -101,8 +101,8 @@ class FileSource(Source):
 
     def __init__(self, names: Sequence[str], settings: Settings) -> None:
         """Inside a folder, the outputs are passed over."""
-        self._settings, outputs = settings, output_paths(settings)
-        self.files = [file for name in names for file in _list(Path(name), outputs)]
+        self._settings, written = settings, Written(settings)
+        self.files = [file for name in names for file in _list(Path(name), written)]
         is_table = suffix_of(names[0]) in (".csv", ".tsv") or settings.format in ("csv", "tsv")
         self.uniform = is_table and len(names) == 1
         self._file: _File | None = None
@@ -129,21 +129,19 @@ class FileSource(Source):
         return reading
 
 
-def _list(path: Path, outputs: set[Path]) -> list[tuple[Path, str | None]]:
+def _list(path: Path, written: Written) -> list[tuple[Path, str | None]]:
     if not path.is_dir():
         if not path.exists():
             raise CdcError(f"{path}: there is no such file or folder")
-        if path.resolve() in outputs:
-            raise CdcError(f"{path} is both the input and an output")
         return [(path, None)]
-    depth, output_names = len(path.parts), {output.name for output in outputs}
+    depth = len(path.parts)
     files: list[tuple[Path, str | None]] = [
         (file, "/".join(file.parts[depth:]).encode(errors="replace").decode())
         for file in sorted(path.rglob("*"), key=lambda file: file.parts)
         if (suffix_of(file.name) in BY_SUFFIX or not file.suffix[1:].isalpha())
         and not any(part.startswith(".") for part in file.parts[depth:])
         and file.is_file()
-        and not (file.name in output_names and file.resolve() in outputs)
+        and not written.passes_over(file)
     ]
     if not files:
         raise CdcError(f"{path} holds no file that can be read: {' '.join(BY_SUFFIX)}")
