@@ -1,6 +1,5 @@
 """An estimator in scikit-learn's style, which does not need scikit-learn."""
 
-import inspect
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import Any, Literal, Self
@@ -10,23 +9,23 @@ from numpy.typing import NDArray
 
 from cdc_stream.clustering.model import Model
 from cdc_stream.errors import CdcError
+from cdc_stream.library.conventions import Estimator, InvalidError, not_fitted
 from cdc_stream.library.documents import Document, listed
 from cdc_stream.service.delivery.intake import decode_all, documents_of
 from cdc_stream.service.pipeline.pipeline import Pipeline, corpus_pipeline
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
 from cdc_stream.service.status import Status
-from cdc_stream.settings import Method, Settings, Stemmer
+from cdc_stream.settings import Method, Settings, Stemmer, flag
 from cdc_stream.text.counts import TermCounts
 from cdc_stream.text.scan import scan
+from cdc_stream.text.stop_words import STOP_WORDS
 from cdc_stream.transport.decoding.decoder import Decoded, Decoder
 
-
-class NotFittedError(CdcError, ValueError, AttributeError):
-    """Has the bases of scikit-learn's error of this name."""
+_PARAMETERS = {"--clusters": "n_clusters", "--seed": "random_state"}
 
 
-class ContextClusterer:
+class ContextClusterer(Estimator):
     """Clusters texts. A cluster is a number, and −1 is a text that has none.
 
     After fitting, `cluster_labels_[k]` and `cluster_ids_[k]` describe cluster k, and
@@ -43,10 +42,10 @@ class ContextClusterer:
         topics: Sequence[dict[str, Any]] = (),
         language: str = "auto",
         stemmer: Stemmer = "snowball",
-        stop_words: Sequence[str] | str | None = None,
+        stop_words: Iterable[str] | str | None = None,
         bigrams: bool = False,
         window: int = 50_000,
-        random_state: int | None = 0,
+        random_state: int | np.random.RandomState | np.random.Generator | None = 0,
     ) -> None:
         self.n_clusters = n_clusters
         self.method = method
@@ -61,13 +60,13 @@ class ContextClusterer:
 
     def fit(self, X: Iterable[Document], y: object = None) -> Self:
         """Learn from all of the texts at once, as `cdc-stream batch` does."""
-        self._engine = corpus_pipeline(self._settings(), Status()).replica.engine
+        self._start()
         return self._fit(X, settled=True)
 
     def partial_fit(self, X: Iterable[Document], y: object = None) -> Self:
         """Add the texts to the window, and reselect when enough are new."""
         if not hasattr(self, "_engine"):
-            self._engine = corpus_pipeline(self._settings(), Status()).replica.engine
+            self._start()
         self._engine.window.max_documents = self.window
         return self._fit(X, settled=False)
 
@@ -82,30 +81,19 @@ class ContextClusterer:
         shares[self._predict(counts) < 0] = 1 / shares.shape[1]
         return shares.astype(np.float64)
 
-    def transform(self, X: Iterable[Document]) -> NDArray[np.float64]:
+    def transform(self, X: Iterable[Document]) -> Any:
         """The Jensen-Shannon divergence, in bits, of each text from each attractor."""
-        counts = self._count(X)
-        columns = self._model.columns(counts.vocabulary.hashes)
-        return self._model.divergences(counts.rows, columns).astype(np.float64)
+        return self._transform(X, X)
 
     def fit_predict(self, X: Iterable[Document], y: object = None) -> NDArray[np.int64]:
         return self.fit(X).labels_
 
-    def fit_transform(self, X: Iterable[Document], y: object = None) -> NDArray[np.float64]:
+    def fit_transform(self, X: Iterable[Document], y: object = None) -> Any:
         documents = listed(X)
-        return self.fit(documents).transform(documents)
+        return self.fit(documents)._transform(documents, X)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         return np.array([cluster.label for cluster in self._model.catalogue.clusters], object)
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
-
-    def set_params(self, **params: Any) -> Self:
-        if unknown := params.keys() - self.get_params().keys():
-            raise ValueError(f"ContextClusterer has no parameter {', '.join(sorted(unknown))}")
-        vars(self).update(params)
-        return self
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
@@ -113,26 +101,33 @@ class ContextClusterer:
         inputs = InputTags(two_d_array=False, string=True)
         return Tags("clusterer", TargetTags(required=False), TransformerTags(), input_tags=inputs)
 
-    def __repr__(self) -> str:
-        return f"ContextClusterer(n_clusters={self.n_clusters!r}, method={self.method!r})"
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_engine") and self._engine.model is not None
 
     @property
     def _model(self) -> Model:
         model = self._engine.model if hasattr(self, "_engine") else None
         if model is None:
-            raise NotFittedError("call fit or partial_fit first")
+            raise not_fitted()
         return model
 
-    def _settings(self) -> Settings:
+    def _start(self) -> None:
         values = self.get_params()
-        values["clusters"], values["seed"] = (
-            values.pop("n_clusters"),
-            values.pop("random_state") or 0,
-        )
-        return Settings.of(values)
+        values["clusters"] = values.pop("n_clusters")
+        values["seed"] = _seed(values.pop("random_state"))
+        values["stop_words"] = _stop_words(self.stop_words)
+        try:
+            self._engine = corpus_pipeline(Settings.of(values), Status()).replica.engine
+        except CdcError as error:
+            option, colon, problem = str(error).partition(": ")
+            names = {flag(name): name for name in values} | _PARAMETERS
+            raise InvalidError(names.get(option, option) + colon + problem) from None
 
     def _decode(self, X: Iterable[Document]) -> Decoded:
-        return decode_all(Decoder(Settings()), listed(X), None)
+        try:
+            return decode_all(Decoder(Settings()), listed(X), None)
+        except CdcError as error:
+            raise InvalidError(error) from None
 
     def _fit(self, X: Iterable[Document], *, settled: bool) -> Self:
         decoded = self._decode(X)
@@ -144,7 +139,7 @@ class ContextClusterer:
             if self._engine.model is None or pipeline.curator.is_due(Pace()):
                 pipeline.reselect(settled=settled)
         if self._engine.model is None:
-            raise CdcError("the texts have no terms to cluster by")
+            raise InvalidError("the texts have no terms to cluster by")
         clusters = self._model.catalogue.clusters
         self.n_clusters_ = len(clusters)
         self.cluster_ids_ = [cluster.id for cluster in clusters]
@@ -160,6 +155,25 @@ class ContextClusterer:
         _ = self._model
         return self._engine.count(scan(self._decode(X).texts))
 
+    def _transform(self, X: Iterable[Document], given: object) -> Any:
+        counts = self._count(X)
+        columns = self._model.columns(counts.vocabulary.hashes)
+        divergences = self._model.divergences(counts.rows, columns).astype(np.float64)
+        return self._contained(divergences, self.cluster_labels_, given)
+
     def _predict(self, counts: TermCounts) -> NDArray[np.int64]:
         columns = self._model.columns(counts.vocabulary.hashes)
         return self._model.assign(counts.rows, columns).clusters[:, 0].astype(np.int64)
+
+
+def _seed(state: object) -> object:
+    if isinstance(state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(state.bytes(4))
+    return state or 0
+
+
+def _stop_words(words: Iterable[str] | str | None) -> object:
+    """A language's name stands for its built-in list, and another text for a file or `none`."""
+    if isinstance(words, str):
+        return tuple(STOP_WORDS[words]) if words in STOP_WORDS else words
+    return tuple(words) if isinstance(words, Iterable) else words
