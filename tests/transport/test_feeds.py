@@ -3,13 +3,17 @@
 import json
 import threading
 from collections import defaultdict
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from xxhash import xxh3_64_intdigest
 
 from cdc_stream.service.delivery.runner import Runner
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
+from cdc_stream.store.backend import Write
+from cdc_stream.store.store import open_backend
 from cdc_stream.transport.formats.feed import read_feed
 from cdc_stream.transport.sources import feeds as polling
 from tests.faults import worker
@@ -67,6 +71,8 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(200, length=10**6)
             while not server.closing.wait(0.05):
                 self.wfile.write(b" ")
+        elif path == "/own":
+            self.answer(200, server.body, ETag=server.tag)
         elif self.headers["If-None-Match"] == tag:
             self.answer(304)
         else:
@@ -168,3 +174,35 @@ def test_a_relative_link_is_resolved_and_its_id_is_as_it_was():
     content = rss("<link>../posts/1</link>").encode()
     ((_, _, entry),) = read_feed(content, "feed", base="https://example.com/blog/feeds/all")
     assert (entry["id"], entry["link"]) == ("../posts/1", "https://example.com/blog/posts/1")
+
+
+def polled(site, state, *items, tag='"a"'):
+    """The titles that one poll answers. An item is its link and its title."""
+    listed = "".join(f"<item><link>{at}</link><title>{title}</title></item>" for at, title in items)
+    site.body, site.tag = f'<rss version="2.0"><channel>{listed}</channel></rss>'.encode(), tag
+    return run(f"{site.url}/own", state=str(state), until_idle=True).column("title")
+
+
+def test_entries_that_share_a_link_and_differ_in_text_are_each_answered(site, tmp_path):
+    first, second, third = (("urn:quakes", f"Quake of magnitude {size}") for size in (4, 5, 6))
+    assert polled(site, tmp_path / "s.db", second, first, first) == [first[1], second[1]]
+    assert polled(site, tmp_path / "s.db", third, second) == [third[1]]
+    assert polled(site, tmp_path / "s.db", third, second, first) == []
+
+
+def test_entries_that_the_first_release_saw_stay_seen(site, tmp_path):
+    state, url = tmp_path / "s.db", f"{site.url}/own"
+    polled(site, state)
+    position = json.dumps({"seen": [xxh3_64_intdigest(b"urn:a") >> 1]}).encode()
+    with closing(open_backend(str(state), "default", create=False)) as backend:
+        name = f"feed:{url} {xxh3_64_intdigest(url.encode()):x}"
+        backend.write(Write(put={("positions", name): position}))
+    assert polled(site, state, ("urn:b", "Oil"), ("urn:a", "Comet")) == ["Oil"]
+    assert polled(site, state, ("urn:a", "Comet fades")) == ["Comet fades"]
+
+
+@pytest.mark.parametrize("sent", ['"caf\xe9"', '"东京"'.encode().decode("latin-1")])
+def test_an_etag_goes_back_as_the_bytes_that_it_came_as(site, tmp_path, sent):
+    for title in ("Comet", "Oil"):
+        assert polled(site, tmp_path / "s.db", (title, title), tag=sent) == [title]
+    assert site.requests["/own"] == [None, sent]

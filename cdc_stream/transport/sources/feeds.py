@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from email.utils import parsedate_to_datetime as parsedate
@@ -21,6 +22,8 @@ TIMEOUT_SECONDS = 30.0
 MAX_BACK_OFF_SECONDS = 3600
 REMEMBERED_ENTRIES = 5000
 """Beyond those that a feed lists now: entries sometimes drop out and come back."""
+_BYTES = "latin-1"
+"""An ETag may hold any bytes, and must go back as it came."""
 
 _log = logging.getLogger(__name__)
 
@@ -44,9 +47,14 @@ class _Feed:
     def fetch(self, client: httpx.Client) -> Chunk | None:
         name, old = self.name, self.position
         conditions = {"If-None-Match": old.etag, "If-Modified-Since": old.modified}
-        headers = {header: value for header, value in conditions.items() if value}
+        headers = {
+            header.encode(): value.encode(_BYTES, "replace")
+            for header, value in conditions.items()
+            if value
+        }
         deadline, body = time.monotonic() + TIMEOUT_SECONDS, bytearray()
         with client.stream("GET", self.url, headers=headers) as response:
+            response.headers.encoding = _BYTES
             if response.status_code == httpx.codes.NOT_MODIFIED:
                 return None
             if not response.is_success:
@@ -62,16 +70,21 @@ class _Feed:
             read_feed(bytes(body), name, response.headers.get("Content-Type"), _base(response))
         )
         entries = {_key(value): (raw, value) for _, raw, value in reversed(records)}
-        seen = set(old.seen)
+        ids = {key: _id_key(value) for key, (_, value) in entries.items()}
+        seen, sharing = set(old.seen), Counter(ids.values())
+        # Format 1 knew an entry by its id alone, which settles nothing where several share it.
+        seen |= {key for key in entries if ids[key] in seen and sharing[ids[key]] == 1}
         fresh = [key for key in entries if key not in seen]
-        earlier = [key for key in old.seen if key not in entries][-REMEMBERED_ENTRIES:]
+        earlier = [key for key in old.seen if key not in entries and key not in sharing]
         etag, modified = map(response.headers.get, ("ETag", "Last-Modified"))
-        self.position = _Position(etag=etag, modified=modified, seen=(*earlier, *entries))
+        self.position = _Position(
+            etag=etag, modified=modified, seen=(*earlier[-REMEMBERED_ENTRIES:], *entries)
+        )
         if self.position == old:
             return None
         return Chunk(
             partition=self.partition,
-            offsets=fresh,
+            offsets=[ids[key] for key in fresh],
             raws=[entries[key][0] for key in fresh],
             values=[entries[key][1] for key in fresh],
             location=lambda index: f"{name}, entry {entries[fresh[index]][1]['id']}",
@@ -129,6 +142,12 @@ class FeedSource(QueuedSource):
 
 
 def _key(entry: dict[str, str]) -> int:
+    """Feeds give one link, and even one guid, to different items."""
+    words = f"{entry['title']} {entry['text']}".split()
+    return xxh3_64_intdigest(str((entry["id"], " ".join(words))).encode()) >> 1
+
+
+def _id_key(entry: dict[str, str]) -> int:
     return xxh3_64_intdigest(str(entry["id"] or (entry["title"], entry["text"])).encode()) >> 1
 
 
