@@ -50,7 +50,8 @@ def run(sources: Sequence[str], settings: Settings) -> int:
         with progress(status, settings):
             runner.run()
         if sources:
-            _summarize(runner.pipeline.replica, status, settings)
+            earlier = sum(source.answered_before for source in runner.sources)
+            _summarize(runner.pipeline.replica, status, settings, earlier)
         if server and not settings.until_idle and not status.stopping.is_set():
             _say(settings, f"Still serving {server.url}; Ctrl-C stops." * bool(sources))
             runner.serve()
@@ -141,7 +142,7 @@ def _say(settings: Settings, text: str) -> None:
         tell(text)
 
 
-def _summarize(replica: Replica, status: Status, settings: Settings) -> None:
+def _summarize(replica: Replica, status: Status, settings: Settings, earlier: int = 0) -> None:
     if settings.quiet:
         return
     if replica.engine.model and settings.log_format == "text":
@@ -154,4 +155,5 @@ def _summarize(replica: Replica, status: Status, settings: Settings) -> None:
     counts["with an unreadable time"] = status.unreadable_times
     parts = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     seconds = time.monotonic() - status.started
-    _say(settings, f"{parts or 'No new documents'}, in {seconds:.1f} s.")
+    before = f" ({earlier:,} {'was' if earlier == 1 else 'were'} answered before)" * bool(earlier)
+    _say(settings, f"{parts or 'No new documents'}{before}, in {seconds:.1f} s.")

@@ -30,6 +30,10 @@ class Chunk:
     """Once this chunk is answered, so is every record of the partition up to this offset."""
     position: bytes | None = None
     """For the store to keep, once this chunk is answered."""
+    alias: str | None = None
+    """A second name to keep the position under."""
+    starts_file: bool = False
+    """If all of it is unreadable, its position is not kept, so a corrected run reads it again."""
     id_prefix: str = ""
     """Goes into the ids that are made for records without one."""
     originals: Sequence[Any] | None = None
@@ -98,6 +102,8 @@ class Source:
     """What was read and not acknowledged can be read again, and `Reading.rewound` tells when."""
     lag: int | None = None
     tombstones = 0
+    answered_before = 0
+    """How many records it has passed over, as an earlier run answered them."""
     problem: str | None = None
     """Why it cannot read just now."""
     failures: Sequence[str] = ()

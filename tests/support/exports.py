@@ -37,7 +37,7 @@ def read(name, content, *, piped=False, document=None, **options):
     with _pipe(data) if piped else io.BufferedReader(io.BytesIO(data), 1 << 18) as stream:
         for block in read_blocks(stream, name, settings, document=document):
             if block.raws:
-                chunk = to_chunk(block, len(raws), partition=None)
+                chunk = to_chunk(block, len(raws))
                 reasons = decoder.decode(chunk, (), NOW, decoded)
                 rejected += [f"{chunk.location(at)}: {reason}" for at, reason in reasons.items()]
                 raws += block.raws

@@ -79,6 +79,8 @@ class Intake:
             if not chunk.reply:  # whoever waits for a record gets its reason in the reply instead
                 rejected += map(chunk.rejected, reasons, reasons.values(), strict=True)
             emptied = replace(chunk, raws=(), values=(), originals=None)
+            if chunk.starts_file and len(reasons) == len(chunk.raws):
+                emptied = replace(emptied, position=None)
             parts.append(Part(emptied, hashes, fresh, stored, reasons))
         self._check_bad_share(reading.size, rejected)
         documents, bad_times = documents_of(decoded), decoded.unreadable_times

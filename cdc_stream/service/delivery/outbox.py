@@ -106,7 +106,12 @@ class Outbox:
         named = [(chunk.partition, chunk) for chunk in chunks if chunk.partition]
         if named:
             keys = {key for name, chunk in named for key in self._covered(name, chunk.through)}
-            positions = {name: chunk.position for name, chunk in named if chunk.position}
+            positions = {
+                name: chunk.position
+                for partition, chunk in named
+                for name in (partition, chunk.alias)
+                if name and chunk.position
+            }
             self._forget(list(keys), positions, [name for name, _ in named])
 
     def _covered(self, partition: str, through: int) -> list[str]:

@@ -1,76 +1,78 @@
-"""Files and folders as a source. The store keeps how far each file was answered, with a hash of
-its records so far: a match resumes there, and a mismatch is a new source."""
+"""Files and folders as a source."""
 
 import contextlib
 import io
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
-
-from xxhash import xxh3_64
+from typing import Any
 
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings
-from cdc_stream.transport.formats.blocks import Block, Waiting
-from cdc_stream.transport.formats.detect import BUFFER_BYTES, BY_SUFFIX, read_blocks, suffix_of
+from cdc_stream.transport.formats.blocks import Block
+from cdc_stream.transport.formats.detect import BUFFER_BYTES, read_blocks, suffix_of
 from cdc_stream.transport.paths import Written
 from cdc_stream.transport.records import Chunk, Claims, Reading, Source
+from cdc_stream.transport.sources.folders import list_files
+from cdc_stream.transport.sources.resuming import Bookmark, Cursor
 
 MAX_BATCH_BYTES = 6_000_000
 
 
-def to_chunk(block: Block, first: int, partition: str | None) -> Chunk:
+def to_chunk(block: Block, first: int) -> Chunk:
     raws, origins = block.raws, block.origins
     lines = block.lines  # the location outlives the records, and must not hold them
     return Chunk(
-        partition=partition,
+        partition=None,
         offsets=range(first, first + len(raws)),
         raws=raws,
         values=block.values,
         location=lambda index: origins[index].location(lines[index]),
         through=first + len(raws) - 1,
-        keeps=origins[0].keeps,
+        keeps=origins[0].keeps if origins else (),
         layouts=[origin.layout for origin in origins],
     )
 
 
-class _File:
-    _count: int
+class _Start(io.FileIO):
+    """A file, up to a size."""
 
+    def __init__(self, name: str, size: int) -> None:
+        super().__init__(name)
+        self._size = size
+
+    def readinto(self, buffer: Any) -> int | None:
+        return super().readinto(memoryview(buffer)[: max(self._size - self.tell(), 0)])
+
+    def readall(self) -> bytes:
+        return self.read(max(self._size - self.tell(), 0))
+
+
+class _File:
     def __init__(
         self, path: Path, document: str | None, settings: Settings, claims: Claims | None
     ) -> None:
         self._path, self._document, self._settings = path, document, settings
-        self._partition = f"file:{path.resolve()}" if claims and path.is_file() else None
         self._stream: io.BufferedReader[io.FileIO] | None = None
-        self._start()
-        if claims and self._partition:
-            claims.claim([self._partition])
-            if position := claims.position(self._partition):
-                count = int(position.split()[0])
-                while (left := count - self._count) and self.read(min(4096, left))[0]:
-                    pass
-                if self._position() != position:
-                    self._start()
-            claims.settle(self._partition, self._count - 1)
+        self._bookmark = None
+        if claims and path.is_file():
+            self._bookmark = Bookmark(path, document, settings)
+            self.cursor = self._bookmark.resume(claims, self._open)
+        else:
+            self.cursor = Cursor(self._open(), hashing=False)
 
-    def _start(self) -> None:
-        self._blocks, self._waiting = self._open(), Waiting()
-        self._count, self._hash = 0, xxh3_64()
-
-    def read(self, limit: int, room: int = MAX_BATCH_BYTES) -> tuple[Chunk | None, int]:
-        while not self._waiting.fill(limit, room) and (more := next(self._blocks, None)):
-            self._waiting.add(more)
-        block, room = self._waiting.take(limit, room)
-        if not block.raws:
-            return None, room
-        first, self._count = self._count, self._count + len(block.raws)
-        position = None
-        if self._partition:
-            self._hash.update(b"\n".join([*block.raws, b""]))
-            position = self._position()
-        chunk = to_chunk(block, first, self._partition)
-        return replace(chunk, position=position, id_prefix=self._document or ""), room
+    def read(self, limit: int, room: int) -> tuple[Chunk | None, int]:
+        first, bookmark = self.cursor.count, self._bookmark
+        block, room = self.cursor.take(limit, room)
+        chunk = replace(to_chunk(block, first), id_prefix=self._document or "")
+        # With nothing new, a file may still have a new name or inode to remember.
+        if bookmark and self.cursor.count:
+            position = bookmark.position(self.cursor)
+            if block.raws or position != bookmark.stored:
+                bookmark.stored, name, alias = position, bookmark.partition, bookmark.alias
+                kept = replace(chunk, partition=name, alias=alias, position=position)
+                return replace(kept, starts_file=not first), room
+        return chunk if block.raws else None, room
 
     def share_read(self) -> float:
         with contextlib.suppress(OSError, ValueError, ZeroDivisionError):  # a pipe, or closed
@@ -78,14 +80,13 @@ class _File:
                 return self._stream.raw.tell() / self._path.stat().st_size
         return 0
 
-    def _position(self) -> bytes:
-        return f"{self._count} {self._hash.hexdigest()}".encode()
-
-    def _open(self) -> Generator[Block]:
+    def _open(self, size: int = 0) -> Generator[Block]:
         name = str(self._path)
         try:
-            with io.BufferedReader(io.FileIO(name), BUFFER_BYTES) as self._stream:
-                yield from read_blocks(self._stream, name, self._settings, document=self._document)
+            file = _Start(name, size) if size else io.FileIO(name)
+            with io.BufferedReader(file, BUFFER_BYTES) as stream:
+                self._stream = stream
+                yield from read_blocks(stream, name, self._settings, document=self._document)
         except (CdcError, OSError) as error:
             reason = (
                 f"cannot read {name}: {error.strerror}" if isinstance(error, OSError) else error
@@ -102,9 +103,9 @@ class FileSource(Source):
     def __init__(self, names: Sequence[str], settings: Settings) -> None:
         """Inside a folder, the outputs are passed over."""
         self._settings, written = settings, Written(settings)
-        self.files = [file for name in names for file in _list(Path(name), written)]
+        self.files = [file for name in names for file in list_files(Path(name), written)]
         is_table = suffix_of(names[0]) in (".csv", ".tsv") or settings.format in ("csv", "tsv")
-        self.uniform = is_table and len(names) == 1
+        self.uniform = is_table and len(self.files) == 1
         self._file: _File | None = None
         self._files_read = 0
 
@@ -118,31 +119,14 @@ class FileSource(Source):
     def read(self, limit: int, wait: float) -> Reading:
         reading, room = Reading(backlog=True), MAX_BATCH_BYTES
         while limit > 0 and room > 0 and not self.finished:
-            file = self._file or _File(*self.files[self._files_read], self._settings, self._claims)
+            if (file := self._file) is None:
+                file = _File(*self.files[self._files_read], self._settings, self._claims)
+                self.answered_before += file.cursor.count
             chunk, room = file.read(limit, room)
             if chunk:
                 reading.chunks.append(chunk)
-                self._file, limit = file, limit - len(chunk.raws)
+                self._file, limit = file, limit - (len(chunk.raws) or 1)
             else:
                 self._file, self._files_read = None, self._files_read + 1
                 self.finished = self._files_read == len(self.files)
         return reading
-
-
-def _list(path: Path, written: Written) -> list[tuple[Path, str | None]]:
-    if not path.is_dir():
-        if not path.exists():
-            raise CdcError(f"{path}: there is no such file or folder")
-        return [(path, None)]
-    depth = len(path.parts)
-    files: list[tuple[Path, str | None]] = [
-        (file, "/".join(file.parts[depth:]).encode(errors="replace").decode())
-        for file in sorted(path.rglob("*"), key=lambda file: file.parts)
-        if (suffix_of(file.name) in BY_SUFFIX or not file.suffix[1:].isalpha())
-        and not any(part.startswith(".") for part in file.parts[depth:])
-        and file.is_file()
-        and not written.passes_over(file)
-    ]
-    if not files:
-        raise CdcError(f"{path} holds no file that can be read: {' '.join(BY_SUFFIX)}")
-    return files

@@ -57,7 +57,7 @@ class StdinSource(Source):
         self.finished = self._has_ended and not waiting
         self._bytes_taken += MAX_BATCH_BYTES - room
         first, self._count = self._count, self._count + len(block.raws)
-        chunks = [to_chunk(block, first, partition=None)] if block.raws else []
+        chunks = [to_chunk(block, first)] if block.raws else []
         return Reading(chunks, backlog=is_full or (not self.live and self.finished))
 
     def _pump(self) -> None:

@@ -1,0 +1,139 @@
+"""Where a file goes on. The store keeps how far it was answered, with a hash of its records so
+far, under its path and under its inode: an editor keeps the one, and a rename the other."""
+
+import logging
+import os
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic_core import from_json, to_json
+from xxhash import xxh3_64, xxh3_64_intdigest
+
+from cdc_stream.errors import CdcError
+from cdc_stream.settings import Settings
+from cdc_stream.transport.formats.blocks import Block, Waiting
+from cdc_stream.transport.records import Claims
+
+_SKIPPED_RECORDS, _SKIPPED_BYTES = 4096, 6_000_000
+
+_log = logging.getLogger(__name__)
+
+
+class Position(NamedTuple):
+    """Format 1 has only the first two."""
+
+    records: int
+    digest: str
+    size: int = 0
+    modified: int = 0
+    inode: int = 0
+    options: str = ""
+    """Those that name fields, and…"""
+    fields: str = ""
+    """…the fields that were read with them."""
+    document: str | None = None
+    """For a file that is one document, with its path in a folder as its id."""
+
+    @classmethod
+    def decode(cls, stored: bytes) -> Position:
+        if stored.startswith(b"["):
+            return cls(*from_json(stored))
+        records, digest = stored.decode().split()
+        return cls(int(records), digest)
+
+
+class Cursor:
+    """One pass over a file's records."""
+
+    def __init__(self, blocks: Iterator[Block], *, hashing: bool = True) -> None:
+        self._blocks, self._waiting = blocks, Waiting()
+        self._hashing, self.hash, self.count = hashing, xxh3_64(), 0
+        self.fields, self.first_id = "", None
+
+    def take(self, limit: int, room: int) -> tuple[Block, int]:
+        while not self._waiting.fill(limit, room) and (more := next(self._blocks, None)):
+            self._waiting.add(more)
+        block, room = self._waiting.take(limit, room)
+        if self._hashing and block.raws:
+            self.hash.update(b"\n".join([*block.raws, b""]))
+            if not self.count:
+                layout, value = block.origins[0].layout, block.values[0]
+                self.fields = layout.summary.partition("; time:")[0] if layout else ""
+                self.first_id = value.get("id") if isinstance(value, dict) else None
+        self.count += len(block.raws)
+        return block, room
+
+    def skip(self, count: int) -> array[int]:
+        """Returns each record's hash."""
+        hashes = array("Q")
+        while raws := self.take(min(count - self.count, _SKIPPED_RECORDS), _SKIPPED_BYTES)[0].raws:
+            hashes.extend(map(xxh3_64_intdigest, raws))
+        return hashes
+
+    def is_at(self, position: Position) -> bool:
+        return (self.count, self.hash.hexdigest()) == position[:2]
+
+
+class Bookmark:
+    def __init__(self, path: Path, document: str | None, settings: Settings) -> None:
+        self._path, self._document, self._stat = path, document, os.stat(path)
+        self._options = repr((settings.text_field, settings.id_field, settings.format))
+        self.partition, self.alias = f"file:{path.resolve()}", f"inode:{self._stat.st_ino}"
+        self.stored: bytes | None = None
+
+    def position(self, cursor: Cursor) -> bytes:
+        file = self._stat.st_size, self._stat.st_mtime_ns, self._stat.st_ino
+        document = self._document if cursor.first_id == self._document else None
+        digest = cursor.hash.hexdigest()
+        return to_json(
+            Position(cursor.count, digest, *file, self._options, cursor.fields, document)
+        )
+
+    def resume(self, claims: Claims, blocks: Callable[[int], Iterator[Block]]) -> Cursor:
+        """`blocks` reads the file up to a size. What is written after this waits for the next run,
+        so no line is ever read in two halves."""
+        claims.claim([self.partition])
+        self.stored = claims.position(self.partition)
+        known = {Position.decode(self.stored)} if self.stored else set()
+        if (moved := claims.position(self.alias)) and self._may_be(Position.decode(moved)):
+            known.add(Position.decode(moved))
+        matches = (self._match(old, blocks) for old in sorted(known, key=lambda p: -p.records))
+        cursor = next(filter(None, matches), None)
+        if cursor is None and self.stored:
+            _log.warning("%s has changed since it was answered: reading all of it", self._path)
+        cursor = cursor or Cursor(blocks(self._stat.st_size))
+        claims.settle(self.partition, cursor.count - 1)
+        return cursor
+
+    def _may_be(self, old: Position) -> bool:
+        """A deleted file's inode is soon given to a new one, which may hold the same short text."""
+        is_untouched = (old.size, old.modified) == (self._stat.st_size, self._stat.st_mtime_ns)
+        has_its_id = old.document in (None, self._document)
+        return has_its_id and (is_untouched or old.size < self._stat.st_size)
+
+    def _match(self, old: Position, blocks: Callable[[int], Iterator[Block]]) -> Cursor | None:
+        cursor = Cursor(blocks(self._stat.st_size))
+        hashes = cursor.skip(old.records)
+        if not cursor.is_at(old):
+            if not 0 < old.size < self._stat.st_size:
+                return None
+            # If it has only grown, then cut to its old size it gives the records that it gave.
+            cut, earlier = Cursor(blocks(old.size)), array("Q")
+            with suppress(CdcError):
+                earlier = cut.skip(old.records)
+            pairs = enumerate(zip(earlier, hashes, strict=False))
+            same = next((at for at, (then, now) in pairs if then != now), len(hashes))
+            if not (same and cut.is_at(old)):
+                return None
+            _log.warning("%s: its end was half written when read, and is read again", self._path)
+            cursor = Cursor(blocks(self._stat.st_size))
+            cursor.skip(same)
+        if old.fields and old.options != self._options and old.fields != cursor.fields:
+            raise CdcError(
+                f"the state has learnt {self._path} from other fields ({old.fields}) than these "
+                f"({cursor.fields}): to start again, use another --state or --namespace"
+            )
+        return cursor

@@ -1,0 +1,140 @@
+"""Input files that grow, move or change between two runs on one state."""
+
+import json
+import os
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from xxhash import xxh3_64_hexdigest
+
+from cdc_stream import CdcError
+from cdc_stream.store.backend import Write
+from cdc_stream.store.store import open_backend
+from tests.support.command import cdc
+from tests.support.runs import run, run_into
+from tests.support.texts import feed, jsonl, write
+
+DOCUMENTS = feed(40)
+IDS = [document["id"] for document in DOCUMENTS]
+TABLE = "id,Subject,Remark\n1,comet seen,ice and dust\n2,oil rises,crude is dear\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "in").mkdir()
+    monkeypatch.chdir(tmp_path / "in")
+
+
+def again(source, **options):
+    return run(source, state="../state.db", **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "last", "text"),
+    [
+        ("a.jsonl", jsonl(DOCUMENTS), '{"text": "café comet"}\n', "café comet"),
+        ("a.txt", b"oil rises\noil falls\n", "café comet\n", "café comet"),
+        ("a.csv", b"id,text\n1,oil\n2,oil up\n", '3,"café\n\nice\ncomet"\n', "café\n\nice\ncomet"),
+    ],
+    ids=["jsonl", "text", "csv"],
+)
+def test_a_half_written_last_line_is_all_that_is_read_again(name, start, last, text, caplog):
+    path, last = Path(name), last.encode()
+    for cut in range(1, len(last) - 1, 3):
+        path.write_bytes(start + last[:cut])
+        again(path, namespace=f"n{cut}")
+        path.write_bytes(start + last)
+        caplog.clear()
+        assert again(path, namespace=f"n{cut}", keep="text").column("text") == [text]
+        assert "half written" in caplog.text
+    assert again(path, namespace=f"n{cut}").answers == []
+
+
+def test_a_file_that_has_changed_is_read_again_with_a_warning(caplog):
+    again(write(Path("a.jsonl"), DOCUMENTS[:30]))
+    assert again(write(Path("a.jsonl"), DOCUMENTS[1:])).column("id") == IDS[1:]
+    assert "a.jsonl has changed" in caplog.text
+
+
+def test_a_renamed_file_resumes_and_a_copy_is_new():
+    again(write(Path("a.jsonl"), DOCUMENTS[:30]))
+    os.rename("a.jsonl", "b.jsonl")
+    result = cdc("run", "b.jsonl", "--state", "../state.db")
+    assert (result.lines, "No new documents (30 were answered before)" in result.err) == ([], True)
+    write(Path("saved"), DOCUMENTS).replace("b.jsonl")  # as an editor saves
+    assert again("b.jsonl").column("id") == IDS[30:]
+    assert again(write(Path("c.jsonl"), DOCUMENTS)).column("id") == IDS
+
+
+def test_a_rotated_log_is_answered_once():
+    again(write(Path("log.jsonl"), DOCUMENTS[:10]).parent)
+    write(Path("log.jsonl"), DOCUMENTS[:20]).rename("log.jsonl.1")
+    write(Path("log.jsonl"), DOCUMENTS[20:30])
+    assert sorted(again(".").column("id")) == sorted(IDS[10:30])
+    os.rename("log.jsonl.1", "log.jsonl.2")
+    os.rename("log.jsonl", "log.jsonl.1")
+    write(Path("log.jsonl"), DOCUMENTS[30:])
+    assert again(".").column("id") == IDS[30:]
+
+
+def test_a_new_file_with_an_old_ones_inode_and_text_is_new():
+    Path("a.txt").write_text("thanks")
+    again("a.txt")
+    os.rename("a.txt", "b.txt")
+    os.utime("b.txt", (1, 1))
+    assert len(again("b.txt").answers) == 1
+
+
+def test_a_document_whose_id_is_its_path_is_answered_under_each_id():
+    Path("a.txt").write_text("comet")
+    again(".")
+    os.rename("a.txt", "b.txt")
+    assert again(".").column("id") == ["b.txt"]
+    os.rename("../in", "../moved")
+    assert again(".").answers == []
+
+
+def test_a_position_of_the_first_release_resumes():
+    again([])
+    path = write(Path("a.jsonl"), DOCUMENTS)
+    position = f"30 {xxh3_64_hexdigest(jsonl(DOCUMENTS[:30]))}".encode()
+    with closing(open_backend("../state.db", "default", create=False)) as backend:
+        backend.write(Write(put={("positions", f"file:{path.resolve()}"): position}))
+    assert again(path, text_field="text").column("id") == IDS[30:]
+
+
+def test_other_fields_are_refused_for_a_file_that_was_learnt():
+    Path("a.csv").write_text(TABLE)
+    again("a.csv", text_field="Subject")
+    with pytest.raises(CdcError, match=r"a\.csv.*text: Subject.*text: Remark.*another --state"):
+        again("a.csv", text_field="Remark")
+    assert again("a.csv", text_field="subject", id_field="id").answers == []
+
+
+def test_a_file_that_gave_only_dead_letters_is_read_again():
+    write(Path("a.jsonl"), [{"id": "a", "remark": "comet"}])
+    for _ in range(2):
+        assert len(again(".", text_field="slip").dead_letters) == 1
+    assert again(".", text_field="remark").column("id") == ["a"]
+
+
+def test_what_a_folder_holds_and_is_not_read_is_counted(caplog, monkeypatch):
+    for name in ("a.txt", "b.pdf", "c.PDF", "d.png", ".hidden"):
+        Path(name).write_text("comet")
+    os.symlink("gone.txt", "link.txt")
+    os.symlink("..", "loop")
+    os.mkdir("locked")
+    scandir = os.scandir
+
+    def denying(path):  # permissions do not stop root
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied", str(path))
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", denying)
+    status = run_into(".", out="../out", dead_letters="../dead")
+    assert (status.documents, status.dead_letters) == (1, 2)
+    places = [json.loads(line)["place"] for line in Path("../dead").read_text().splitlines()]
+    assert places == ["link.txt, line 1", "locked, line 1"]
+    assert "passing over 4 files that cannot be read (.pdf: 2, .png: 1, not a" in caplog.text
