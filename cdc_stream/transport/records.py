@@ -166,7 +166,7 @@ class Sink:
         """The state has its `mark` if it is `resumed`, and outlives the run if it is `durable`."""
 
     def begin(self) -> None:
-        """Comes before anything is sent."""
+        """Take the target over. The first write does so too."""
 
     def send(self, keys: Sequence[str], lines: PackedBytes) -> None:
         """JSON Lines, which is how the outbox holds them: one that is resent is the same bytes."""

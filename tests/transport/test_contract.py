@@ -31,7 +31,8 @@ class Claims:
         self.claimed.update(partitions)
 
     def position(self, partition):
-        assert partition in self.claimed
+        is_alias = self.claimed and partition.startswith("inode:")
+        assert partition in self.claimed or is_alias
         return self.positions.get(partition)
 
     def settle(self, partition, through):

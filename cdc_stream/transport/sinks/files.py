@@ -96,6 +96,7 @@ class LineSink(Sink):
                 self._file.close()
 
     def _write(self, data: bytes | memoryview) -> None:
+        self.begin()
         assert self._file
         if self._has_no_reader:
             return
