@@ -15,7 +15,7 @@ from cdc_stream.errors import CdcError
 from cdc_stream.library.documents import Document, listed
 from cdc_stream.messages import Assignment, Event
 from cdc_stream.service.delivery.intake import decode_all, documents_of
-from cdc_stream.service.pipeline.pipeline import stored_pipeline
+from cdc_stream.service.pipeline.pipeline import Answers, stored_pipeline
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
 from cdc_stream.service.status import Status
 from cdc_stream.service.views import shapes
@@ -26,7 +26,7 @@ from cdc_stream.service.views.stories import list_stories
 from cdc_stream.settings import Settings
 from cdc_stream.store.manifest import stored_settings
 from cdc_stream.store.store import MEMORY, open_backend
-from cdc_stream.transport.decoding.decoder import Decoder
+from cdc_stream.transport.decoding.decoder import Decoded, Decoder
 
 KEPT_EVENTS = 10_000
 WARM_UP = 200
@@ -57,6 +57,7 @@ class StreamClusterer:
         self._decoder = Decoder(self.settings)
         self._searcher = Searcher(self._replica)
         self._events: deque[Event] = deque(maxlen=KEPT_EVENTS)
+        self._batch_end: int | None = None
         self._lock = threading.RLock()
 
     def learn(self, documents: Iterable[Document]) -> list[Assignment]:
@@ -67,14 +68,11 @@ class StreamClusterer:
         lines: list[bytes] = []
         with self._lock:
             self._refresh()
-            replica, window, warm_up = self._replica, self.settings.window, self.settings.warm_up
+            replica = self._replica
             decoded = decode_all(self._decoder, listed(documents), replica.engine.seen)
             change = replica.engine.change
             while len(lines) < len(decoded.ids):
-                seen = replica.engine.seen
-                size = SCHEDULE.warm_up(warm_up, seen, window) or SCHEDULE.batch_size(seen, window)
-                part = documents_of(decoded, slice(len(lines), len(lines) + size))
-                answers = self._pipeline.process(part, Pace(may_wait=True))
+                answers = self._learn_part(decoded, len(lines))
                 lines += answers.lines.lines()
                 events, change = replica.events_after(change)
                 self._events += events + answers.events
@@ -139,6 +137,21 @@ class StreamClusterer:
 
     def __exit__(self, *details: object) -> None:
         self.close()
+
+    def _learn_part(self, decoded: Decoded, first: int) -> Answers:
+        """Up to the end of a batch. Batches end at fixed counts, wherever calls do."""
+        pipeline, window, warm_up = self._pipeline, self.settings.window, self.settings.warm_up
+        seen, warm_end = self._replica.engine.seen, min(warm_up, window)
+        end, last_end = SCHEDULE.batch_end(seen, warm_up, window), self._batch_end
+        # No batch ends during the warm-up, and a fit that is under way is lost with its process.
+        if (seen < warm_end or last_end is None) and pipeline.curator.is_due(Pace()):
+            pipeline.reselect()
+        self._batch_end, had_model = end, self._replica.engine.model is not None
+        part = documents_of(decoded, slice(first, first + end - seen))
+        answers = pipeline.process(part, Pace(may_wait=True, continued=end == last_end))
+        if had_model and self._replica.engine.seen == warm_end:
+            pipeline.reselect()
+        return answers
 
     def _refresh(self) -> None:
         with self._lock:

@@ -1,3 +1,4 @@
+import itertools
 import pickle
 import subprocess
 import sys
@@ -104,3 +105,32 @@ def test_scikit_learn_is_not_needed():
         "print(ContextClusterer().fit_predict(['comet ice', 'comet dust']))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).startswith("[0")
+
+
+def learnt_in_calls(documents, first, size):
+    """The counts at which models were fitted after the warm-up, and the clusters it answered."""
+    counts, answers = [], []
+    with StreamClusterer() as stream:
+        publish = stream._replica.publish
+        stream._replica.publish = lambda old, new: counts.append(new.seen) or publish(old, new)
+        for start, end in itertools.pairwise([0, *range(first, len(documents), size), None]):
+            answers += stream.learn(documents[start:end])
+    return [count for count in counts if count >= 200], [str(a.cluster) for a in answers[200:]]
+
+
+def test_models_are_fitted_at_the_same_counts_whatever_the_size_of_the_calls():
+    documents = feed(3000, 30)
+    counts, clusters = learnt_in_calls(documents, len(documents), 1)
+    assert len(counts) > 8
+    assert learnt_in_calls(documents, 333, 333) == (counts, clusters)
+    assert learnt_in_calls(documents, 200, 31) == (counts, clusters)
+    # Calls that are smaller than the warm-up get early models, whose clusters last.
+    assert learnt_in_calls(documents, 31, 31)[0] == counts
+
+
+def test_a_state_that_is_opened_for_each_call_still_gets_new_models(tmp_path):
+    documents, models = feed(4000), []
+    for start, end in itertools.pairwise([0, *range(2500, 4001, 250)]):
+        with StreamClusterer(tmp_path / "state.db", clusters=5) as stream:
+            models.append(stream.learn(documents[start:end])[-1].model)
+    assert models[-1] > models[0]

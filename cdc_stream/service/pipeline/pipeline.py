@@ -79,7 +79,8 @@ class Pipeline[Kept: Replica]:
         if self._stored and self._stored.counters.failure:
             raise self._stored.counters.failure
         self.replica.sync()
-        self.curator.turn(pace)
+        if not pace.continued:
+            self.curator.turn(pace)
 
     def learn(
         self, documents: Documents, seconds: float | None = None, *, assigning: bool = False

@@ -16,6 +16,8 @@ class Pace:
     """More documents are already waiting."""
     may_wait: bool = False
     """More may come, so the first model need not be fitted on very few."""
+    continued: bool = False
+    """It is a later part of a batch, and a reselection starts only between batches."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Schedule:
     min_batch: int = 50
     max_batch: int = 12_500
     """Larger batches cost less a document, and react later to a new subject."""
+    max_call_batch: int = 1000
+    """The same for a batch of a program's calls, which may take days to fill."""
     early: int = 2000
     """Up to here a model is worth waiting for: it is quick to fit, and its parent knew little."""
     early_growth: float = 0.25
@@ -56,6 +60,17 @@ class Schedule:
     def warm_up(self, wanted: int, seen: int, window: int) -> int:
         """How many more documents the first model waits for, if they are there."""
         return max(min(wanted, window) - seen, 0)
+
+    def batch_end(self, seen: int, warm_up: int, window: int) -> int:
+        """Where the batch that holds the next document ends, of a feed that comes in calls."""
+        end, largest = (
+            min(warm_up, window),
+            min(self.batch_size(2**62, window), self.max_call_batch),
+        )
+        while end <= seen:
+            size = min(self.batch_size(end, window), largest)
+            end += size * (1 + (seen - end) // size if size == largest else 1)
+        return end
 
     def gap(self, seen: int, window: int, clusters: int) -> int:
         """How many documents come between two reselections."""
