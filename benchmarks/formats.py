@@ -1,0 +1,146 @@
+"""Each input format at two sizes: python -m benchmarks.formats CORPORA_FOLDER [FILE_NAME...]"""
+
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+import os
+import sys
+import tarfile
+import zipfile
+from collections.abc import Callable
+from compression import zstd
+from datetime import UTC, datetime
+from html import escape
+from pathlib import Path
+
+from benchmarks.inputs import input_file
+from benchmarks.product import COMMAND, print_table, read_rows
+from benchmarks.timing import Timing
+
+SIZES = (20_000, 200_000)
+HEADER = ("id", "created_at", "text")
+
+Rows = list[tuple[str, str, str]]
+
+
+def records(rows: Rows) -> list[dict[str, str]]:
+    return [dict(zip(HEADER, row, strict=True)) for row in rows]
+
+
+def json_lines(rows: Rows) -> bytes:
+    return "".join(json.dumps(record) + "\n" for record in records(rows)).encode()
+
+
+def table(rows: Rows, delimiter: str = ",", encoding: str = "utf-8") -> bytes:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows([HEADER, *rows])
+    return text.getvalue().encode(encoding)
+
+
+def zipped(members: dict[str, str | bytes]) -> bytes:
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def tarred(rows: Rows) -> bytes:
+    member, content = tarfile.TarInfo("a.jsonl"), json_lines(rows)
+    member.size = len(content)
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:gz", compresslevel=6) as archive:
+        archive.addfile(member, io.BytesIO(content))
+    return data.getvalue()
+
+
+def excel(rows: Rows) -> bytes:
+    from openpyxl import Workbook
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in [HEADER, *rows]:
+        sheet.append(row)
+    book.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def open_document(rows: Rows) -> bytes:
+    """Written directly, since odfpy takes minutes at this size."""
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    cells = ("".join(cell.format(escape(text)) for text in row) for row in [HEADER, *rows])
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in cells)
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    content = (
+        f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+        f'<table:table table:name="a">{body}</table:table>'
+        "</office:spreadsheet></office:body></office:document-content>"
+    )
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return zipped({"mimetype": kind, "META-INF/manifest.xml": "<a/>", "content.xml": content})
+
+
+def parquet(rows: Rows) -> bytes:
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records(rows)), data := io.BytesIO())
+    return data.getvalue()
+
+
+def mbox(rows: Rows) -> bytes:
+    return "".join(
+        f"From a@example.org Tue Mar  5 12:00:00 2024\nMessage-ID: <{name}@example.org>\n"
+        f"From: a@example.org\nDate: {datetime.fromisoformat(time):%a, %d %b %Y %T %z}\n"
+        f"Content-Type: text/plain; charset=utf-8\n\n{text}\n\n"
+        for name, time, text in rows
+    ).encode()
+
+
+WRITERS: dict[str, Callable[[Rows], bytes]] = {
+    "a.jsonl": json_lines,
+    "a.csv": table,
+    "utf-16.txt": lambda rows: table(rows, "\t", "utf-16"),
+    "envelope.json": lambda rows: json.dumps({"data": {"tickets": records(rows)}}).encode(),
+    "a.jsonl.gz": lambda rows: gzip.compress(json_lines(rows), 6),
+    "a.jsonl.bz2": lambda rows: bz2.compress(json_lines(rows)),
+    "a.jsonl.xz": lambda rows: lzma.compress(json_lines(rows), preset=1),
+    "a.jsonl.zst": lambda rows: zstd.compress(json_lines(rows)),
+    "a.zip": lambda rows: zipped({"a.jsonl": json_lines(rows)}),
+    "a.tgz": tarred,
+    "a.parquet": parquet,
+    "a.xlsx": excel,
+    "a.ods": open_document,
+    "a.mbox": mbox,
+}
+
+
+def saved(corpora: Path, name: str, count: int) -> Path:
+    """Short texts, a minute apart, since with them reading is the largest share of a run."""
+    source = input_file(corpora, "short", count)
+    path = source.with_name(f"{count}-{name}")
+    if not path.exists():
+        rows = [
+            (row["id"], datetime.fromtimestamp(1.7e9 + 60 * number, UTC).isoformat(), row["text"])
+            for number, row in enumerate(read_rows(source))
+        ]
+        path.write_bytes(WRITERS[name](rows))
+    return path
+
+
+def cost(path: Path) -> str:
+    """Processor time, which other work on the machine disturbs less than it does the clock."""
+    before = os.times()
+    megabytes = Timing().add([*COMMAND, "run", path, "--quiet"]).megabytes
+    after = os.times()
+    user = after.children_user - before.children_user
+    return f"{user + after.children_system - before.children_system:.1f} s, {megabytes:,.0f} MB"
+
+
+if __name__ == "__main__":
+    corpora, names = Path(sys.argv[1]), sys.argv[2:] or WRITERS
+    results = ([name, *(cost(saved(corpora, name, size)) for size in SIZES)] for name in names)
+    print_table(["File", *(f"{size:,} documents" for size in SIZES)], results)
