@@ -70,8 +70,8 @@ def build_parser() -> argparse.ArgumentParser:
         "sources",
         nargs="*",
         metavar="SOURCE",
-        help="A file (CSV, TSV, JSON, JSON Lines, text, HTML, RSS; gzip too), a folder, -, "
-        "kafka://HOST:PORT/TOPIC, or a feed's URL.",
+        help="A file (CSV, Excel, JSON, JSON Lines, Parquet, mail, text, HTML, RSS; compressed or "
+        "zipped too), a folder, -, kafka://HOST:PORT/TOPIC, or a feed's URL.",
     )
     batch = command("batch", "FILE...", "Learn from a whole corpus, then answer.", _BATCH_OPTIONS)
     batch.add_argument("sources", nargs="+", metavar="FILE", help="A file, a folder or -.")
