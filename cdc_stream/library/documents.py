@@ -18,8 +18,8 @@ def listed(documents: Iterable[Document]) -> list[Any]:
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, Mapping):
-        return dict(value)
+    if isinstance(value, Mapping):  # pandas' NA cannot even be compared
+        return {k: None if type(v).__name__ == "NAType" else v for k, v in value.items()}
     if isinstance(value, str):
         return str(value)
     if value is None or str(value) in ("nan", "<NA>"):  # pandas' missing values

@@ -215,6 +215,8 @@ def _part(path: Path, value: Any) -> str:
     for item in items:
         if is_rich_text(item):
             parts.append(rich_text(item).strip())
+        elif item is not value and isinstance(item, dict) and type(item.get("text")) is str:
+            parts.append(item["text"])  # a message in pieces, some with a style or a link
         elif isinstance(item, dict | list):
             name = ".".join(path)
             inner = ", ".join(f"{name}.{key}" for key in list(item)[:20] if isinstance(item, dict))
@@ -233,7 +235,7 @@ def _other_id(value: object, chunk: Chunk, index: int, text: str) -> str:
     if value is None or value is MISSING or value == "":
         key = chunk.originals[index].key if chunk.originals else None
         if not key:
-            content = f"{chunk.id_prefix} {chunk.offsets[index]} {normalize('NFKC', text)}"
+            content = f"{chunk.id_prefix} {chunk.offsets[index]} {normalize('NFKC', text).strip()}"
             return "d" + xxh3_64_hexdigest(content.encode(errors="replace"))
         value = key.decode(errors="backslashreplace")
     if isinstance(value, dict | list):

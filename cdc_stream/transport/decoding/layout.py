@@ -76,6 +76,8 @@ def _find_text(
         statuses = (b for b in bodies if b.cells and not b.is_varied and not _is_summary(b))
         ignored.update(body.path[0] for body in statuses if body is not found)
         read += [*([] if titles else _title_beside(found, columns)), found]
+    taken = [body for body in bodies if body.path[0] not in ignored] + read
+    read += _stand_ins([column for column in taken if not _is_title(column)], columns)
     is_lone = len(fields.names) == 1 and (fields.names[0],) in columns and not ignored
     if not (read or is_lone or fields.usual(names.TEXTS, frozenset(ignored))):
         raise BadRecordError(
@@ -113,6 +115,22 @@ def _find_body(titles: list[Column], bodies: list[Column], columns: Columns) -> 
     headings = titles + [body for body in bodies if _is_summary(body) and body.cells]
     found = _choose([other for other in others if other.weight >= least], headings, columns)
     return found or next(iter(later), None)
+
+
+def _stand_ins(bodies: list[Column], columns: Columns) -> list[Column]:
+    """Where records of another kind keep their text, as comments do among Reddit's posts."""
+    filled = {record for body in bodies for record in body.cells}
+    holders = {body.path[:-1] for body in bodies}
+    return [
+        column
+        for column in columns.values()
+        if column.path[:-1] in holders
+        and column not in bodies
+        and filled.isdisjoint(column.cells)
+        and not column.is_listed
+        and not names.TEXT_WORDS.isdisjoint(words_of(column.path[-1])[-1:])
+        and column.is_prose
+    ]
 
 
 def _is_summary(column: Column) -> bool:
@@ -155,11 +173,13 @@ def _choose(prose: list[Column], titles: list[Column], columns: Columns) -> Colu
     if not bodies:
         return None if titles else next(iter(headings), None)
     best = min(bodies, key=_rank)  # of equals, the heaviest
+    stand_ins = _stand_ins([best], columns)
     rivals = [
         other
         for other in bodies
         if other is not best
         and not _is_trivial(other, best)
+        and other not in stand_ins
         and (_rank(other) == _rank(best) or (_rank(best)[0] > 0 and other.weight > best.weight))
     ]
     if rivals:

@@ -3,9 +3,9 @@
 import functools
 import re
 
-TITLES = ("title", "headline", "subject")
+TITLES = ("title", "headline", "subject", "short_description")
 BODIES = (
-    ("text",),
+    ("text", "selftext"),
     ("body", "content", "message"),
     ("summary", "description", "abstract"),
 )
@@ -46,7 +46,7 @@ ASIDE_WORDS = frozenset(
 """Such a field tells of a document's people or place. Its words are not the document's."""
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
-_LONGEST_LABEL = 4
+_LONGEST_LABEL = 5
 
 
 class Repeat(str):

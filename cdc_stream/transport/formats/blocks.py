@@ -40,7 +40,8 @@ class Block(NamedTuple):
     @classmethod
     def of_error(cls, name: str, error: object) -> Block:
         """A file that cannot be read, as one bad record."""
-        return cls([1], [b""], [BadRecordError(str(error))], [Origin(name)])
+        reason = str(error).removeprefix(f"{name}: ")
+        return cls([1], [b""], [BadRecordError(reason)], [Origin(name)])
 
     def of_origin(self, origin: Origin) -> Block:
         return Block(self.lines, self.raws, self.values, [origin] * len(self.raws))

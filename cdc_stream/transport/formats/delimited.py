@@ -13,7 +13,13 @@ from cdc_stream.transport.decoding.columns import PROSE_WORDS, words_in
 from cdc_stream.transport.decoding.names import TEXTS, plain
 from cdc_stream.transport.formats.blocks import BLOCK_RECORDS, Block, in_blocks
 from cdc_stream.transport.formats.file import File
-from cdc_stream.transport.formats.headers import HEADER_ROWS, Header, find_header, no_header
+from cdc_stream.transport.formats.headers import (
+    HEADER_ROWS,
+    Header,
+    find_header,
+    is_furniture,
+    no_header,
+)
 from cdc_stream.transport.formats.survey import surveyed
 from cdc_stream.transport.formats.values import NOT_UTF8, Record, text_value, to_raw, too_large
 
@@ -98,6 +104,8 @@ def _records(file: File, delimiters: str) -> Iterator[Record]:
         if not "".join(cells).strip() or cells in (columns, _FENCE):
             continue
         if cells[-1] == heading[-1] and [c.lstrip("\ufeff") for c in cells] == heading:
+            continue
+        if is_furniture(cells, is_first=line == top.lines + 1):
             continue
         raw = to_raw("".join(taken).rstrip("\r\n"))
         if len(raw) > limit:

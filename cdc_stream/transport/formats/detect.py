@@ -12,6 +12,7 @@ from cdc_stream.transport.formats.binary import refuse_binary
 from cdc_stream.transport.formats.blocks import Block
 from cdc_stream.transport.formats.compression import PACKED_SUFFIX, DamagedError, unpacked
 from cdc_stream.transport.formats.file import BUFFER_BYTES, File, Stream
+from cdc_stream.transport.formats.values import SCRIPT_START
 
 __all__ = ["BUFFER_BYTES", "BY_SUFFIX", "read_blocks", "read_file", "suffix_of"]
 
@@ -44,7 +45,8 @@ BY_SUFFIX = {suffix: name for name, kind in FORMATS.items() for suffix in kind.s
 _MAGIC = {name: re.compile(kind.magic) for name, kind in FORMATS.items() if kind.magic}
 _FEED_START = re.compile(r"<(rss|feed|rdf:RDF)[\s>]")
 _MAIL_START = re.compile(
-    r"From \S+ .*\d:\d\d.*\n[\w-]+:|(?:[\w-]+:.*\n(?:[ \t].*\n)*)+?(?i:message-id|mime-version):"
+    r"From \S+ .*\d:\d\d.*\n[\w-]+:"
+    r"|(?:[\w-]+:.*\n(?:[ \t].*\n)*)+?(?i:message-id|mime-version|content-type):"
 )
 
 
@@ -103,8 +105,10 @@ def _text_format(file: File) -> str:
     if named is None and opening.startswith("<"):
         if _FEED_START.search(opening[:2000]):
             return "feed"
-        if re.match(r"<(!doctype html|html)", opening, re.IGNORECASE):
+        if re.match(r"(<\?xml.*?>\s*)?<(!doctype html|html)", opening, re.IGNORECASE):
             return "html"
+        if opening.startswith("<?xml"):  # refused there, if it is any other XML
+            return "feed"
     if named not in (None, "text") or suffix == ".md":
         return named or "text"
     if _MAIL_START.match(opening, 0, 20_000) and (not file.document or opening[:5] == "From "):
@@ -119,6 +123,8 @@ def _text_format(file: File) -> str:
 
 
 def _json_format(opening: str, named: str | None) -> str | None:
+    if SCRIPT_START.match(opening):
+        return "json"
     first_line, _, rest = opening.partition("\n")
     first_line = first_line.strip()
     if re.match(r'\[[\s\[]*(\{|"[^\n]*"\s*[,\]]|\]\s*$)', opening) or (

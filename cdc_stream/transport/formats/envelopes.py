@@ -14,6 +14,7 @@ from cdc_stream.transport.decoding.fields import MISSING, Fields, Path, dotted, 
 from cdc_stream.transport.decoding.names import bare, plain
 from cdc_stream.transport.formats.blocks import Block, in_blocks
 from cdc_stream.transport.formats.file import File
+from cdc_stream.transport.formats.headers import LABEL_WORDS
 from cdc_stream.transport.formats.values import Record
 
 ITSELF = "."
@@ -44,6 +45,7 @@ def find_records(values: Sequence[Any], file: File, *, is_alone: bool) -> Path |
     for value in objects:
         for path, items in _lists(value, ()):
             lists.setdefault(path, []).extend(items[:_JUDGED])
+    lists.pop(("text",), None)  # one text, in pieces
     lists = {path: items for path, items in lists.items() if not any(map(names.is_aside, path))}
     if not lists:
         return None
@@ -70,10 +72,26 @@ def find_records(values: Sequence[Any], file: File, *, is_alone: bool) -> Path |
 def items_of(value: Any, path: Path) -> list[Any] | BadRecordError:
     items = follow(value, path) if isinstance(value, dict) else MISSING
     if isinstance(items, list):
-        return items
+        return as_records(items, (follow(value, (*path[:-1], "columns"))))
     if isinstance(items, dict):
         return keyed_records(items) or [items]
     return BadRecordError(f"there is no list of documents at {dotted([path])} (--records)")
+
+
+def as_records(items: list[Any], header: Any = None) -> list[Any]:
+    """The items as they are, unless they are a table's rows. Without `header`, the first is it."""
+    if not (items and isinstance(items[0], list)):
+        return items
+    header, rows = (header, items) if isinstance(header, list) else (items[0], items[1:])
+    is_header = all(isinstance(name, str) and len(words_in(name)) <= LABEL_WORDS for name in header)
+    if not (header and is_header):
+        return items
+    return [
+        dict(itertools.zip_longest(header, row))
+        if isinstance(row, list) and len(row) <= len(header)
+        else row
+        for row in rows
+    ]
 
 
 def keyed_records(value: dict[str, Any]) -> list[Any]:
@@ -140,7 +158,7 @@ def _named(values: Sequence[Any], named: str, file: File) -> Path:
 def _lists(value: dict[str, Any], path: Path) -> Iterator[tuple[Path, list[Any]]]:
     for name, item in itertools.islice(value.items(), 300):
         if isinstance(item, list):
-            yield (*path, name), item
+            yield (*path, name), as_records(item[: _JUDGED + 1], value.get("columns"))
         elif isinstance(item, dict) and len(path) < MAX_DEPTH:
             yield from _lists(item, (*path, name))
 

@@ -52,7 +52,7 @@ def read_feed(
         resolve_relative_uris=False,
     )
     if not parsed.get("version") and not parsed.entries:
-        raise CdcError(f"{name} is not an RSS, Atom or JSON feed")
+        raise CdcError(f"{name} is not an RSS, Atom or JSON feed, and other XML is not read")
     for number, entry in enumerate(parsed.entries, 1):
         moment = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
         bodies = [part.get("value", "") for part in entry.get("content", [])]

@@ -15,6 +15,8 @@ HEADER_ROWS = 50
 LABEL_WORDS = 4
 
 _VALUE = re.compile(r"[\W\d]*\d[\W\dT]*(\s?[AP]M|Z)?|\S+@\S+|https?://\S+")
+_UNIT = re.compile(r"[-%$€£¥]?|\(\S{1,10}\)|\[\S{1,10}\]")
+_TOTALS = frozenset(("Total", "TOTAL", "Totals", "Grand Total", "Subtotal", "Sum", "Summe"))
 _LABELS = names.TEXTS | names.TEXT_WORDS | set(names.IDS)
 
 Row = Sequence[str]
@@ -28,6 +30,8 @@ class Header:
     """How many of its cells are names that are usual or that the user gave."""
     fit: float
     """The share of the rows below that are no wider."""
+    tops_values: bool
+    """Whether a column below it has only numbers, dates or addresses."""
 
     @property
     def filled(self) -> int:
@@ -35,10 +39,10 @@ class Header:
 
     @property
     def is_labels(self) -> bool:
-        """Whether its cells are short, or are questions, as no row of data would be."""
+        """Whether its cells are short, are questions or head values, as no row of data would."""
         cells = [cell.strip() for cell in self.cells]
         is_short = (len(words_in(c)) <= LABEL_WORDS or c.endswith(("?", ":", "]")) for c in cells)
-        return all(is_short) and not any(map(_VALUE.fullmatch, cells))
+        return (self.tops_values or all(is_short)) and not any(map(_VALUE.fullmatch, cells))
 
     @property
     def columns(self) -> list[str]:
@@ -78,6 +82,13 @@ def find_header(rows: Sequence[Row], settings: Settings) -> Header | None:
     return best if best.known or best.is_labels else None
 
 
+def is_furniture(row: Row, *, is_first: bool) -> bool:
+    """Whether it is a report's row of units, under the header, or of sums. Neither has a text."""
+    if row[0] in _TOTALS:
+        return "" in row and _filled(row) > 1 and all(map(_VALUE.fullmatch, filter(None, row[1:])))
+    return is_first and len(row) > 1 and all(map(_UNIT.fullmatch, row))
+
+
 def no_header(name: str, rows: Sequence[Row], advice: str = "") -> CdcError:
     number, cells = next(((n, row) for n, row in enumerate(rows, 1) if _filled(row)), (1, []))
     return CdcError(
@@ -107,9 +118,14 @@ def _header(rows: Sequence[Row], index: int, wanted: set[str]) -> Header:
         )
     }
     width = _extent(cells)
-    below = [extent for row in rows[index + 1 : index + 11] if (extent := _extent(row))]
-    fit = sum(extent <= width for extent in below) / len(below) if below else 1
-    return Header(index, cells, len(known), fit)
+    below = [row for row in rows[index + 1 : index + 11] if _filled(row)]
+    fit = sum(_extent(row) <= width for row in below) / len(below) if below else 1
+    columns = zip(*below, strict=False) if len(below) > 1 and _filled(cells) > 2 else ()
+    tops_values = any(
+        name.strip() and all(len(cell) < 100 and _VALUE.fullmatch(cell) for cell in column)
+        for name, column in zip(cells, columns, strict=False)
+    )
+    return Header(index, cells, len(known), fit, tops_values)
 
 
 def _displaces(later: Header, best: Header, rows: Sequence[Row]) -> bool:

@@ -25,7 +25,13 @@ from cdc_stream.transport.decoding.layout import SAMPLE_RECORDS, find_layout
 from cdc_stream.transport.decoding.names import plain
 from cdc_stream.transport.formats.blocks import Block, in_blocks
 from cdc_stream.transport.formats.file import File
-from cdc_stream.transport.formats.headers import HEADER_ROWS, Header, find_header, no_header
+from cdc_stream.transport.formats.headers import (
+    HEADER_ROWS,
+    Header,
+    find_header,
+    is_furniture,
+    no_header,
+)
 from cdc_stream.transport.formats.survey import surveyed
 from cdc_stream.transport.formats.values import Record, sized
 
@@ -48,7 +54,9 @@ class _Table:
         columns = self.header.columns
         rows = itertools.islice(enumerate(_rows(self.sheet), 1), self.header.index + 1, None)
         for number, cells in rows:
-            if "".join(cells).strip() and cells != self.header.cells:
+            is_first = number == self.header.index + 2
+            is_record = cells != self.header.cells and not is_furniture(cells, is_first=is_first)
+            if is_record and "".join(cells).strip():
                 yield sized(number, to_json(cells), dict(zip(columns, cells, strict=True)), limit)
 
     def blocks(self, limit: int) -> Iterator[Block]:

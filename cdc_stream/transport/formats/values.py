@@ -12,6 +12,8 @@ Record = tuple[int, bytes, Any]
 """The line where it starts, its bytes, and its value."""
 
 NOT_UTF8 = "it is not UTF-8: name the input's encoding with --encoding, such as cp1252 or utf-16"
+SCRIPT_START = re.compile(r"window\.[\w.]+ = (?=\[)")
+"""What stands before the JSON in an archive that is made to be opened in a browser, as X's is."""
 _REPLACEMENT = "\ufffd".encode()
 # Programs that shorten a text cut an emoji between JSON's two escapes, and the parser refuses that.
 _ESCAPE = re.compile(

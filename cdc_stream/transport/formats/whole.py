@@ -1,6 +1,7 @@
 """Formats that are read whole: JSON, or a file that is one document."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from pathlib import PurePath
@@ -13,9 +14,16 @@ from cdc_stream.transport.formats.blocks import Block, Origin, in_blocks
 from cdc_stream.transport.formats.feed import FEED_FIELDS, json_feed_records
 from cdc_stream.transport.formats.file import File
 from cdc_stream.transport.formats.survey import surveyed
-from cdc_stream.transport.formats.values import Record, json_value, sized, text_value, to_raw
+from cdc_stream.transport.formats.values import (
+    SCRIPT_START,
+    Record,
+    json_value,
+    sized,
+    text_value,
+    to_raw,
+)
 
-MAX_JSON_CHARACTERS = 1_000_000_000
+MAX_JSON_BYTES = 1_000_000_000
 
 _DOCUMENTS = Layout(summary="text: the whole of each file; id: its name; time: none")
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -36,8 +44,8 @@ def read_document(file: File) -> Iterator[Block]:
 
 def read_json(file: File) -> Iterator[Block]:
     """An array, an object that wraps one, a JSON Feed, or such values one after another."""
-    text = file.text().read(MAX_JSON_CHARACTERS + 1)
-    if len(text) > MAX_JSON_CHARACTERS:
+    size = 0 if file.is_pipe or file.is_packed else file.bytes().seek(0, os.SEEK_END)
+    if size > MAX_JSON_BYTES or len(text := file.text().read(MAX_JSON_BYTES + 1)) > MAX_JSON_BYTES:
         raise CdcError(f"{file.name} is too large for one JSON value: save it as JSON Lines")
     has_bad_bytes = not text.isascii() and bool(_BAD_BYTE.search(text))
     values, failure = _values(text, file.name)
@@ -55,7 +63,7 @@ def read_json(file: File) -> Iterator[Block]:
 def _values(text: str, name: str, *, is_pruned: bool = False) -> tuple[list[Any], CdcError | None]:
     """Those before the first that is not valid, and what is wrong with that."""
     decoder, values = json.JSONDecoder(strict=False), list[Any]()
-    at = _skip_space(text, 0)
+    at = script.end() if (script := SCRIPT_START.match(text)) else _skip_space(text, 0)
     while at < len(text):
         try:
             value, at = decoder.raw_decode(text, at)
@@ -99,6 +107,7 @@ def _items(values: list[Any], file: File) -> list[Any]:
     if keyed and envelopes.find_records(values, file, is_alone=False) is None:
         return keyed
     items = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    items = envelopes.as_records(items)
     if items and all(isinstance(p, list) and (not p or isinstance(p[0], dict)) for p in items):
         items = [item for page in items for item in page]
     path = envelopes.find_records(items, file, is_alone=is_alone) if items else None

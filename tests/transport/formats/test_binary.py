@@ -190,6 +190,8 @@ def test_other_binary_files_are_refused_as_what_they_are(name, content, what):
         ("compression.FREE_BYTES", "a.zip", zipped({"a.txt": b"a" * 10**7}), "500 times its size"),
         ("archives.MAX_MEMBERS", "a.zip", zipped(dict.fromkeys("abc", "x")), "holds over 2 files"),
         ("archives.MAX_COPIED_BYTES", "a.tar.gz", FILES["a.tar.gz"], "over 2 bytes"),
+        ("whole.MAX_JSON_BYTES", "a.json", '["a"]', "save it as JSON Lines"),
+        ("whole.MAX_JSON_BYTES", "a.json.zst", zstd.compress(b'["a"]'), "save it as JSON Lines"),
         ("sheets.MAX_WORKBOOK_BYTES", "a.ods", FILES["a.ods"], "bytes unpacked"),
         ("parquet.MAX_GROUP_BYTES", "a.parquet", FILES["a.parquet"], "smaller groups"),
     ],
@@ -223,3 +225,8 @@ print(*sys.modules)
 """
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"python_calamine", "pyarrow", "feedparser", "isal", "dateutil"} & set(loaded)
+
+
+def test_xml_that_is_no_feed_is_refused_on_a_pipe_too():
+    with pytest.raises(CdcError, match="other XML is not read"):
+        read("piped", "<?xml version='1.0'?><tickets><a>Refund</a></tickets>", piped=True)

@@ -237,3 +237,34 @@ def test_an_item_that_is_nested_too_deep_is_refused_alone(depth):
 def test_half_an_emoji_does_not_cost_its_record(name, form, half):
     content = form % (rb'{"text": "late \ud83d\ude00 \\ud83d again ' + half + b'"}')
     assert read(name, content).texts == ["late 😀 \\ud83d again \ufffd"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps([["id", "text"], *enumerate(TEXTS)]),
+        json.dumps({"range": "A1:B4", "values": [["id", "text"], *enumerate(TEXTS)]}),
+        json.dumps({"columns": ["id", "text"], "index": [0, 1, 2], "data": [*enumerate(TEXTS)]}),
+        "window.YTD.tweets.part0 = " + json.dumps([{"tweet": item} for item in ITEMS], indent=2),
+    ],
+    ids=lambda content: content[:20],
+)
+def test_rows_and_scripts_hold_records_too(content):
+    found = read("export", content)
+    assert (found.ids, found.texts) == (["0", "1", "2"], TEXTS)
+
+
+@pytest.mark.parametrize("wrap", [dict, lambda record: {"data": record}])
+def test_each_kind_of_record_gives_its_own_text(wrap):
+    records = [{"id": 0, "selftext": TEXTS[0]}, *({"id": 1, "body": text} for text in TEXTS[1:])]
+    assert read("a.jsonl", lines(map(wrap, records))).texts == TEXTS
+
+
+def test_a_post_after_many_links_keeps_its_text():
+    posts = [{"title": "A link", "selftext": ""}] * 300 + [{"title": "Help", "selftext": TEXTS[0]}]
+    assert read("a.jsonl", lines(posts)).texts[-1] == f"Help\n\n{TEXTS[0]}"
+
+
+def test_a_message_in_pieces_is_read_whole():
+    message = {"text": ["Refund", {"type": "bold", "text": "today"}, "please"]}
+    assert read("a.jsonl", lines([message])).texts[0].split() == ["Refund", "today", "please"]

@@ -169,3 +169,17 @@ def test_one_huge_line_is_never_held_whole(before):
         tracemalloc.stop()
     assert found.texts == ["fine"] * before + ["last"]
     assert f"line {before + 2}: the record is larger" in found.rejected[0]
+
+
+def test_rows_of_units_and_sums_are_no_documents():
+    rows = [["", "", "$"], *([*row, 2] for row in ROWS), ["Total", "", 6]]
+    assert read("a.csv", table(["id", "text", "price"], rows)).texts == TEXTS
+    assert read("a.csv", "text,stars\nTotal,1\n-,\n").texts == ["Total", "-"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "piped"])
+def test_long_headings_above_values_are_a_header(name):
+    header = ["Package Name", "Review Submit Date and Time", "Review Text"]
+    content = table(header, [["a.b", "2024-03-05T12:00:00Z", text] for text in TEXTS])
+    found = read(name, content, piped=name == "piped")
+    assert (found.texts, found.times) == (TEXTS, ["2024-03-05T12:00"] * 3)
