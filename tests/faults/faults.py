@@ -8,11 +8,9 @@ from functools import partial
 
 from tests.faults import worker as traps
 from tests.faults.storm import WORKERS, assignments
-from tests.faults.traffic import PARTITIONS
+from tests.faults.traffic import FLOOD, PARTITIONS
 
 COMMIT_STEPS = ("append", "produce", "check_deliveries", "commit_offsets", "clear_outbox", "count")
-_FLOOD = 30
-"""Documents a partition at each tick, which is a backlog of the storm's small batches."""
 
 
 def kill_at(step, storm):
@@ -79,7 +77,10 @@ def restart_broker(storm):
     broker.kill()
     if len(storm.kafka.brokers) > 1:
         _await_all_partitions(storm)
-    broker.start()
+        with storm.traffic.held():  # its start needs the processor
+            broker.start()
+    else:
+        broker.start()
     storm.wait(lambda: storm.kafka.is_whole(storm.traffic.source), "the broker's return")
     storm.await_progress()
 
@@ -135,7 +136,7 @@ def shrink_output_messages(storm):
     traffic = storm.traffic
     storm.kafka.configure(traffic.out, "max.message.bytes", 1000)
     with traffic.held():
-        traffic.put(dict.fromkeys(range(traffic.partitions), _FLOOD))
+        traffic.put(dict.fromkeys(range(traffic.partitions), FLOOD // 3))
     storm.await_progress()
     storm.kafka.configure(traffic.out, "max.message.bytes", 1_000_000)
 
@@ -184,11 +185,11 @@ def _spring(storm, step, signal_name):
     traps.arm(worker.trap, step, signal_name, passes=int(is_backlog))
 
     def is_sprung():
-        storm.traffic.rate = _FLOOD if is_backlog and _read_all(storm) else 1
+        storm.traffic.is_flooding = is_backlog and _read_all(storm)
         return not worker.trap.exists()
 
     storm.wait(is_sprung, step)
-    storm.traffic.rate = 1
+    storm.traffic.is_flooding = False
     return worker
 
 

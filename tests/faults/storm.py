@@ -17,6 +17,7 @@ _OPTIONS = (
     " --kafka heartbeat_interval_ms=200 --kafka max_poll_interval_ms=15000"
     " --kafka transaction_timeout_ms=3000 --kafka metadata_max_age_ms=1000"
     " --kafka retry_backoff_ms=30 --kafka reconnect_backoff_max_ms=500"
+    " --kafka fetch_max_wait_ms=250"
 ).split()
 _PATIENCE_SECONDS = 90
 

@@ -7,16 +7,18 @@ from contextlib import contextmanager
 from tests.support.texts import Writer, encoded
 
 PARTITIONS = 6
-_TICK_SECONDS = 0.15
+FLOOD = 70
+"""So many documents at once are a backlog of the storm's small batches."""
+_TICK_SECONDS = 0.1
 
 
 class Traffic:
-    """A document for each partition at each tick, or `rate` of them."""
+    """Two documents a tick, for each partition in turn. Batches, not documents, cost time."""
 
     def __init__(self, kafka, seed):
         self._kafka, self._writer = kafka, Writer(seed)
         self.source, self.out = kafka.topic(PARTITIONS), kafka.topic(PARTITIONS)
-        self.partitions, self.rate = PARTITIONS, 1
+        self.partitions, self.is_flooding = PARTITIONS, False
         self.sent, self._failures, self._deleted = [], [], []
         self._producer = None
         self._lock, self._ended = threading.RLock(), threading.Event()
@@ -67,6 +69,8 @@ class Traffic:
         self._producer = None  # it would not know a topic that changes
 
     def _feed(self):
+        turn = 0
         while not self._ended.wait(_TICK_SECONDS):
             with self._lock:
-                self.put(dict.fromkeys(range(self.partitions), self.rate))
+                turn = (turn + 1) % self.partitions
+                self.put({turn: FLOOD if self.is_flooding else 2})

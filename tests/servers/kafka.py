@@ -29,7 +29,9 @@ from confluent_kafka.admin import (
 
 from tests.servers.process import MissingServerError, Server, free_port, wait_for
 
-LIBRARIES = Path(__file__).parents[2] / ".cache" / "kafka-libs"
+LIBRARIES = (Path(__file__).parents[2] / ".cache").resolve() / "kafka-libs"
+_CLASSES = LIBRARIES.with_name("kafka-classes.jsa")
+"""What the first broker loaded, which spares the later ones much of their start."""
 _LOG_SETTINGS = """
 appender.out.type=Console
 appender.out.name=out
@@ -52,6 +54,7 @@ def _java():
                 raise MissingServerError("Maven could not fetch the broker from Maven Central")
             partial.rename(LIBRARIES)
     quick = ["-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+    quick += [f"-XX:SharedArchiveFile={_CLASSES}"] * _CLASSES.exists()
     return ["java", *quick, "-Dlog4j2.configurationFile=log4j2.properties", "-cp", f"{LIBRARIES}/*"]
 
 
@@ -75,6 +78,8 @@ class Broker(Server):
                 f"{name}:{name.replace('CONTROLLER', 'PLAINTEXT')}" for name in self.ports
             ),
             "log.dirs": folder / "data",
+            "num.network.threads": 1,
+            "num.io.threads": 2,
             "auto.create.topics.enable": "false",
             "group.initial.rebalance.delay.ms": 0,
             "group.min.session.timeout.ms": 1000,
@@ -100,7 +105,16 @@ class Broker(Server):
         tool = ["kafka.tools.StorageTool", "format", "-t", "A" * 21 + "Q"]
         command = [*java, *tool, "-c", "server.properties", *format_options]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        self._classes = _CLASSES.with_suffix(f".{uuid.uuid4().hex}")
+        java += [f"-XX:ArchiveClassesAtExit={self._classes}"] * (not _CLASSES.exists())
         super().__init__(folder, [*java, "kafka.Kafka", "server.properties"])
+
+    def keep_classes(self):
+        """Java writes them only at an orderly exit."""
+        self.process.terminate()
+        with contextlib.suppress(subprocess.TimeoutExpired, FileNotFoundError):
+            self.process.wait(60)
+            self._classes.rename(_CLASSES)
 
 
 class Kafka:
@@ -126,11 +140,16 @@ class Kafka:
             with ThreadPoolExecutor() as pool:  # none is ready without a quorum
                 list(pool.map(Broker.start, self.brokers))
         except BaseException:
-            self.__exit__()
+            self._kill()
             raise
         return self
 
     def __exit__(self, *details):
+        if not _CLASSES.exists():
+            self.brokers[0].keep_classes()
+        self._kill()
+
+    def _kill(self):
         self._admin = None
         for broker in self.brokers:
             broker.kill()

@@ -41,7 +41,7 @@ class Server:
             assert self.process.poll() is None, log.read_text()[-3000:]
             return self.ready_line in log.read_text()
 
-        wait_for(ready, self.command[0], 120)
+        wait_for(ready, self.command[0], 300)
         return self
 
     @contextmanager
