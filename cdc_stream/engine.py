@@ -9,25 +9,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from cdc_stream.arrays import Flags, Floats, Ints, Rows, hashes_of
+from cdc_stream.arrays import Flags
 from cdc_stream.clustering import bursts
 from cdc_stream.clustering.method import method_named
 from cdc_stream.clustering.model import Model
-from cdc_stream.clustering.naming.catalogue import Keyword, event
+from cdc_stream.clustering.naming.catalogue import Keyword
 from cdc_stream.clustering.naming.corrections import Correction, corrected
 from cdc_stream.clustering.sample import Sample, Seed
 from cdc_stream.entry import Arrivals, Assignments, Documents, Entry, Erasure, Prepared
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Event
 from cdc_stream.settings import Recipe, TextSettings, Topic
-from cdc_stream.stories import emerging
 from cdc_stream.stories.state import NONE
-from cdc_stream.stories.table import Changes, Stories, story_rows, ticks
-from cdc_stream.stories.tuning import TUNING
+from cdc_stream.stories.table import Stories, Weighted, story_rows, ticks
 from cdc_stream.text.analyzer import Analyzer
 from cdc_stream.text.boilerplate import Boilerplate
 from cdc_stream.text.counts import TermCounts, count_terms
 from cdc_stream.text.scan import Words, as_typed, scan
+from cdc_stream.window.announcer import Announcer
 from cdc_stream.window.sampling import sample_size, take_sample
 from cdc_stream.window.tags import tags_of
 from cdc_stream.window.window import Window
@@ -47,6 +46,7 @@ class Engine:
         self.stories = Stories()
         self.events: deque[Event] = deque(maxlen=KEPT_EVENTS)
         """The latest that came of documents. Those of clusters are in the model's catalogue."""
+        self._announcer = Announcer(self.window, self.stories)
         self._analyzer = Analyzer(text)
         self._boilerplate = Boilerplate()
         self.method = method_named(recipe.method)
@@ -105,9 +105,8 @@ class Engine:
                 original_ids.append(window.ids.values[number - window.first])
 
         tick = ticks(len(slots), seconds)
-        rows, running_df = self._learn_terms(counts, unlearnt)
+        rows = self._learn_terms(counts, unlearnt)
         changes = self.stories.decide(rows, slots, sequences.fingerprints, first, tick)
-        events = self._story_events(changes) + self._word_events(running_df, len(slots))
         entry = Arrivals(
             ids=documents.ids,
             times=documents.times,
@@ -124,10 +123,12 @@ class Engine:
             story_merges=self.stories.references(changes.merges.ravel()).reshape(-1, 2),
             story_merge_indexes=changes.merge_indexes,
             tick=tick,
-            events=[news.at(documents.times[news.documents - first - 1]) for news in events],
+            events=[],
             seen_before=first,
         )
-        self._finish(entry, slots)
+        window.append_decisions(entry, slots)
+        entry = self._announcer.announce(entry, changes)
+        self._finish(entry)
         return entry
 
     def answer(self, entry: Arrivals, assignments: Assignments) -> Arrivals:
@@ -150,12 +151,11 @@ class Engine:
         is_original[entry.duplicates] = False
         window.claim_originals(entry.fingerprints, is_original)
         self._boilerplate.adopt(entry.boilerplate, entry.size)
-        rows, _ = self._learn_terms(entry.counts, entry.unlearnt)
+        rows = self._learn_terms(entry.counts, entry.unlearnt)
         merges = entry.story_merges, entry.story_merge_indexes
         slots = self.stories.apply(rows, entry.stories, *merges, first, entry.tick)
-        words = [news.subject for news in entry.events if news.type == "word_emerging"]
-        window.lexicon.announced[window.lexicon.numbering.find(hashes_of(words))] = first
-        self._finish(entry, slots)
+        window.append_decisions(entry, slots)
+        self._finish(entry)
 
     def stories_now(self, entry: Arrivals) -> np.ndarray:
         """Of an entry that was learnt here and is still in the window, with later merges."""
@@ -216,8 +216,8 @@ class Engine:
         keywords = [Keyword(term=t, word=w, probability=p) for t, w, p in words if p]
         return Seed(topic.name, keywords, topic.level)
 
-    def _learn_terms(self, counts: TermCounts, unlearnt: Flags) -> tuple[Rows, Floats]:
-        """Add the rows to the window. Returns them weighted for stories, and their running df."""
+    def _learn_terms(self, counts: TermCounts, unlearnt: Flags) -> Weighted:
+        """Add the rows to the window. Returns them weighted for stories."""
         window = self.window
         rows = counts.rows._replace(
             terms=window.lexicon.add(counts.vocabulary).take(counts.rows.terms)
@@ -225,39 +225,14 @@ class Engine:
         self.stories.make_room(len(window.lexicon))
         learnt = rows.emptied(unlearnt)
         running_df = window.lexicon.count(learnt.terms, 1)
-        weighted = story_rows(learnt.damped(), running_df, len(window) + rows.size // 2)
+        weighted = story_rows(learnt.damped(), running_df, len(window))
         window.append_rows(rows, unlearnt)
-        return weighted, running_df
+        return weighted
 
-    def _story_events(self, changes: Changes) -> list[Event]:
-        stories, first = self.stories, self.seen - len(changes.slots)
-        events, forms = [], self.window.lexicon.forms
-        for old in changes.merges[:, :1]:
-            new = stories.current(old)[0]
-            label, successor = stories.label(new, forms), stories.id_of(new)
-            events.append(event("story_merged", stories.id_of(old[0]), label, self.seen, successor))
-        for index in changes.trending.tolist():
-            slot = changes.slots[index]
-            label = stories.label(slot, forms)
-            events.append(event("story_trending", stories.id_of(slot), label, first + index + 1))
-        return events
-
-    def _word_events(self, running_df: Floats, count: int) -> list[Event]:
+    def _finish(self, entry: Arrivals) -> None:
         window, lexicon = self.window, self.window.lexicon
-        rows, state = window.learnt_rows(count + TUNING.word_span), self.stories.state
-        found = emerging.emerging_words(state, rows, count, running_df, len(window) - count)
-        found = found[lexicon.announced[found[:, 1]] < window.first - 1]
-        firsts = np.sort(np.unique(found[:, 1], return_index=True)[1])
-        first = self.seen - count
-        lexicon.announced[found[:, 1]] = first
-        return [
-            event("word_emerging", lexicon.terms[term], lexicon.forms[term], first + index + 1)
-            for index, term in found[firsts].tolist()
-        ]
-
-    def _finish(self, entry: Arrivals, story_slots: Ints) -> None:
-        window, lexicon = self.window, self.window.lexicon
-        window.append_decisions(entry, story_slots)
+        self._announcer.note(entry)
+        window.drop_surplus()
         self.events += (news for news in entry.events if news.type != "story_merged")
         self.stories.expire(window.first)
         if len(lexicon) < self._check_terms_at:

@@ -1,6 +1,6 @@
 """A batch on its way in, and the three kinds of entry in the log."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -107,6 +107,8 @@ class Arrivals:
     events: list[Event]
     seen_before: int
     """How many documents the deciding worker had seen."""
+    risen_terms: dict[str, list[int]] = field(default_factory=dict)
+    """By the id of a trending or emerging event, the hashes of the words in its label."""
 
     @property
     def size(self) -> int:

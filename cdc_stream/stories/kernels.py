@@ -33,15 +33,49 @@ def resolve(state: State, slot: int) -> int:
 
 
 @helper
-def _similarity(state: State, slot: int) -> float:
-    """To the distribution in the probe."""
+def _era(state: State, number: int) -> int:
+    """The first eras are short, so that a young feed soon has habits."""
+    era = state.tuning.era
+    return number // era + int64(2 * math.log2(1 + min(number, era) / state.tuning.first_era))
+
+
+@helper
+def _weigh(state: State, terms: Ints, df: Floats, documents: int, era: int) -> None:
+    """A word says little of an event if the feed was already in the habit of using it.
+
+    The more a feed keeps to the same words, as tickets and reports do, the less habit that takes.
+    """
+    tuning, sameness, summed = state.tuning, state.sameness[0], float32(0)
+    scale = float32(sameness / tuning.shared_wording)
+    for cell in range(len(terms)):
+        wording = state.wording[np.uint32(terms[cell])]
+        if wording.era != era:
+            share = (df[cell] - 1) / (documents + tuning.unseen_documents)
+            wording.habit = wording.share if wording.era == era - 1 else share
+            wording.era, wording.share = era, share
+        wording.weight = float32(1) / (float32(1) + (wording.habit * scale) ** 4)
+        summed += wording.habit
+    state.sameness[0] += (summed - sameness * len(terms)) / tuning.sameness_terms
+
+
+@helper
+def _similarity(state: State, slot: int) -> tuple[float, float]:
+    """To the distribution in the probe; and its terms' mass there, over the heaviest term's."""
     story, pairs, count = state.stories[slot], state.scratch, np.uint64(0)
-    scale = float32(1 / story.mass)
+    heaviest = float32(0)
     for cell in range(np.uint64(story.length)):
-        pairs[0, count] = share = state.probe[np.uint32(state.terms[slot, cell])]
-        pairs[1, count] = state.masses[slot, cell] * scale
-        count += np.uint64(share > 0)
-    return paired_overlap(pairs, int64(count)) / (2 * math.log(2))
+        heaviest = max(heaviest, state.masses[slot, cell])
+        state.shared[count] = cell
+        count += np.uint64(state.probe[np.uint32(state.terms[slot, cell])] > 0)
+    scale, cover = float32(1 / story.mass), float32(0)
+    for pair in range(count):
+        index = np.uint32(state.shared[pair])
+        term = np.uint32(state.terms[slot, index])
+        weight = state.wording[term].weight
+        pairs[0, pair] = state.probe[term] * weight
+        pairs[1, pair] = state.masses[slot, index] * scale * weight
+        cover += pairs[1, pair]
+    return paired_overlap(pairs, int64(count)) / (2 * math.log(2)), cover / (heaviest * scale)
 
 
 @helper
@@ -63,8 +97,6 @@ def _decay(clock: float, since: float, half_life: float) -> float:
 def _bonus(state: State, slot: int, clock: float) -> float:
     story, tuning = state.stories[slot], state.tuning
     size = story.size * _decay(clock, story.clock, tuning.half_life)
-    slow = tuning.slow_size_share * story.slow_size
-    size += slow * _decay(clock, story.clock, tuning.slow_half_life)
     return 1 + tuning.size_bonus * math.log(float32(1 + size))
 
 
@@ -73,7 +105,6 @@ def _age(state: State, slot: int, clock: float) -> None:
     story, tuning = state.stories[slot], state.tuning
     factor = _decay(clock, story.clock, tuning.slow_half_life)
     story.size *= _decay(clock, story.clock, tuning.half_life)
-    story.slow_size *= factor
     story.clock = clock
     factor = max(factor, float32(0.25))  # a story that wakes keeps some of its words
     story.mass *= factor
@@ -124,6 +155,7 @@ def _nominate(state: State, terms: Ints, shares: Floats, least: float) -> int:
     count = np.uint64(0)
     for cell in range(len(terms)):
         term, root = np.uint32(terms[cell]), float32(math.sqrt(shares[cell]))
+        root *= max(state.wording[term].weight, float32(1e-6))  # no vote may be 0
         empty = same_bits(load(state.strengths, term, 0), splat(0.0))
         for posting in range(np.uint64(min(trailing_zeros(empty), POSTINGS))):
             slot = np.uint32(state.posted[term, posting])
@@ -151,7 +183,7 @@ def _match(state: State, terms: Ints, shares: Floats, clock: float) -> tuple[int
     tuning = state.tuning
     found = _nominate(state, terms, shares, 0.6 * tuning.join_score)
     best = second = NONE
-    best_score = second_score = tuning.join_score
+    best_score = second_score = 0.0
     for cell in range(len(terms)):
         state.probe[terms[cell]] = shares[cell]
     for nominee in range(found):
@@ -159,10 +191,13 @@ def _match(state: State, terms: Ints, shares: Floats, clock: float) -> tuple[int
         story = state.stories[slot]
         if not story.live or slot in (best, second):
             continue
-        similarity = _similarity(state, slot)
+        similarity, cover = _similarity(state, slot)
         if similarity < tuning.min_similarity + tuning.min_similarity_per_term * len(terms):
             continue
-        score = similarity * _bonus(state, slot, clock)
+        bonus = _bonus(state, slot, clock)
+        if cover < tuning.min_cover or similarity * bonus < tuning.join_score:
+            continue
+        score = similarity * (bonus + tuning.likeness)
         if score > best_score:
             best, best_score, second, second_score = slot, score, best, best_score
         elif score > second_score:
@@ -177,10 +212,11 @@ def _are_twins(state: State, one: int, other: int) -> bool:
     story = state.stories[one]
     for cell in range(story.length):
         state.probe[state.terms[one, cell]] = state.masses[one, cell] / story.mass
-    similarity = _similarity(state, other)
+    similarity = _similarity(state, other)[0]
     for cell in range(story.length):
         state.probe[state.terms[one, cell]] = 0
-    return similarity > state.tuning.merge_similarity
+    tuning, smaller = state.tuning, min(story.mass, state.stories[other].mass)
+    return similarity > tuning.merge_similarity + tuning.merge_caution * math.log(smaller)
 
 
 @helper
@@ -195,8 +231,6 @@ def _merge(state: State, one: int, other: int, clock: float, number: int) -> int
     _age(state, one, clock)
     _age(state, other, clock)
     a.size += b.size
-    a.slow_size += b.slow_size
-    a.trending |= b.trending
     _absorb(state, one, state.terms[other, : b.length], state.masses[other, : b.length])
     a.last = b.last = number
     b.merged_into = one
@@ -206,18 +240,17 @@ def _merge(state: State, one: int, other: int, clock: float, number: int) -> int
 @kernel
 def follow(state: State, batch: Batch) -> None:
     """Give each document its story, in order."""
-    rows, given, tuning, founded, merged = batch.rows, batch.given_merges, state.tuning, 0, 0
-    fading = 0.5 ** (batch.tick / tuning.half_life)
-    slow_fading = 0.5 ** (batch.tick / tuning.slow_half_life)
+    rows, given, founded, merged = batch.rows, batch.given_merges, 0, 0
     for document in range(len(batch.slots)):
-        state.volumes[0] = state.volumes[0] * fading + 1
-        state.volumes[1] = state.volumes[1] * slow_fading + 1
         clock, number = batch.clock + batch.tick * (document + 1), batch.first_number + document
         terms = rows.terms[rows.starts[document] : rows.starts[document + 1]]
         shares = rows.values[rows.starts[document] : rows.starts[document + 1]]
         for term in rows.terms[rows.starts[document + 1] :][: len(terms) + 4]:
             prefetch(state.posted, term, 0)
             prefetch(state.strengths, term, 0)
+            prefetch(state.wording, term, 0)
+        df = batch.df[rows.starts[document] :]
+        _weigh(state, terms, df, batch.documents + document, _era(state, number))
         while merged < len(given) and given[merged, 0] == document:
             _merge(state, int64(given[merged, 1]), int64(given[merged, 2]), clock, number)
             merged += 1
@@ -239,19 +272,10 @@ def follow(state: State, batch: Batch) -> None:
             continue
         slot = batch.slots[document] = resolve(state, slot)
         story = state.stories[slot]
-        if story.slow_size == 0:
+        if story.mass == 0:
             story.clock = clock
             story.born = story.born or number + 1
         _age(state, slot, clock)
         story.size += 1
-        story.slow_size += 1
         story.last = number
         _absorb(state, slot, terms, shares)
-
-        usual = (story.slow_size - story.size) / max(state.volumes[1] - state.volumes[0], 1)
-        expected = usual * state.volumes[0]
-        if story.trending:
-            story.trending = story.size > max(expected * 1.5, tuning.trend_size / 2)
-        elif state.volumes[1] > 2 * state.volumes[0]:  # before that, nothing has a past
-            story.trending = story.size >= tuning.trend_size + tuning.trend_jump * expected
-            batch.trending[document] = story.trending

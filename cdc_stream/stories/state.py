@@ -13,6 +13,7 @@ POSTINGS = WIDTH
 NOMINEES = 4
 """Larger values of these three miss fewer matches, and cost time on every document."""
 DOCUMENT_TERMS = 32
+LABEL_WORDS = 4
 
 NONE = -1
 """As an instruction: find the document's story. As an answer: it has none."""
@@ -28,11 +29,19 @@ STORY = np.dtype(
         ("length", np.int32),
         ("mass", np.float32),
         ("size", np.float32),
-        ("slow_size", np.float32),
-        ("trending", np.bool_),
         ("live", np.bool_),
     ],
     align=True,
+)
+
+
+WORDING = np.dtype(
+    [
+        ("era", np.int32),  # in which the term was last used
+        ("share", np.float32),  # of the feed, as that era began
+        ("habit", np.float32),  # the same, an era before
+        ("weight", np.float32),  # in a match: near 0 for wording that the feed shares
+    ]
 )
 
 
@@ -44,20 +53,26 @@ class State(NamedTuple):
     posted: Ints
     strengths: Floats
     """√p of the term in the posted story, times the story's size bonus, when it was posted."""
+    wording: Any
+    sameness: Floats
+    """One cell: the mean habit of the terms that have lately come."""
     probe: Floats
     """Scratch by term; zero between uses."""
     votes: Floats
     """Scratch by story; zero between uses."""
     touched: Ints
     nominees: Ints
+    shared: Ints
     scratch: Floats
     """Two rows, each wider than `touched`."""
-    volumes: Floats
-    """The whole feed's decayed size, at the two half-lives."""
 
 
 class Batch(NamedTuple):
     rows: Rows
+    df: Floats
+    """For each cell, as of its document."""
+    documents: int
+    """In the window before the batch."""
     clock: float
     tick: float
     first_number: int
@@ -69,4 +84,3 @@ class Batch(NamedTuple):
     founders: Ints
     merges: Ints
     """Out, for each document: the slot that was merged into its story, or NONE."""
-    trending: Ints

@@ -12,11 +12,13 @@ from cdc_stream.arrays.lanes import zero_table
 from cdc_stream.stories import kernels
 from cdc_stream.stories.state import (
     DOCUMENT_TERMS,
+    LABEL_WORDS,
     NOMINEES,
     NONE,
     POSTINGS,
     STORY,
     STORY_TERMS,
+    WORDING,
     Batch,
     State,
 )
@@ -25,20 +27,41 @@ from cdc_stream.stories.tuning import TUNING
 REFERENCE = np.dtype([("id", ">u8"), ("id_tail", ">u4"), ("born", "<i8")])
 """How the log names a story. `born` orders stories by age; 0 means no story."""
 
+TREND = np.dtype(
+    [
+        ("slot", np.int32),
+        ("terms", np.uint64, LABEL_WORDS),  # the hashes of the words that rose, then zeros
+        ("number", np.int64),  # of the document at which it rose…
+        ("time", np.float64),  # …and that document's time
+        ("seen", np.int64),  # the feed's count when it was announced
+    ]
+)
+
+
+class Weighted(NamedTuple):
+    """Documents as stories read them, with what `Batch` says of `df` and `documents`."""
+
+    rows: Rows
+    df: Floats
+    documents: int
+
 
 class Changes(NamedTuple):
     slots: Ints
     merge_indexes: Ints
     merges: Ints
     """At each of those documents, a slot and the one that it was merged into."""
-    trending: Ints
-    """Documents at which their story began to trend."""
 
 
-def story_rows(damped: Rows, df: Floats, documents: int) -> Rows:
+def story_rows(damped: Rows, df: Floats, documents: int) -> Weighted:
     """Each document's heaviest terms by (1 + ln tf)·√idf, summing to 1. `df` is for each cell."""
-    idf = np.sqrt(np.log1p(np.float32(documents + 4) / (df + 1)))
-    return damped.with_values(damped.values * idf).heaviest(DOCUMENT_TERMS).normalized()
+    seen = np.arange(documents + 5, documents + 5 + damped.size, dtype=np.float32)
+    idf = np.sqrt(np.log1p(seen.repeat(damped.lengths) / (df + 1)))
+    cells = Rows(damped.starts, np.arange(len(df), dtype=np.int32), damped.values * idf)
+    kept = cells.heaviest(DOCUMENT_TERMS).normalized()
+    return Weighted(
+        kept._replace(terms=damped.terms.take(kept.terms)), df.take(kept.terms), documents
+    )
 
 
 def ticks(count: int, seconds: float | None) -> float:
@@ -58,6 +81,8 @@ def story_ids(references: np.ndarray) -> PackedBytes:
 class Stories:
     def __init__(self) -> None:
         self.clock = 0.0
+        self.trended = np.zeros(0, TREND)
+        """Replaced rather than changed, as frozen copies share it."""
         self._known_slots: dict[int, int] | None = None
         self.state = State(
             tuning=TUNING,
@@ -66,21 +91,23 @@ class Stories:
             masses=np.zeros((0, STORY_TERMS), np.float32),
             posted=np.zeros((0, POSTINGS), np.int32),
             strengths=np.zeros((0, POSTINGS), np.float32),
+            wording=np.zeros(0, WORDING),
+            sameness=np.zeros(1),
             probe=np.zeros(0, np.float32),
             votes=np.zeros(0, np.float32),
             touched=np.zeros(DOCUMENT_TERMS * POSTINGS + 1, np.int32),
             nominees=np.zeros(NOMINEES, np.int32),
+            shared=np.zeros(STORY_TERMS + 1, np.int32),
             scratch=zero_table(2, (DOCUMENT_TERMS + 1) * POSTINGS),
-            volumes=np.zeros(2),
         )
         self._free = np.zeros(0, np.int32)
         self._expired_before = 0
 
     def decide(
-        self, rows: Rows, slots: Ints, fingerprints: Hashes, first_number: int, tick: float
+        self, rows: Weighted, slots: Ints, fingerprints: Hashes, first_number: int, tick: float
     ) -> Changes:
         """`slots` instructs for each document, as `Batch.slots` does."""
-        self._reserve(rows.size)
+        self._reserve(len(slots))
         batch = self._follow(rows, slots, np.empty((0, 3), np.int32), first_number, tick)
         founders = batch.founders[batch.founders != NONE]
         references = np.zeros(len(founders), REFERENCE)
@@ -90,16 +117,20 @@ class Stories:
         references["id_tail"] = (fingerprints[founders] * np.uint64(0xD6E8FEB86659FD93)) >> 32
         self._name(references)
         at = np.flatnonzero(batch.merges != NONE)
-        return Changes(
-            slots, at, np.c_[batch.merges[at], slots[at]], np.flatnonzero(batch.trending)
-        )
+        return Changes(slots, at, np.c_[batch.merges[at], slots[at]])
 
     def apply(
-        self, rows: Rows, stories: np.ndarray, merges: np.ndarray, at: Ints, first: int, tick: float
+        self,
+        rows: Weighted,
+        stories: np.ndarray,
+        merges: np.ndarray,
+        at: Ints,
+        first: int,
+        tick: float,
     ) -> Ints:
         """Fold in what was decided elsewhere, with merges `at` documents. Returns their slots."""
         # Slots are given out as `decide` gave them, since old postings name slots that are reused.
-        self._reserve(rows.size)
+        self._reserve(len(stories))
         named = np.concatenate([stories, merges.ravel()])
         unknown = named[(self._find(named) == NONE) & (named["born"] > 0)]
         self._name(unknown[np.sort(np.unique(unknown["id"], return_index=True)[1])])
@@ -116,15 +147,19 @@ class Stories:
 
     def current(self, slots: Ints) -> Ints:
         """The slots that these have been merged into, if any."""
-        merged_into = np.append(self.state.stories["merged_into"], NONE)
-        while (moved := merged_into[slots] != NONE).any():
+        merged_into = self.state.stories["merged_into"]
+        while len(merged_into) and (moved := (merged_into[slots] != NONE) & (slots != NONE)).any():
             slots = np.where(moved, merged_into[slots], slots)
         return slots
 
-    def heat(self, slots: Ints) -> Floats:
-        """Sizes, decayed to the present."""
-        stories, half_life = self.state.stories[slots], TUNING.half_life
-        return np.asarray(stories["size"] * 0.5 ** ((self.clock - stories["clock"]) / half_life))
+    def note_trend(
+        self, story_id: str, terms: list[int], number: int, time: float, seen: int
+    ) -> None:
+        # `slot_of` would have every later batch keep up the table of ids.
+        stories = self.state.stories
+        for slot in np.flatnonzero((stories["id"] == int(story_id[1:17], 16)) & stories["live"]):
+            trend = slot, terms + [0] * (LABEL_WORDS - len(terms)), number, time, seen
+            self.trended = np.append(self.trended, np.array(trend, TREND))
 
     def slot_of(self, story_id: str) -> int | None:
         """The slot that an id was given, which may since have been merged into another."""
@@ -145,7 +180,7 @@ class Stories:
         return self.state.terms[slot, order], masses[order] / story["mass"]
 
     def label(self, slot: int, forms: Strings) -> str:
-        return ", ".join(forms[self.top_terms(slot, 4)[0]])
+        return ", ".join(forms[self.top_terms(slot, LABEL_WORDS)[0]])
 
     def frozen(self) -> Stories:
         """A copy to read from, which later documents do not change."""
@@ -162,6 +197,7 @@ class Stories:
             self.state = state._replace(
                 posted=grown(state.posted, vocabulary_size),
                 strengths=grown(state.strengths, vocabulary_size),
+                wording=grown(state.wording, vocabulary_size),
                 probe=grown(state.probe, vocabulary_size),
             )
 
@@ -176,6 +212,8 @@ class Stories:
             for key in stories["id"][ended].tolist():
                 self._known_slots.pop(key, None)
         self._release(ended)
+        is_live = stories["live"][self.trended["slot"]]
+        self.trended = self.trended[is_live & (self.trended["seen"] > first_number)]
 
     def used_terms(self) -> Ints:
         lengths = self.state.stories["length"]
@@ -188,6 +226,7 @@ class Stories:
             terms=np.maximum(numbers, 0).astype(np.int32).take(state.terms),
             posted=state.posted[kept],
             strengths=state.strengths[kept],
+            wording=state.wording[kept],
             probe=state.probe[kept],
         )
 
@@ -200,12 +239,11 @@ class Stories:
             self._known_slots = dict(zip(ids.tolist(), live.tolist(), strict=True))
         return self._known_slots
 
-    def _follow(self, rows: Rows, slots: Ints, merges: Ints, first: int, tick: float) -> Batch:
-        founders, merged = np.full((2, rows.size), NONE, np.int32)
-        outputs = founders, merged, np.zeros(rows.size, np.int8)
-        batch = Batch(rows, self.clock, tick, first, slots, self._free, merges, *outputs)
+    def _follow(self, rows: Weighted, slots: Ints, merges: Ints, first: int, tick: float) -> Batch:
+        founders, merged = np.full((2, len(slots)), NONE, np.int32)
+        batch = Batch(*rows, self.clock, tick, first, slots, self._free, merges, founders, merged)
         kernels.follow(self.state, batch)
-        self.clock += tick * rows.size
+        self.clock += tick * len(slots)
         return batch
 
     def _find(self, references: np.ndarray) -> Ints:

@@ -60,7 +60,7 @@ class Window:
         self.end += rows.size
 
     def append_decisions(self, entry: Arrivals, story_slots: Ints) -> None:
-        """The second half, which also drops the documents that no longer fit."""
+        """The second half."""
         self.tags.append(tags_of(entry.assignments))
         self.ids.append(entry.ids)
         self.times.append(entry.times)
@@ -69,6 +69,9 @@ class Window:
         self._languages.append(entry.languages)
         self._byte_starts.append(self._byte_starts.values[-1] + np.cumsum(entry.text_bytes))
         self.language_counts += np.bincount(entry.languages, minlength=256)
+
+    def drop_surplus(self) -> None:
+        """Drop the documents that no longer fit."""
         byte_starts = self._byte_starts.values
         too_large = int(np.searchsorted(byte_starts, byte_starts[-1] - self.max_bytes))
         surplus = min(max(len(self) - self.max_documents, too_large), len(self) - 1)

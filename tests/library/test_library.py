@@ -134,6 +134,8 @@ def test_a_state_that_is_opened_for_each_call_still_gets_new_models(tmp_path):
         with StreamClusterer(tmp_path / "state.db", clusters=5) as stream:
             models.append(stream.learn(documents[start:end])[-1].model)
     assert models[-1] > models[0]
+
+
 def test_a_table_with_times_and_missing_cells_is_read():
     times = pd.to_datetime(["2024-03-05T12:00Z", None])
     bodies = ["Refund is late", pd.NA]

@@ -26,8 +26,9 @@ def test_a_new_subject_is_announced_and_gets_a_cluster(clusters):
     ((cluster, hits),) = own.most_common(1)
     assert 2 * hits / (own.total() + result.column("cluster")[6000:].count(cluster)) >= 0.7
     thirtieth = [number for number, d in enumerate(documents, 1) if d["label"] == 9][29]
-    announced = [e for e in result.events_of("word_emerging") if e["label"] in Writer.keywords(9)]
-    assert announced[0]["documents"] <= thirtieth
+    (announced,) = result.events_of("word_emerging")
+    assert announced["subject"] in Writer.keywords(9)
+    assert announced["documents"] <= thirtieth
     assert cluster in [event["subject"] for event in result.events_of("cluster_created")]
 
 
@@ -79,7 +80,7 @@ def test_an_unchanging_feed_keeps_its_ids_and_labels_and_stays_quiet():
     result = run(feed(16_000, 12))
     halfway, end = (set(result.column("cluster")[at - 500 : at]) for at in (8000, 16_000))
     assert len(halfway & end) >= 0.9 * len(halfway)
-    assert len(result.events_of("story_trending", "word_emerging")) <= 16
+    assert len(result.events_of("story_trending", "word_emerging")) <= 8
     assert [e for e in result.events_of("cluster_relabelled") if e["documents"] > 8000] == []
 
 

@@ -56,7 +56,7 @@ const EVENTS = {
 
 export const eventList = (events, ifNone) => list(events, (event) => {
   const [name, kind] = EVENTS[event.type];
-  const target = href(event.level ?? kind, kind === "word" ? event.label : event.subject);
+  const target = href(event.level ?? kind, kind === "word" ? event.label.split(", ")[0] : event.subject);
   return h("div.row.spread.unbroken", {},
     h("span", {}, badge(event.level === "theme" ? name.replace("cluster", "theme") : name, kind === "cluster" ? "badge" : "warm"), " ", h("a", { href: target }, event.label)),
     h("span.soft", {}, event.time == null ? `document ${count(event.documents)}` : moment(event.time)));
