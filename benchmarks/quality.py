@@ -16,20 +16,34 @@ from benchmarks.corpora import Corpus, load
 from benchmarks.product import print_table, tag
 
 SEEDS = (0, 1, 2)
-SUBJECTS = ["bbc", "20ng", "stackoverflow", "agnews", "reuters"]
+SUBJECTS = ["bbc", "20ng", "stackoverflow", "agnews", "reuters", "banking77"]
 EVENTS = ["news_t", "tweets_t", "news", "tweet"]
+LEVELS = {"cdc-stream, auto: cluster": "cluster", "cdc-stream, auto: theme": "theme"}
 
 System = Callable[[Corpus, int], Any]
 """From a corpus and a seed to a cluster for each document."""
 
 
+@functools.cache
+def columns(command: str, path: Path, *options: object) -> dict[str, list[str]]:
+    answers, _ = tag(command, path, *options)
+    return {field: [str(a[field]) for a in answers] for field in ("cluster", "theme", "story")}
+
+
 def product(command: str, field: str, *options: str, told_k: bool = True) -> System:
     def system(corpus: Corpus, seed: int) -> list[str]:
         count = corpus.k if told_k else "auto"
-        answers, _ = tag(command, corpus.path, "--clusters", count, "--seed", seed, *options)
-        return [str(answer[field]) for answer in answers]
+        return columns(command, corpus.path, "--clusters", count, "--seed", seed, *options)[field]
 
     return system
+
+
+def products(command: str) -> dict[str, System]:
+    return {
+        "cdc-stream, K": product(command, "cluster"),
+        **{name: product(command, field, told_k=False) for name, field in LEVELS.items()},
+        "`--method paper`": product(command, "cluster", "--method", "paper"),
+    }
 
 
 def tables(cache: Path) -> dict[str, tuple[list[str], dict[str, System]]]:
@@ -55,21 +69,15 @@ def tables(cache: Path) -> dict[str, tuple[list[str], dict[str, System]]]:
         "MiniLM + MiniBatchKMeans": lambda c, seed: peers.minilm_stream(vectors(c), c.k, seed),
         "TextClust": textclust,
     }
-    first_answers = {
-        "cdc-stream, K": product("run", "cluster"),
-        "cdc-stream, auto": product("run", "cluster", told_k=False),
-        "`--method paper`": product("run", "cluster", "--method", "paper"),
-    }
     settled: dict[str, System] = {
-        "cdc-stream": product("batch", "cluster"),
-        "`--method paper`": product("batch", "cluster", "--method", "paper"),
+        **products("batch"),
         "Sequential IB": on_texts(peers.sib_batch),
         "TF-IDF k-means": on_texts(peers.tfidf_batch),
         "MiniLM + k-means": lambda c, seed: peers.minilm_batch(vectors(c), c.k, seed),
     }
     stories = {"cdc-stream": product("run", "story", told_k=False)}
     return {
-        "First answers": (SUBJECTS, first_answers | streaming),
+        "First answers": (SUBJECTS, products("run") | streaming),
         "Settled": ([*SUBJECTS, "de_10kgnad", "zh_thucnews"], settled),
         "Stories": (EVENTS, stories | streaming),
     }
@@ -98,6 +106,8 @@ def rows(corpora: list[Corpus], systems: dict[str, System]) -> Iterator[list[str
                 distinct = Counter(map(tuple, runs))  # adjusted MI is slow, and some runs agree
                 found = [scores(corpus, clusters) for clusters in distinct]
                 means.append(np.average(found, axis=0, weights=list(distinct.values())))
+        if levels := [mean for name, mean in zip(systems, means, strict=True) if name in LEVELS]:
+            means.insert(0, max(levels, key=lambda mean: mean[0]))
         everything.append(means)
         yield [f"`{corpus.name}`, {corpus.k}", *map(cell, means)]
     yield ["Mean", *map(cell, np.mean(everything, axis=0))]
@@ -113,7 +123,8 @@ def main() -> None:
     for title, (names, systems) in tables(arguments.cache).items():
         print(f"### {title}\n")
         corpora = [load(arguments.corpora, name) for name in names]
-        print_table(["Corpus, K", *systems], rows(corpora, systems))
+        better = ["cdc-stream, auto: the better"] * (LEVELS.keys() <= systems.keys())
+        print_table(["Corpus, K", *better, *systems], rows(corpora, systems))
 
 
 if __name__ == "__main__":

@@ -74,6 +74,31 @@ def rare_subject(folder: Path) -> Results:
     yield "One `stackoverflow` label at 1% of the feed", f"F {mean(scores):.2f}"
 
 
+def few_subjects(folder: Path) -> Results:
+    for name in ("bbc", "20ng", "stackoverflow", "banking77"):
+        corpus, found = load(folder, name), []
+        for count in (2, 3, 4):
+            labels = random.Random(count).sample(sorted(set(corpus.labels)), count)
+            answers, _ = tag("batch", [row for row in corpus.rows if row["label"] in labels])
+            found.append(str(len({answer["theme"] for answer in answers} - {None})))
+        yield f"Two, three and four labels of `{name}`", f"{', '.join(found)} themes"
+
+
+def lasting_ids(folder: Path) -> Results:
+    for name in ("banking77", "20ng", "reuters"):
+        texts, shares = load(folder, name).texts, []
+        with StreamClusterer(warm_up=200) as stream:
+            pairs = list(zip(stream.learn(texts), stream.tag(texts), strict=True))
+            levels = {"cluster": stream.clusters(), "theme": stream.themes()}
+        for field, live in levels.items():
+            ids = [(getattr(first, field), getattr(final, field)) for first, final in pairs]
+            finals = {own.id: [now for was, now in ids if was == own.id][:30] for own in live}
+            held = [3 * now.count(own) >= len(now) for own, now in finals.items() if now]
+            shares.append(f"{sum(held)} of {len(held)} {field}s")
+        about = f"An id's first 30 documents of `{name}`, tagged by the final model"
+        yield about, f"a third or more keep it, for {' and '.join(shares)}"
+
+
 def stopped_subject(folder: Path) -> Results:
     corpus, retired = load(folder, "stackoverflow"), []
     for label in sorted(set(corpus.labels))[::4]:
@@ -107,7 +132,7 @@ def named_topics(folder: Path) -> Results:
 def two_languages(folder: Path) -> Results:
     rows = load(folder, "bbc").rows + load(folder, "de_10kgnad").rows
     random.Random(0).shuffle(rows)
-    shown = {w for a in tag("run", rows)[0] if a["label"] for w in a["label"].split(", ")}
+    shown = {w.strip(",") for a in tag("run", rows)[0] for w in (a["label"] or "").split()}
     words = {word.lower() for word in shown if not word.isupper()}  # US is an acronym
     found = ", ".join(words & (STOP_WORDS["english"] | STOP_WORDS["german"])) or "none"
     yield "`bbc` and `de_10kgnad` mixed", f"function words in labels: {found}"
@@ -221,7 +246,7 @@ def sorted_rows(folder: Path) -> Results:
 
 SCENARIOS = [
     *(new_subject, rare_subject, stopped_subject, unchanging, named_topics, two_languages),
-    *(noise, confidence, two_subjects, stories, sorted_rows),
+    *(few_subjects, lasting_ids, noise, confidence, two_subjects, stories, sorted_rows),
 ]
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cdc_stream.arrays import Ints
+from cdc_stream.arrays import Floats, Ints
 from cdc_stream.clustering.information.divergence import xlogx
 from cdc_stream.clustering.model import Model
 from cdc_stream.text.counts import TermCounts
@@ -17,10 +17,18 @@ def deciding_words(model: Model, counts: TermCounts) -> list[list[tuple[str, flo
     rows = model.distributions(counts.rows, columns)
     choices = model.assign(counts.rows, columns).clusters
 
-    def pull(clusters: Ints) -> np.ndarray:
+    among = model.choosable
+
+    def overlap(table: Floats, owners: Ints) -> Floats:
+        u, v = rows.values.astype(float), table[rows.terms, owners].astype(float)
+        return xlogx(u + v) - xlogx(u) - xlogx(v)
+
+    def pull(clusters: Ints) -> Floats:
         owners = np.repeat(clusters, rows.lengths)
-        u, v = rows.values.astype(float), model.table[rows.terms, owners] * (owners >= 0)
-        return np.asarray(xlogx(u + v) - xlogx(u) - xlogx(v.astype(float)))
+        shared = overlap(among.table, owners)
+        if len(among.themes):
+            shared += among.theme_weight * overlap(among.theme_table, among.themes[owners])
+        return np.asarray(shared * (owners >= 0))
 
     leads = rows.with_values(np.maximum(pull(choices[:, 0]) - pull(choices[:, 1]), 0)).normalized()
     explained = []

@@ -40,11 +40,13 @@ class Founders:
         """Owner k becomes `owners[k]`; its founders are dropped where that is negative."""
         return Founders(self.rows, owners[self.owners])._where(owners[self.owners] >= 0)
 
-    def allow(self, tags: Ints, owners: range, count: int) -> Flags:
+    def allow(self, tags: Ints, owners: range, count: int, seen: int) -> Flags:
         """Which of `count` new ones may have the id of each of these owners, given rows' tags."""
         own = (self.owners >= owners.start) & (self.owners < owners.stop)
         kept = shared_documents(self.owners[own] - owners.start, tags[own], len(owners), count)
-        return np.asarray(kept >= TUNING.founder_share * kept.sum(axis=1, keepdims=True))
+        # Ending a doubtful id is cheap while few answers carry it, and dear later.
+        share = TUNING.early_founder_share if seen < TUNING.early else TUNING.founder_share
+        return np.asarray(kept >= share * kept.sum(axis=1, keepdims=True))
 
     def _where(self, kept: Flags) -> Founders:
         return Founders(self.rows.take(np.flatnonzero(kept)), self.owners[kept])

@@ -44,7 +44,8 @@ class Model:
     usual_known_share: float
     catalogue: Catalogue
     theme_attractors: Rows | None = None
-    """A row for each theme, if the method has themes take part in an answer."""
+    """A row for each theme, if themes take part in an answer, as they do with auto."""
+    theme_weight: float = 0.0
     founders: Founders = field(default_factory=Founders.none)
 
     @cached_property
@@ -86,7 +87,7 @@ class Model:
             table,
             divergence.padded(theme_costs[None]),
             groups,
-            TUNING.theme_weight,
+            self.theme_weight,
         )
 
     def prepare(self) -> None:

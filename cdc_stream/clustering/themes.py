@@ -12,11 +12,12 @@ from cdc_stream.clustering.tuning import TUNING
 
 
 def cohesion(partition: Partition) -> float:
-    """How much a walk stays in its theme, for the themes spent: S / √themes.
+    """How much a walk stays in its theme, for the themes spent: about S / √(themes − 1).
 
     The walk goes from a row through one of its words to another row. It starts in theme k with
     probability e_k and then stays there with probability p_k. S is the mean, weighted by e, of
-    KL(Bernoulli p_k ‖ Bernoulli e_k). It is harmonic, so one sharp theme excuses no vague one.
+    a blend of KL(Bernoulli p_k ‖ Bernoulli e_k) and ln(p_k / e_k). It is harmonic, so one sharp
+    theme excuses no vague one.
     """
     if partition.count < 2:
         return 0.0
@@ -27,10 +28,9 @@ def cohesion(partition: Partition) -> float:
     e = starting / starting.sum()
     p = np.clip(staying / starting, e, 1)
     kl = xlogx(p) + xlogx(1 - p) - p * np.log(e) - (1 - p) * np.log(np.maximum(1 - e, 1e-30))
-    kl = np.maximum(kl, 0) ** (1 - TUNING.lift_share) * np.log(p / e) ** TUNING.lift_share
-    return float(
-        1 / (e @ (1 / np.maximum(kl, 1e-9))) / (partition.count - 1) ** TUNING.theme_exponent
-    )
+    sharp = np.maximum(kl, 0) ** (1 - TUNING.lift_share) * np.log(p / e) ** TUNING.lift_share
+    divisions = max(partition.count - len(members.aloof) - 1, 1)
+    return float(1 / (e @ (1 / np.maximum(sharp, 1e-9))) / divisions**TUNING.theme_exponent)
 
 
 def choose_themes(

@@ -36,6 +36,7 @@ class Tuning:
 
     # The ladder
     first_attractors: int = 128  # more find rarer subjects, and time grows in proportion
+    auto_attractors: int = 192  # the same for auto, which may keep over a hundred of them
     later_attractors: int = 64  # the same, once there is an incumbent to build on
     merge_step: float = 2.5  # clusters fall by this factor a rung: larger is quicker and rougher
     auto_steps: tuple[float, float] = 1.4, 1.12  # the same for auto: its search, then its close-up
@@ -47,13 +48,14 @@ class Tuning:
     linked_documents: int = 2500  # more tell rarer subjects apart, and cost their square
     linked_terms: int = 32  # of each, to find its neighbours: more cost time
     neighbours: float = 0.37  # times the cube root of their number: fewer give smaller clusters
-    stay_exponent: float = 2.0  # on the share of links inside clusters: higher gives fewer
+    stay_exponent: float = 1.6  # on the share of links inside clusters: higher gives fewer
+    chance_documents: float = 1.0  # a cluster costs so many: more keep a small feed from crumbling
     max_themes: int = 14  # where their ladder starts: more cost time, and are no overview
-    theme_exponent: float = 0.5  # on their number: higher gives fewer
-    lift_share: float = 0.75  # in a theme's cohesion: lower favours two or three halves of a feed
+    theme_exponent: float = 0.47  # on their number: higher gives fewer
+    lift_share: float = 0.5  # in a theme's cohesion: lower favours two or three halves of a feed
     theme_sweeps: int = 2  # more settle the themes better, and take longer
     theme_own_share: float = 0.8  # of its attractor, against its clusters': more is sharper
-    theme_weight: float = 2.0  # its part in an answer: more is steadier, and blurs its clusters
+    theme_weight: float = 10.0  # in an answer, times what clusters don't know: more blurs them
     terms_per_attractor: int = 200  # for themes from attractors alone: more cost time
 
     # Challenges
@@ -83,8 +85,10 @@ class Tuning:
     # Ids
     inherit_share: float = 1 / 3  # of old and new cluster, in common: lower lets a meaning drift
     founders: int = 30  # an id's first documents: more judge it surer, and make the model larger
-    founder_terms: int = 24  # of each: more tag it more truly, and make the model larger
-    founder_share: float = 0.4  # of them must keep the id: higher holds its meaning, and ends more
+    founder_terms: int = 64  # of each: more tag it more truly, and make the model larger
+    founder_share: float = 0.33  # of them must keep the id: higher holds its meaning, and ends more
+    early_founder_share: float = 0.5  # the same in a young feed, where ending an id costs little…
+    early: int = 2000  # …up to this many documents
     split_part: float = 0.2  # of a cluster, gone to a new one: lower reports more splits
     defining_share: float = 0.1  # a top keyword this common must go with the id: lower ends more
     faded_presence: float = 0.2  # of its keywords' former documents: higher ends a subject sooner
@@ -94,11 +98,16 @@ class Tuning:
 
     # Named topics and pins
     seed_words_share: float = 0.2  # of a seed row; the documents that match best bring the rest
+    rare_theme_share: float = 0.02  # a named theme matching less takes in no other: lower may err
     seed_weight: float = 0.5  # the row's mass against theirs: more holds tighter and learns less
 
     # Labels
     keyword_prior: int = 3  # a word in so few documents ranks half as high, or one would name it
     label_outdone: float = 2.0  # by a keyword outside it, to end a label: more is steadier, staler
+    phrase_share: float = 0.5  # of each word's documents have the pair: lower gives more, narrower
+    phrase_cover: float = 0.4  # against the commonest keyword: lower lets fragments through
+    phrase_documents: int = 150  # a cluster, to find them in: more find rarer ones, and cost time
+    spoken_for: float = 0.7  # a cluster, by its lead in a theme's label: higher names more of them
     context_documents: tuple[int, int] = 5, 30  # to judge a keyword's context: more cost time
 
     # Answers

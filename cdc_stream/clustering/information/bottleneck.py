@@ -31,6 +31,8 @@ class Members:
     never move, so those clusters keep their numbers and never merge with one another."""
     partial_sweeps: bool = False
     """Sweeps visit only the doubtful documents."""
+    aloof: tuple[int, ...] = ()
+    """Held clusters that merge with none. They match so little that they would take anything."""
 
     @cached_property
     def masses(self) -> Floats:
@@ -105,6 +107,7 @@ class Partition:
         """Merge the cheapest pair until `count` are left; the spared clusters take no part."""
         if self.count <= count:
             return self
+        spared = [*spared, *self.members.aloof]
         smallness = 1 / self.sizes + 1 / self.sizes[:, None]
         costs = self.pair_costs() * smallness**TUNING.merge_size_exponent
         costs[: self.held, : self.held] = costs[spared, :] = costs[:, spared] = np.inf
@@ -115,6 +118,15 @@ class Partition:
         return divergence.mass_costs(self.sizes[:, None], self.sizes) - divergence.column_overlaps(
             self.table, self.count
         )
+
+    def unshared_mass(self) -> float:
+        """The share of the rows' mass on terms that no other row of their cluster has.
+
+        So much of a new document can be expected to be unknown to its cluster.
+        """
+        rows = self.rows
+        in_cluster = self.table[rows.terms, np.repeat(self.labels, rows.lengths)]
+        return float(rows.values @ (in_cluster < 1.01 * rows.values) / self.sizes.sum())
 
     def information(self) -> float:
         """I(cluster; word), in nats."""

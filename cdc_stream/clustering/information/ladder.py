@@ -37,7 +37,7 @@ def descend(partition: Partition, clusters: int, random: np.random.Generator) ->
 
 def best_rung(partition: Partition, score: Score, random: np.random.Generator) -> Partition:
     """The rung with the highest score: first in long steps, then in short ones around it."""
-    floor = max(2, partition.held)
+    floor = max(2, partition.held, len(partition.members.aloof) + 1)
     best = above = partition.sweep(TUNING.rung_sweeps, random)
     highest = score(best)
     for step in TUNING.auto_steps:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cdc_stream.arrays import Floats, Ints, Rows, kernel
-from cdc_stream.clustering.information.bottleneck import Members, Partition
+from cdc_stream.clustering.information.bottleneck import Partition
 from cdc_stream.clustering.information.divergence import xlogx
 from cdc_stream.clustering.sample import evenly
 from cdc_stream.clustering.tuning import TUNING
@@ -19,11 +19,13 @@ class Links:
     targets: Ints
 
     @classmethod
-    def of(cls, members: Members) -> Links:
-        """Among an even sample of the documents."""
-        vocabulary_size, first = members.vocabulary_size, members.held
-        chosen = first + evenly(members.rows.size - first, TUNING.linked_documents)
-        rows = members.rows.take(chosen)
+    def of(cls, rows: Rows, vocabulary_size: int) -> Links:
+        """Among an even sample of the documents, by tf-idf.
+
+        The clusters' own weights would not do: links would then follow any split that they made.
+        """
+        chosen = evenly(rows.size, TUNING.linked_documents)
+        rows = rows.take(chosen)
         rarity = np.log((rows.size + 1) / (rows.df(vocabulary_size) + 0.5))
         rows = rows.with_values(rows.values * rarity[rows.terms]).heaviest(TUNING.linked_terms)
         rows = rows.scaled(rows.sums(rows.values**2) ** -0.5)
@@ -37,10 +39,12 @@ class Links:
 
     def score(self, partition: Partition, granularity: float) -> float:
         """stay² × H(sizes), where stay is the share of the links that lie inside a cluster."""
-        inside = partition.labels[self.sources] == partition.labels[self.targets]
+        labels = partition.labels[partition.held :]
+        inside = labels[self.sources] == labels[self.targets]
         stay = inside.sum() / max(len(inside), 1)
         entropy = -xlogx(partition.sizes / partition.sizes.sum()).sum()
-        return float(stay ** (TUNING.stay_exponent / granularity) * entropy)
+        chance = 1 + TUNING.chance_documents * partition.count / len(labels)
+        return float(stay ** (TUNING.stay_exponent / granularity**0.25) * entropy / chance)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Giving groups of clusters their ids and labels, as themes."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,6 +10,8 @@ from cdc_stream.arrays import Flags, Ints
 from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster, Keyword, Theme, theme_id
 from cdc_stream.clustering.naming.identity import heirs, shared_by_themes
 from cdc_stream.clustering.naming.labels import labels
+from cdc_stream.clustering.naming.filler import telling
+from cdc_stream.clustering.tuning import TUNING
 
 THEME_KEYWORDS = 20
 
@@ -20,7 +23,6 @@ def named_themes(
     shared: Ints,
     seen: int,
     *,
-    keywords: list[list[Keyword]] | None = None,
     topics: Sequence[str] = (),
     allowed: Flags | None = None,
 ) -> tuple[list[Cluster], list[Theme]]:
@@ -31,7 +33,7 @@ def named_themes(
     """
     count = max(len(topics), int(groups.max()) + 1)
     members = [[clusters[i] for i in np.flatnonzero(groups == group)] for group in range(count)]
-    keywords = keywords or [_pooled_keywords(group) for group in members]
+    keywords = _keywords(members)
     by_theme = shared_by_themes(before, shared, groups, count)
     allowed = np.ones(by_theme.shape, bool) if allowed is None else allowed.copy()
     allowed[:, : len(topics)] = allowed[[theme.topic for theme in before.themes]] = False
@@ -51,7 +53,11 @@ def named_themes(
     homes = {old.id: ids[row.argmax()] for old, row in zip(before.themes, by_theme, strict=True)}
     homes |= {own: own for own in ids + [theme.id for theme in dormant]}
     previous = [olds[group].words if group in olds else None for group in range(count)]
-    words = labels(keywords, previous, [*topics, *(theme.label for theme in dormant)])
+    parts = [
+        group[0].words + telling(own) if len(group) == 1 and group[0].signature else telling(own)
+        for group, own in zip(members, keywords, strict=True)
+    ]
+    words = labels(parts, previous, [*topics, *(theme.label for theme in dormant)])
     themes = [
         Theme(
             id=ids[group],
@@ -68,11 +74,33 @@ def named_themes(
     return placed, themes + dormant
 
 
-def _pooled_keywords(clusters: list[Cluster]) -> list[Keyword]:
-    total = sum(cluster.size + 1 for cluster in clusters)
-    pooled: dict[tuple[str, str], float] = defaultdict(float)
-    for cluster in clusters:
+def _keywords(members: list[list[Cluster]]) -> list[list[Keyword]]:
+    masses: dict[str, float] = defaultdict(float)
+    for cluster in itertools.chain(*members):
         for keyword in cluster.keywords:
-            pooled[keyword.term, keyword.word] += keyword.probability * (cluster.size + 1) / total
-    ranked = sorted(pooled.items(), key=lambda item: -item[1])[:THEME_KEYWORDS]
-    return [Keyword(term, word, probability) for (term, word), probability in ranked]
+            masses[keyword.term] += keyword.probability * (cluster.size + 1)
+    return [_covering(clusters, masses) if clusters else [] for clusters in members]
+
+
+def _covering(clusters: list[Cluster], masses: dict[str, float]) -> list[Keyword]:
+    """Of these clusters' keywords, each next one is the best for those least spoken for so far.
+
+    `masses` are over all clusters, so that a word which other themes have too counts for less.
+    """
+    forms = {keyword.term: keyword.word for cluster in clusters for keyword in cluster.keywords}
+    numbers = {term: number for number, term in enumerate(forms)}
+    table = np.zeros((len(forms), len(clusters)))
+    for column, cluster in enumerate(clusters):
+        for keyword in cluster.keywords:
+            table[numbers[keyword.term], column] = keyword.probability
+    sizes = np.array([cluster.size + 1.0 for cluster in clusters])
+    own, pooled = table @ sizes / [masses[term] for term in forms], table @ sizes / sizes.sum()
+    candidates = list(map(Keyword, forms, forms.values(), pooled.tolist(), strict=True))
+    table /= table.max(axis=0)
+    chosen = []
+    for _ in range(min(THEME_KEYWORDS, len(forms))):
+        best = int((table @ sizes * own).argmax())
+        chosen.append(candidates[best])
+        sizes *= 1 - TUNING.spoken_for * table[best]
+        own[best] = -1
+    return chosen

@@ -11,7 +11,7 @@ from cdc_stream.clustering.tuning import TUNING
 
 def narrow_labels(rows: Rows, postings: Rows, entropies: Floats, clusters: int, known: int) -> Ints:
     """Give each document to the nearest, by plain JS, of the narrowest contexts."""
-    most = TUNING.first_attractors
+    most = TUNING.first_attractors if clusters else TUNING.auto_attractors
     rung = max(most, 3 * clusters)
     if known:
         rung = max(TUNING.later_attractors, min(3 * known, most), 3 * clusters // 2)

@@ -94,7 +94,7 @@ class Reselection:
         parent = self.parent if self.parent and self.parent.recipe == self.recipe else None
         count = max(len(parent.catalogue.themes) if parent else TUNING.max_themes // 2, held)
         anchored = Anchored.of(self.theme_holds, rows, self.training, count, update=bool(parent))
-        themes = None
+        anchored, themes = anchored.with_the_rare_aloof(), None
         if parent:
             shared = shared_documents(answered, labels, len(self.old), clusters.count)
             shared[[seen.gone for seen in self.presence]] = 0
@@ -167,7 +167,8 @@ class Reselection:
     def _score(self) -> ladder.Score:
         if self.limit:
             return Partition.information
-        return partial(Links.of(self.anchored.members).score, granularity=self.recipe.granularity)
+        links = Links.of(self.training.rows, self.training.size)
+        return partial(links.score, granularity=self.recipe.granularity)
 
     def _better(self, incumbent: Partition, challenger: Partition) -> Partition:
         if self.limit and incumbent.count < challenger.count:

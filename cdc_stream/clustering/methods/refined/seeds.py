@@ -1,6 +1,6 @@
 """Named topics and pinned clusters. A fixed seed row holds each of them to its subject."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -53,6 +53,11 @@ class Anchored:
         seeds, matches = _seed_rows(held, rows, training, clusters)
         rows = Rows.stack([seeds, rows]) if held else rows
         return cls(Members(rows, training.size, len(held), update), matches)
+
+    def with_the_rare_aloof(self) -> Anchored:
+        sizes = np.bincount(self.matches + 1, minlength=self.members.held + 1)[1:]
+        rare = np.flatnonzero(sizes < TUNING.rare_theme_share * len(self.matches))
+        return replace(self, members=replace(self.members, aloof=tuple(rare.tolist())))
 
     def partition(self, labels: Ints) -> Partition:
         """Labels below the number of anchors are theirs; documents that match one start there."""

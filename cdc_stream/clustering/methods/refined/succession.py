@@ -23,6 +23,7 @@ from cdc_stream.clustering.naming.catalogue import (
 )
 from cdc_stream.clustering.naming.identity import heirs, next_catalogue, shared_documents
 from cdc_stream.clustering.naming.labels import labels
+from cdc_stream.clustering.naming.phrases import label_parts
 from cdc_stream.clustering.naming.themes import named_themes
 from cdc_stream.clustering.tuning import TUNING
 from cdc_stream.settings import Recipe
@@ -46,7 +47,8 @@ class Succession:
         self.labels = partition.labels[len(holds) :]
         self.attractors = partition.attractors()
         self.background = partition.members.term_masses / partition.sizes.sum()
-        self.top, self.keywords = self._keywords(self.attractors)
+        self.top = describe.top_terms(self.attractors, self.background, training.postings.lengths)
+        self.keywords = describe.as_keywords(self.top, training.terms.names, training.forms)
 
     def model(
         self, recipe: Recipe, weights: Floats, answered: Ints, founders: Founders, challenged: int
@@ -65,12 +67,13 @@ class Succession:
             doubt=1.0,
             usual_known_share=training.known_share,
             catalogue=Catalogue(),
-            theme_attractors=self.nesting.attractors,
+            theme_attractors=self.nesting.attractors if recipe.clusters == "auto" else None,
+            theme_weight=TUNING.theme_weight * self.partition.unshared_mass(),
         )
-        among = model.choosable._replace(themes=groups)
+        among = model.choosable._replace(themes=groups) if model.theme_attractors else model.choosable
         tags = choose(founders.rows, among).clusters[:, 0]
         shared = shared_documents(answered, self.labels, len(old), len(groups))
-        inherited = self._inherit(shared, founders.allow(tags, old, len(groups)))
+        inherited = self._inherit(shared, founders.allow(tags, old, len(groups), seen))
         dormant = self._dormant(set(inherited.values()))
         clusters = self._describe(inherited, weights, [cluster.label for cluster, _ in dormant])
         clusters += [c.model_copy(update={"dormant": True, "size": 0}) for c, _ in dormant]
@@ -81,9 +84,8 @@ class Succession:
             groups,
             shared,
             seen,
-            keywords=self._keywords(self.nesting.attractors)[1],
             topics=self.topics,
-            allowed=founders.allow(groups[tags], old_themes, self.nesting.attractors.size),
+            allowed=founders.allow(groups[tags], old_themes, self.nesting.attractors.size, seen),
         )
         gone = np.array([found.gone for found in self.presences], bool)
         catalogue = next_catalogue(before, clusters, themes, shared, gone, seen)
@@ -97,11 +99,6 @@ class Succession:
         )
         return self._with_dormant(model, [signature for _, signature in dormant])
 
-    def _keywords(self, attractors: Rows) -> tuple[Rows, list[list[Keyword]]]:
-        training = self.training
-        top = describe.top_terms(attractors, self.background, training.postings.lengths)
-        return top, describe.as_keywords(top, training.terms.names, training.forms)
-
     def _with_dormant(self, model: Model, signatures: list[Signature]) -> Model:
         """Each is remembered by its keywords, in an attractor of its own and in its theme's."""
         if not signatures:
@@ -111,13 +108,14 @@ class Succession:
             model.weights[self.training.find(signature.keywords)] = signature.weights
             attractor = presence.remembered_attractor(signature, self.background, self.training)
             rows.append(Rows.of_columns(attractor.astype(np.float32)[:, None].copy(), 1))
+        model = replace(model, attractors=Rows.stack([self.attractors, *rows]))
+        if (live := model.theme_attractors) is None:
+            return model
         groups, count = model.catalogue.theme_numbers, len(model.catalogue.themes)
-        live = self.nesting.attractors
         homes = np.append(np.arange(live.size), groups[self.attractors.size :])
         table = sum_by_cluster(Rows.stack([live, *rows]), homes, self.training.size, count)
         return replace(
             model,
-            attractors=Rows.stack([self.attractors, *rows]),
             theme_attractors=Rows.of_columns(table, count),
         )
 
@@ -162,7 +160,8 @@ class Succession:
         olds = {new: self.before.clusters[old] for new, old in inherited.items()}
         names = [c.name for c in olds.values()] + [hold.topic for hold in self.holds]
         previous = [olds[n].words if n in olds else None for n in range(partition.count)]
-        words = labels(self.keywords, previous, [*taken, *filter(None, names)])
+        parts = label_parts(signatures, self.top, training.counts, self.labels)
+        words = labels(parts, previous, [*taken, *filter(None, names)])
         clusters = []
         for number, keywords in enumerate(self.keywords):
             hold = self.holds[number] if number < len(self.holds) else None
