@@ -18,6 +18,7 @@ from benchmarks.corpora import load
 from benchmarks.product import Row, print_table, tag
 from cdc_stream import StreamClusterer
 from cdc_stream.text.stop_words import STOP_WORDS
+from tests.support.noise import ENCODINGS, STYLES, with_byline, with_noise, without_last_tenth
 
 Results = Iterator[tuple[str, str]]
 
@@ -169,6 +170,50 @@ def noise(folder: Path) -> Results:
         )
 
 
+def signatures(folder: Path) -> Results:
+    corpus = load(folder, "banking77")
+    kinds = {
+        "One of 12 signatures": ([style for style in STYLES if "signature" in style], 12),
+        "A quoted reply": ([style for style in STYLES if "quote" in style], 1000),
+        "Emoji codes": (["emoji codes"], 1),
+        f"{len(STYLES)} kinds of noise from 1,000 senders": (list(STYLES), 1000),
+    }
+
+    def scores(texts: list[str]) -> list[float]:
+        rows, count = [{"text": text} for text in texts], ("--clusters", corpus.k)
+        ways = ("run", *count), ("run", *count, "--warm-up", 10_000), ("batch", *count)
+        return [nmi(corpus.rows, tag(command, rows, *options)[0]) for command, *options in ways]
+
+    clean = scores(corpus.texts)
+    for kind, (styles, senders) in kinds.items():
+        noisy = scores(with_noise(corpus.texts, styles, senders))
+        changes = (after - before for after, before in zip(noisy, clean, strict=True))
+        result = "NMI {:+.3f}; {:+.3f} with the default warm-up; {:+.3f} in `batch`"
+        yield f"{kind} on each of `banking77`", result.format(*changes)
+    draw = random.Random(0)
+    junk = [
+        encode(draw.randbytes(draw.randint(100, 900))) for encode in [*ENCODINGS.values()] * 100
+    ]
+    answers, _ = tag("run", [*corpus.rows, *({"text": text} for text in junk)])
+    share = mean(not answer["cluster"] for answer in answers[-len(junk) :])
+    yield "Base64, uuencode and hex after `banking77`", f"no cluster: {share:.1%}"
+
+
+def near_duplicates(folder: Path) -> Results:
+    for name in ("bbc", "reuters", "agnews"):
+        texts = load(folder, name).texts
+        again = random.Random(0).sample(texts, 600)
+        copies = [*map(with_byline, again[:300]), *map(without_last_tenth, again[300:])]
+        answers, _ = tag("run", [{"text": text} for text in texts + copies])
+        noticed = [bool(a["near_duplicate_of"] or a["duplicate_of"]) for a in answers[len(texts) :]]
+        others = mean(bool(answer["near_duplicate_of"]) for answer in answers[: len(texts)])
+        result = f"noticed: {mean(noticed[:300]):.0%}; {mean(noticed[300:]):.0%}"
+        yield (
+            f"A `{name}` text again, with a byline; with its last tenth cut",
+            f"{result}. Marked in the corpus itself: {others:.1%}",
+        )
+
+
 def confidence(folder: Path) -> Results:
     for name in ("20ng", "agnews", "stackoverflow", "bbc"):
         corpus = load(folder, name)
@@ -246,7 +291,8 @@ def sorted_rows(folder: Path) -> Results:
 
 SCENARIOS = [
     *(new_subject, rare_subject, stopped_subject, unchanging, named_topics, two_languages),
-    *(few_subjects, lasting_ids, noise, confidence, two_subjects, stories, sorted_rows),
+    *(few_subjects, lasting_ids, noise, signatures, near_duplicates, confidence),
+    *(two_subjects, stories, sorted_rows),
 ]
 
 if __name__ == "__main__":

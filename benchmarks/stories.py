@@ -58,7 +58,8 @@ def surges(folder: Path, warm_up: int) -> Results:
             ]
             firsts = [min(counts) for counts in found if counts]
             result = f"{len(firsts)} trend, {sum(first <= 15 for first in firsts)} within 15"
-            result += f" (median {median(firsts or [0]):.0f}); {sum(map(len, found)) - len(firsts)} repeats"
+            repeats = sum(map(len, found)) - len(firsts)
+            result += f" (median {median(firsts or [0]):.0f}); {repeats} repeats"
             yield f"8 surges of `{source}` labels in `{name}`{order}", result
 
 

@@ -23,7 +23,9 @@ _Column = tuple[PackedBytes, Ints | int]
 
 def render_entry(entry: Arrivals, extras: list[bytes] | None = None) -> PackedBytes:
     originals = dict(zip(entry.duplicates.tolist(), entry.originals, strict=True))
-    return render(entry.ids, entry.assignments, entry.stories, originals, extras)
+    return render(
+        entry.ids, entry.assignments, entry.stories, originals, extras, entry.near_originals
+    )
 
 
 def render(
@@ -32,6 +34,7 @@ def render(
     stories: np.ndarray | None = None,
     originals: dict[int, str] | None = None,
     extras: list[bytes] | None = None,
+    near_originals: dict[int, str] | None = None,
 ) -> PackedBytes:
     """`extras` holds each document's passed-through fields, as `,"name":value` pairs."""
     if not ids:
@@ -58,10 +61,15 @@ def render(
     chosen = has_story.astype(int)
     chosen[list(originals)] = np.arange(2, len(tails))
     columns.append((PackedBytes.of(tails), chosen))
-    end = b',"theme":%b,"theme_label":%b' + (b"" if extras else b"}\n")
+    end = b',"theme":%b,"theme_label":%b'
     themes = [theme or (None, None) for theme in (None, *assignments.themes)]
     ends = PackedBytes.of([end % tuple(map(to_json, theme)) for theme in themes])
     columns.append((ends, assignments.tags.clusters[:, 0] + 1))
+    near_originals, near = near_originals or {}, np.zeros(len(ids), int)
+    near[list(near_originals)] = np.arange(len(near_originals)) + 1
+    last = b',"near_duplicate_of":%b' + (b"" if extras else b"}\n")
+    lasts = [last % to_json(name) for name in (None, *near_originals.values())]
+    columns.append((PackedBytes.of(lasts), near))
     if extras:
         columns += [(PackedBytes.of(extras), each), (_fixed(b"}\n"), 0)]
     return _gathered(columns, len(ids))

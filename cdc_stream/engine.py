@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cdc_stream.arrays import Flags
+from cdc_stream.arrays import Flags, Rows
 from cdc_stream.clustering import bursts
 from cdc_stream.clustering.method import method_named
 from cdc_stream.clustering.model import Model
@@ -23,10 +23,11 @@ from cdc_stream.settings import Recipe, TextSettings, Topic
 from cdc_stream.stories.state import NONE
 from cdc_stream.stories.table import Stories, Weighted, story_rows, ticks
 from cdc_stream.text.analyzer import Analyzer
-from cdc_stream.text.boilerplate import Boilerplate
 from cdc_stream.text.counts import TermCounts, count_terms
+from cdc_stream.text.noise import NoiseFilter
 from cdc_stream.text.scan import Words, as_typed, scan
 from cdc_stream.window.announcer import Announcer
+from cdc_stream.window.near_copies import NearCopies
 from cdc_stream.window.sampling import sample_size, take_sample
 from cdc_stream.window.tags import tags_of
 from cdc_stream.window.window import Window
@@ -48,7 +49,8 @@ class Engine:
         """The latest that came of documents. Those of clusters are in the model's catalogue."""
         self._announcer = Announcer(self.window, self.stories)
         self._analyzer = Analyzer(text)
-        self._boilerplate = Boilerplate()
+        self._noise = NoiseFilter()
+        self._near_copies = NearCopies(self.window)
         self.method = method_named(recipe.method)
         self._check_terms_at = SPARE_TERMS
         self._bursts: tuple[int, list[str]] = 0, []
@@ -74,15 +76,15 @@ class Engine:
             sequences = self._analyzer.analyze(
                 documents.words, window.language_counts, learning=True
             )
-        has_terms = sequences.starts[1:] > sequences.starts[:-1]
-        originals = window.claim_originals(sequences.fingerprints, has_terms)
+        lengths = np.diff(sequences.starts)
+        originals = window.claim_originals(sequences.fingerprints, lengths > 0)
         is_copy = originals != self.seen + np.arange(len(originals))
         runs = np.empty(0, np.uint64)
         if self.method.filters_noise:
-            self._boilerplate.observe(sequences, ~is_copy)
-            sequences, runs = self._boilerplate.strip(sequences)
+            sequences, runs = self._noise.strip(sequences, ~is_copy)
         counts = count_terms(sequences, bigrams=self.text.bigrams)
-        return Prepared(documents, sequences, counts, originals, is_copy, runs)
+        trimmed = np.diff(sequences.starts) < lengths
+        return Prepared(documents, sequences, counts, originals, is_copy, runs, trimmed)
 
     def learn(self, prepared: Prepared, seconds: float | None) -> Arrivals:
         """It needs no model, and the entry is as if there were none until it is given to `answer`.
@@ -90,23 +92,26 @@ class Engine:
         On a live feed, `seconds` passed since the last batch. If the entry is then not committed,
         this engine has learnt what the log has not, and must be rebuilt.
         """
-        documents, sequences, counts, originals, is_copy, runs = prepared
+        documents, sequences, counts, originals, is_copy, runs, trimmed = prepared
         window, first = self.window, self.seen
-        unlearnt = is_copy & self.method.filters_noise
-        copies = np.flatnonzero(is_copy)
+        rows = self._numbered(counts)
+        near = self._near_copies.claim(rows, documents.words.figures, is_copy)
+        originals = np.where(is_copy, originals, near)
+        unlearnt = (originals >= 0) & self.method.filters_noise
+        copies = np.flatnonzero(originals >= 0)
         slots = np.full(len(originals), NONE, np.int32)
-        original_ids = []
+        original_ids = {}
         for copy, number in zip(copies.tolist(), originals[copies].tolist(), strict=True):
             if number >= first:
                 slots[copy] = -2 - (number - first)
-                original_ids.append(documents.ids[number - first])
+                original_ids[copy] = documents.ids[number - first]
             else:
                 slots[copy] = window.story_slots.values[number - window.first]
-                original_ids.append(window.ids.values[number - window.first])
+                original_ids[copy] = window.ids.values[number - window.first]
 
         tick = ticks(len(slots), seconds)
-        rows = self._learn_terms(counts, unlearnt)
-        changes = self.stories.decide(rows, slots, sequences.fingerprints, first, tick)
+        weighted = self._learn_terms(rows, unlearnt)
+        changes = self.stories.decide(weighted, slots, sequences.fingerprints, first, tick)
         entry = Arrivals(
             ids=documents.ids,
             times=documents.times,
@@ -117,8 +122,11 @@ class Engine:
             languages=sequences.evident_languages,
             boilerplate=runs,
             assignments=Assignments.of(None, counts.rows, counts.vocabulary.hashes),
-            duplicates=copies,
-            originals=original_ids,
+            duplicates=np.flatnonzero(is_copy),
+            originals=[name for copy, name in original_ids.items() if is_copy[copy]],
+            near_originals={copy: name for copy, name in original_ids.items() if not is_copy[copy]},
+            figures=documents.words.figures,
+            trimmed=trimmed,
             stories=self.stories.references(slots),
             story_merges=self.stories.references(changes.merges.ravel()).reshape(-1, 2),
             story_merge_indexes=changes.merge_indexes,
@@ -147,11 +155,11 @@ class Engine:
 
     def _apply_arrivals(self, entry: Arrivals) -> None:
         window, first = self.window, self.seen
-        is_original = entry.counts.rows.lengths > 0
+        is_original = (entry.counts.rows.lengths > 0) | entry.trimmed
         is_original[entry.duplicates] = False
         window.claim_originals(entry.fingerprints, is_original)
-        self._boilerplate.adopt(entry.boilerplate, entry.size)
-        rows = self._learn_terms(entry.counts, entry.unlearnt)
+        self._noise.adopt(entry.boilerplate, entry.size)
+        rows = self._learn_terms(self._numbered(entry.counts), entry.unlearnt)
         merges = entry.story_merges, entry.story_merge_indexes
         slots = self.stories.apply(rows, entry.stories, *merges, first, entry.tick)
         window.append_decisions(entry, slots)
@@ -166,7 +174,7 @@ class Engine:
         """Term counts as `prepare` would make them, with nothing learnt."""
         sequences = self._analyzer.analyze(words, self.window.language_counts, learning=False)
         if self.method.filters_noise:
-            sequences = self._boilerplate.strip(sequences)[0]
+            sequences = self._noise.strip(sequences)[0]
         return count_terms(sequences, bigrams=self.text.bigrams)
 
     def assign(self, counts: TermCounts) -> Assignments:
@@ -216,12 +224,14 @@ class Engine:
         keywords = [Keyword(term=t, word=w, probability=p) for t, w, p in words if p]
         return Seed(topic.name, keywords, topic.level)
 
-    def _learn_terms(self, counts: TermCounts, unlearnt: Flags) -> Weighted:
+    def _numbered(self, counts: TermCounts) -> Rows:
+        """With terms numbered by the lexicon, which takes in the new ones."""
+        numbers = self.window.lexicon.add(counts.vocabulary)
+        return counts.rows._replace(terms=numbers.take(counts.rows.terms))
+
+    def _learn_terms(self, rows: Rows, unlearnt: Flags) -> Weighted:
         """Add the rows to the window. Returns them weighted for stories."""
         window = self.window
-        rows = counts.rows._replace(
-            terms=window.lexicon.add(counts.vocabulary).take(counts.rows.terms)
-        )
         self.stories.make_room(len(window.lexicon))
         learnt = rows.emptied(unlearnt)
         running_df = window.lexicon.count(learnt.terms, 1)

@@ -39,6 +39,7 @@ class Prepared(NamedTuple):
     """For each, the number of the first document with its words."""
     is_copy: Flags
     boilerplate: Hashes
+    trimmed: Flags
 
 
 @dataclass(frozen=True)
@@ -88,9 +89,9 @@ class Arrivals:
     times: Floats
     text_bytes: Ints
     counts: TermCounts
-    """Without boilerplate."""
+    """Without signatures, quotes and other noise."""
     unlearnt: Flags
-    """The copies, if the method learns nothing from them."""
+    """The copies and near copies, if the method learns nothing from them."""
     fingerprints: Hashes
     languages: Ints
     boilerplate: Hashes
@@ -109,6 +110,11 @@ class Arrivals:
     """How many documents the deciding worker had seen."""
     risen_terms: dict[str, list[int]] = field(default_factory=dict)
     """By the id of a trending or emerging event, the hashes of the words in its label."""
+    near_originals: dict[int, str] = field(default_factory=dict)
+    """By the index of each near copy, the id of the document that it nearly copies."""
+    figures: Hashes = field(default_factory=lambda: np.zeros(1, np.uint64))
+    trimmed: Flags = field(default_factory=lambda: np.zeros(1, bool))
+    """The documents whose `counts` lack terms that their text has."""
 
     @property
     def size(self) -> int:

@@ -47,6 +47,9 @@ class Assignment(Message):
     model: int | None
     theme: str | None = Field(default=None, description="The broad group that holds the cluster.")
     theme_label: str | None = None
+    near_duplicate_of: str | None = Field(
+        default=None, description="An earlier document with nearly all of the same text."
+    )
 
 
 class Event(Message):

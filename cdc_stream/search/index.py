@@ -1,5 +1,6 @@
 """The inverted index, in segments. Full ones last until their documents leave the window."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,8 @@ class _Segment:
     size: int
     phrases: tuple[int, Ints, Ints] | None = None
     """Made for the first phrase query: a first number, and its documents' terms in order."""
+    trimmed: tuple[Ints, Ints, Ints] | None = None
+    """The same for the documents whose rows lack some of their terms, with their numbers."""
 
 
 class Index:
@@ -57,6 +60,21 @@ class Index:
             found[positions[positions >= 0]] = True
         return found & self._window.searchable
 
+    def having_in_text(self, term: np.uint64) -> Flags:
+        """Of the documents that were clustered without a part of their text, those with a term."""
+        window, found = self._window, np.zeros(self._window.size, bool)
+        for segment in self._segments:
+            if segment.trimmed is None:
+                start = max(segment.first - window.first, 0)
+                stop = segment.first + segment.size - window.first
+                trimmed = start + np.flatnonzero(window.trimmed[start:stop])
+                segment.trimmed = window.first + trimmed, *self._in_order(trimmed.tolist())
+            numbers, starts, hashes = segment.trimmed
+            cells = np.flatnonzero(hashes == term.astype(np.uint32))
+            positions = numbers[np.searchsorted(starts, cells, "right") - 1] - window.first
+            found[positions[positions >= 0]] = True
+        return found & window.searchable
+
     def having_phrase(self, phrase: Hashes, candidates: Flags) -> Flags:
         """The candidates in which these terms follow one another."""
         window, found = self._window, candidates.copy()
@@ -66,13 +84,16 @@ class Index:
             if not found[start:stop].any():
                 continue
             if segment.phrases is None:
-                sequences = self.analyze([window.text(position) for position in range(start, stop)])
-                in_order = sequences.vocabulary.hashes.astype(np.uint32)[sequences.tokens]
-                segment.phrases = window.first + start, sequences.starts, in_order
+                segment.phrases = window.first + start, *self._in_order(range(start, stop))
             first, starts, hashes = segment.phrases
             skipped = window.first + start - first
             _keep_phrase(starts[skipped:], hashes, phrase.astype(np.uint32), found[start:stop])
         return found
+
+    def _in_order(self, positions: Iterable[int]) -> tuple[Ints, Ints]:
+        """Where each of these stored texts starts among their terms, and those terms' hashes."""
+        sequences = self.analyze(list(map(self._window.text, positions)))
+        return sequences.starts, sequences.vocabulary.hashes.astype(np.uint32)[sequences.tokens]
 
 
 @kernel

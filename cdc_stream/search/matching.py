@@ -29,18 +29,24 @@ def match_query(query: str, index: Index, window: Snapshot) -> Matches:
     parsed = parse(query)
     listed = list(leaves(parsed))
     sequences = index.analyze([as_typed(leaf.text) for leaf, _ in listed])
-    numbers = window.find(sequences.vocabulary.hashes)
+    hashes = sequences.vocabulary.hashes
+    numbers = window.find(hashes)
     found: dict[Text, Flags] = {}
     wanted_terms: list[Ints] = [np.empty(0, np.int32)]
     for position, (leaf, wanted) in enumerate(listed):
         tokens = sequences.tokens[sequences.starts[position] : sequences.starts[position + 1]]
         if not len(tokens):
             continue
-        having = np.logical_and.reduce([index.having(numbers[[token]]) for token in tokens])
+        having = np.logical_and.reduce(
+            [
+                index.having(numbers[[token]]) | index.having_in_text(hashes[token])
+                for token in tokens
+            ]
+        )
         if leaf.is_phrase and len(tokens) > 1:
             if any(text is None for text in window.texts[having]):
                 raise CdcError("a phrase needs the documents' text, and --store-text is none")
-            having = index.having_phrase(sequences.vocabulary.hashes[tokens], having)
+            having = index.having_phrase(hashes[tokens], having)
         found[leaf] = having
         wanted_terms += [numbers[tokens]] * wanted
     matching = _evaluate(parsed, found)

@@ -22,6 +22,7 @@ from cdc_stream.store.store import Bucket, Change, Span, Ticket, Unsent, in_grou
 from cdc_stream.stories.table import REFERENCE
 from cdc_stream.text.analyzer import Analyzer, Vocabulary
 from cdc_stream.text.counts import TermCounts, count_terms
+from cdc_stream.text.figures import UNKNOWN_FIGURES
 from cdc_stream.text.scan import scan
 
 _UNFINISHED = ("head", "migrating")
@@ -114,6 +115,7 @@ def _entry(packed: bytes, texts: list[bytes], analyzer: Analyzer, bigrams: bool)
     clusters = old["clusters"].astype(np.int32).reshape(size, -1)
     tags = Tags(clusters, old["confidences"].reshape(size, -1), old["divergences"])
     merges = old["story_merges"].view(REFERENCE).reshape(-1, 2)
+    figures = scan([text.decode(errors="ignore") for text in texts]).figures
     same = "times text_bytes fingerprints languages boilerplate originals tick seen_before"
     return Arrivals(
         **{name: old[name] for name in same.split()},
@@ -129,6 +131,8 @@ def _entry(packed: bytes, texts: list[bytes], analyzer: Analyzer, bigrams: bool)
             [None] * len(old["labels"]),
         ),
         duplicates=duplicates,
+        figures=figures if texts else np.full(size, UNKNOWN_FIGURES),
+        trimmed=np.full(size, len(old["boilerplate"]) > 0),
         stories=old["stories"].view(REFERENCE),
         story_merges=merges,
         story_merge_indexes=np.full(len(merges), size - 1),

@@ -8,6 +8,7 @@ import numpy as np
 
 from cdc_stream.arrays import (
     Column,
+    Flags,
     Hashes,
     Ints,
     Numbering,
@@ -20,6 +21,7 @@ from cdc_stream.arrays import (
 from cdc_stream.arrays.packed import GrowingTexts
 from cdc_stream.settings import TextSettings
 from cdc_stream.text import languages
+from cdc_stream.text.layout import Wording, read_layout
 from cdc_stream.text.normalizer import NO_TERM, Normalizer, folded, written
 from cdc_stream.text.scan import SHOUTED, Words
 
@@ -50,6 +52,9 @@ class Sequences:
     """Equal for documents with the same words and numbers, whatever their case and links."""
     evident_languages: Ints
     usual_language: int
+    wording: Wording
+    is_term: Flags
+    """For each word of `wording`."""
 
 
 class Analyzer:
@@ -83,7 +88,9 @@ class Analyzer:
         if len(self._forms) > CACHED_FORMS:
             self._forget()
         forms = self._number_forms(words)
-        votes = languages.Votes.of(words, self._language_bits.values.take(forms))
+        keys, bits = self._key_hashes.values.take(forms), self._language_bits.values.take(forms)
+        wording = read_layout(words, keys, bits)
+        votes = languages.Votes.of(wording)
         evident = votes.evident()
         usual = self._usual(language_counts, evident if learning else evident[:0])
         chosen = votes.choose(usual) if self._language is None else np.full(words.size, usual)
@@ -93,7 +100,6 @@ class Analyzer:
         present, row_of_document = np.flatnonzero(is_present), (np.cumsum(is_present) - 1)[chosen]
         uses = np.zeros((len(present), len(forms)), np.int32)
         fingerprints = words.number_hashes.copy()
-        keys = self._key_hashes.values.take(forms)
         _count_readings(words.tokens, words.starts, row_of_document, keys, uses, fingerprints)
         terms = np.zeros(uses.shape, np.int32)
         for row, language in enumerate(present.tolist()):
@@ -104,8 +110,8 @@ class Analyzer:
         commonest = commonest[: _number_terms(terms.ravel(), uses.ravel(), self._local, commonest)]
         distinct = terms.ravel()[commonest]
         tokens, starts = np.empty_like(words.tokens), np.zeros_like(words.starts)
-        local = self._local.take(terms)
-        _translate(words.tokens, words.starts, row_of_document, local, tokens, starts)
+        local, is_term = self._local.take(terms), np.empty(len(tokens), bool)
+        _translate(words.tokens, words.starts, row_of_document, local, tokens, starts, is_term)
         self._local[distinct] = 0
         vocabulary = Vocabulary(
             terms=self._term_texts.take(distinct),
@@ -113,7 +119,8 @@ class Analyzer:
             forms=self._written.take(np.tile(forms, len(present))[commonest]),
             form_counts=uses.ravel()[commonest],
         )
-        return Sequences(vocabulary, tokens[: starts[-1]], starts, fingerprints, evident, usual)
+        tokens = tokens[: starts[-1]]
+        return Sequences(vocabulary, tokens, starts, fingerprints, evident, usual, wording, is_term)
 
     def _forget(self) -> None:
         self._forms, self._terms = Numbering(), Numbering()
@@ -192,12 +199,19 @@ def _number_terms(terms: Ints, uses: Ints, local: Ints, commonest: Ints) -> int:
 
 @kernel
 def _translate(
-    tokens: Ints, starts: Ints, rows: Ints, local: Ints, out_tokens: Ints, out_starts: Ints
+    tokens: Ints,
+    starts: Ints,
+    rows: Ints,
+    local: Ints,
+    out_tokens: Ints,
+    out_starts: Ints,
+    is_term: Flags,
 ) -> None:
     filled = 0
     for document in range(len(rows)):
         for index in range(starts[document], starts[document + 1]):
             term = local[rows[document], tokens[index]]
             out_tokens[filled] = term - 1
+            is_term[index] = term > 0
             filled += term > 0
         out_starts[document + 1] = filled

@@ -7,7 +7,7 @@ import numpy as np
 
 from cdc_stream.arrays import Hashes, Ints, int64, kernel
 from cdc_stream.errors import CdcError
-from cdc_stream.text.scan import Words
+from cdc_stream.text.layout import MESSAGE, Wording
 from cdc_stream.text.stop_words import LANGUAGES, LANGUAGES_OF_EDITION, STOP_WORDS
 
 UNDECIDED = 255
@@ -62,10 +62,10 @@ class Votes(NamedTuple):
     most: Ints
 
     @classmethod
-    def of(cls, words: Words, form_bits: Hashes) -> Votes:
-        leaders, most = np.zeros((2, words.size), np.uint8)
-        votes = cls(np.zeros((words.size, _BITS), np.uint8), leaders, most)
-        _count_votes(words.tokens, words.starts, form_bits, votes.counts.view(np.uint64), votes)
+    def of(cls, wording: Wording) -> Votes:
+        leaders, most = np.zeros((2, len(wording.starts) - 1), np.uint8)
+        votes = cls(np.zeros((len(most), _BITS), np.uint8), leaders, most)
+        _count_votes(wording, votes.counts.view(np.uint64), votes)
         return votes
 
     def evident(self) -> Ints:
@@ -86,14 +86,13 @@ def usual_language(counted: Ints) -> int:
 
 
 @kernel
-def _count_votes(
-    tokens: Ints, starts: Ints, form_bits: Hashes, eights: Hashes, votes: Votes
-) -> None:
-    """`eights` is the counts, eight at a time."""
+def _count_votes(wording: Wording, eights: Hashes, votes: Votes) -> None:
+    """`eights` is the counts, eight at a time. A signature or a quote has no vote."""
+    tokens, starts, form_bits = wording.tokens, wording.starts, wording.language_bits
     for document in range(len(starts) - 1):
         first = starts[document]
         for index in range(first, min(starts[document + 1], first + VOTING_WORDS)):
-            bits = form_bits[np.uint32(tokens[index])]
+            bits = form_bits[np.uint32(tokens[index])] * np.uint64(wording.roles[index] == MESSAGE)
             for eight in range(_BITS // 8):
                 byte = bits >> np.uint64(8 * eight) & np.uint64(0xFF)
                 eights[document, eight] += _BITS_AS_BYTES[byte]

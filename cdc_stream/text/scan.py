@@ -32,6 +32,8 @@ from cdc_stream.text.extents import (
     unspaced_end,
     word_end,
 )
+from cdc_stream.text.figures import with_figure
+from cdc_stream.text.marks import mark_words
 
 MAX_WORD_BYTES = 128
 """A longer run of letters is encoded data, not a word, and is passed over."""
@@ -50,6 +52,10 @@ class Words:
     starts: Ints
     number_hashes: Hashes
     """Numbers are not words, but they tell one document from another."""
+    figures: Hashes
+    """The same numbers in no order, as `figures.py` keeps them."""
+    marks: Ints
+    """Those of each word and then of the text's end, so document d's start at `starts[d] + d`."""
     utf8: bytes
     """The texts, each with a zero byte after it…"""
     bounds: Ints
@@ -74,6 +80,8 @@ class _Output(NamedTuple):
     tokens: Ints
     starts: Ints
     number_hashes: Hashes
+    figures: Hashes
+    marks: Ints
 
 
 def scan(texts: Sequence[str]) -> Words:
@@ -95,6 +103,8 @@ def scan(texts: Sequence[str]) -> Words:
             tokens=np.empty(len(data), np.int32),
             starts=np.zeros(len(utf8) + 1, np.int64),
             number_hashes=np.zeros(len(utf8), np.uint64),
+            figures=np.zeros(len(utf8), np.uint64),
+            marks=np.empty(len(data), np.uint16),
         )
         forms, written = _scan(data, bounds, classes, output)
         if forms >= 0:
@@ -106,7 +116,8 @@ def scan(texts: Sequence[str]) -> Words:
         PackedBytes.of_joined(output.form_bytes[:written]),
     )
     tokens = output.tokens[: output.starts[-1]].copy()
-    return Words(hashes, lines, tokens, output.starts, output.number_hashes, joined, bounds)
+    numbers, marks = (output.number_hashes, output.figures), output.marks[: len(tokens) + len(utf8)]
+    return Words(hashes, lines, tokens, output.starts, *numbers, marks.copy(), joined, bounds)
 
 
 def as_typed(words: str) -> str:
@@ -188,7 +199,9 @@ def _scan(data: Ints, bounds: Ints, classes: Ints, out: _Output) -> tuple[int, i
                     at = link_stop
                     continue
                 if not lettered:
-                    numbers = mix(numbers, hash_bytes(data, start, stop, False))
+                    key = hash_bytes(data, start, stop, False)
+                    numbers = mix(numbers, key)
+                    out.figures[document] = with_figure(out.figures[document], key)
                     continue
             if stop - start > MAX_WORD_BYTES:
                 numbers = mix(numbers, hash_bytes(data, start, stop, False))
@@ -200,7 +213,8 @@ def _scan(data: Ints, bounds: Ints, classes: Ints, out: _Output) -> tuple[int, i
             out.keys[np.uint64(count)] = key
             out.spans[np.uint64(count)] = start << 16 | (stop - start) << 1 | shouted
             count += 1
-        first = out.starts[document]
+        first, spans = out.starts[document], out.spans[:count]
+        mark_words(data, classes, bounds[document], end, spans, out.marks[first + document :])
         form_count, written = _number_forms(data, count, first, form_count, written, out)
         if form_count < 0:
             break

@@ -25,6 +25,7 @@ class Snapshot:
     """A copy, of which some may be by an earlier model."""
     story_slots: Ints
     unlearnt: Flags
+    trimmed: Flags
     fingerprints: Hashes
     numbering: Numbering
     terms: Strings
@@ -44,6 +45,7 @@ class Snapshot:
             tags=window.tags.values.copy(),
             story_slots=window.story_slots.values,
             unlearnt=window.unlearnt.values,
+            trimmed=window.trimmed.values,
             fingerprints=window.fingerprints.values,
             numbering=lexicon.numbering,
             terms=lexicon.terms,
@@ -62,7 +64,7 @@ class Snapshot:
         shown = ~self.unlearnt
         if not shown.all():
             shown[np.unique(self.fingerprints, return_index=True)[1]] = True
-        return shown & (self.rows.lengths > 0)
+        return shown & ((self.rows.lengths > 0) | self.trimmed)
 
     def find(self, hashes: Hashes) -> Ints:
         """−1 for a term that the window had not seen."""

@@ -26,6 +26,9 @@ class Window:
         self.unlearnt = Column(np.bool_)
         """Copies: their terms are here, and count in no df."""
         self.fingerprints = Column(np.uint64)
+        self.figures = Column(np.uint64)
+        self.trimmed = Column(np.bool_)
+        """Documents whose text has terms that their row lacks."""
         self._languages = Column(np.uint8)
         self._terms, self._tf = Column(np.int32), Column(np.float32)
         # Running totals, with one more cell than there are documents.
@@ -66,6 +69,8 @@ class Window:
         self.times.append(entry.times)
         self.story_slots.append(story_slots)
         self.fingerprints.append(entry.fingerprints)
+        self.figures.append(np.broadcast_to(entry.figures, entry.size))
+        self.trimmed.append(np.broadcast_to(entry.trimmed, entry.size))
         self._languages.append(entry.languages)
         self._byte_starts.append(self._byte_starts.values[-1] + np.cumsum(entry.text_bytes))
         self.language_counts += np.bincount(entry.languages, minlength=256)
@@ -91,6 +96,8 @@ class Window:
         self.ids = self.ids.blanked(erased, "")
         self.tags = self.tags.blanked(erased, np.zeros((), TAG))
         self.story_slots = self.story_slots.blanked(erased, NONE)
+        self.figures = self.figures.blanked(erased, 0)
+        self.trimmed = self.trimmed.blanked(erased, False)
         self.fingerprints, self._originals = self.fingerprints.blanked(erased, 0), Originals()
         self._originals.claim(self.fingerprints.values, rows.lengths > 0, self.first, self.first)
 

@@ -74,7 +74,9 @@ def test_a_named_theme_has_clusters_found_inside_it(clusters):
     assert {theme.name for theme in result.themes if theme.topic} == {"First", "Never comes"}
 
 
-@pytest.mark.parametrize("source", [real_documents, lambda: Writer(focus=0.25).feed(5000, range(25))])
+@pytest.mark.parametrize(
+    "source", [real_documents, lambda: Writer(focus=0.25).feed(5000, range(25))]
+)
 def test_an_id_still_fits_the_first_documents_that_it_was_given(source):
     documents = source()
     result = run(list(documents))

@@ -13,7 +13,7 @@ _FILLER = frozenset(
     monday tuesday wednesday thursday friday saturday sunday today yesterday tomorrow
     sagt sagte sagten erklärte teilte laut gibt geht bitte danke hallo
     dit déclaré indiqué annoncé merci bonjour dijo dice afirmó explicó señaló gracias hola
-    disse afirmou detto zegt zei""".split()  # noqa: SIM905
+    disse afirmou detto zegt zei""".split()
 )
 
 

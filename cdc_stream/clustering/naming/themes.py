@@ -8,9 +8,9 @@ import numpy as np
 
 from cdc_stream.arrays import Flags, Ints
 from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster, Keyword, Theme, theme_id
+from cdc_stream.clustering.naming.filler import telling
 from cdc_stream.clustering.naming.identity import heirs, shared_by_themes
 from cdc_stream.clustering.naming.labels import labels
-from cdc_stream.clustering.naming.filler import telling
 from cdc_stream.clustering.tuning import TUNING
 
 THEME_KEYWORDS = 20

@@ -17,7 +17,6 @@ from cdc_stream.clustering.naming import keywords as describe
 from cdc_stream.clustering.naming.catalogue import (
     Catalogue,
     Cluster,
-    Keyword,
     Signature,
     cluster_id,
 )
@@ -70,7 +69,9 @@ class Succession:
             theme_attractors=self.nesting.attractors if recipe.clusters == "auto" else None,
             theme_weight=TUNING.theme_weight * self.partition.unshared_mass(),
         )
-        among = model.choosable._replace(themes=groups) if model.theme_attractors else model.choosable
+        among = (
+            model.choosable._replace(themes=groups) if model.theme_attractors else model.choosable
+        )
         tags = choose(founders.rows, among).clusters[:, 0]
         shared = shared_documents(answered, self.labels, len(old), len(groups))
         inherited = self._inherit(shared, founders.allow(tags, old, len(groups), seen))

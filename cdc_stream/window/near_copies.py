@@ -1,0 +1,184 @@
+"""Which earlier document of the window has nearly all of a document's text.
+
+MinHash over runs of three terms nominates a few, and their terms and numbers decide. The index is
+made from the window when it is next asked, so a worker that only follows the log pays nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cdc_stream.arrays import Flags, Hashes, Ints, Rows, grown, helper, int64, kernel, mix
+from cdc_stream.arrays.growing import aligned_zeros
+from cdc_stream.arrays.machine import prefetch
+from cdc_stream.text.figures import compare_figures
+from cdc_stream.window.window import Window
+
+LEAST_TERMS = 12
+"""In a shorter text, a word more or less changes what it says."""
+ADDED_SHARE = 0.3
+"""How much of the longer text the shorter may lack: room for a byline on a short article."""
+CHANGED_SHARE = 0.02
+"""How much of the shorter text the longer may lack. More takes two uses of a template for one."""
+ARTICLE_TERMS, BYLINE_TERMS = 50, 8
+"""From this size, a text that was cut may also have gained so many terms, each used once."""
+TERMS_PER_CORRECTION = 150
+"""A text may have one of its numbers changed for each so many terms."""
+FIGURES_PER_TERM = 3
+"""How many numbers may come or go with each term that does, as in a date or a table."""
+
+_KEYS, _WAYS, _HOLDERS = 8, 8, 3
+"""A bucket is one cache line. It keeps its newest cells, and only a few with any one key."""
+_CHECK_BITS = np.uint64(20)
+_CHECK = np.uint64(2**20 - 1)
+"""A cell holds a document's number plus one, above these bits of its key."""
+_NO_KEY = np.uint64(2**64 - 1)
+
+
+class _Texts(NamedTuple):
+    first: int
+    rows: Rows
+    figures: Hashes
+    skipped: Flags
+
+
+class _Index(NamedTuple):
+    buckets: Hashes
+    term_hashes: Hashes
+    keys: Hashes
+    tf: Ints
+    """Zero for every term, between comparisons."""
+
+
+class NearCopies:
+    def __init__(self, window: Window) -> None:
+        self._window, self._indexed_to = window, 0
+        self._buckets, self._tf = np.zeros((0, _WAYS), np.uint64), np.zeros(0, np.int32)
+
+    def claim(self, rows: Rows, figures: Hashes, is_copy: Flags) -> Ints:
+        """For each of the window's next documents, the number of its near original, or −1."""
+        window, originals = self._window, np.full(rows.size, -1, np.int64)
+        if rows.lengths.max(initial=0) < LEAST_TERMS:
+            return originals
+        if len(self._buckets) < len(window) + rows.size:
+            # It grows in few steps, since each one indexes the window again.
+            needed = len(window) + rows.size
+            buckets = 1 << max(needed, min(8 * needed, window.max_documents)).bit_length()
+            self._buckets, self._indexed_to = aligned_zeros((buckets, _WAYS), np.uint64), 0
+        self._tf = grown(self._tf, len(window.lexicon))
+        hashes, keys = window.lexicon.numbering.hashes, np.empty(_KEYS, np.uint64)
+        index = _Index(self._buckets, hashes, keys, self._tf)
+        held = _Texts(window.first, window.rows(), window.figures.values, window.unlearnt.values)
+        batch = _Texts(window.end, rows, figures, is_copy)
+        _claim(index, held, max(self._indexed_to - window.first, 0), batch, originals)
+        self._indexed_to = window.end + rows.size
+        return originals
+
+
+@helper
+def _find_keys(index: _Index, texts: _Texts, at: int) -> bool:
+    """One-permutation MinHash. False for a text that takes no part."""
+    start, end = texts.rows.starts[at], texts.rows.starts[at + 1]
+    if texts.skipped[at] or end - start < LEAST_TERMS:
+        return False
+    for part in range(_KEYS):
+        index.keys[part] = _NO_KEY
+    terms = texts.rows.terms[start:end]
+    one, two = index.term_hashes[terms[0]], index.term_hashes[terms[1]]
+    for term in terms[2:]:
+        three = index.term_hashes[np.uint32(term)]
+        run = (one * np.uint64(3) + two * np.uint64(5) + three) * np.uint64(0x9E3779B97F4A7C15)
+        part = int64(run >> np.uint64(61))
+        index.keys[part], one, two = min(index.keys[part], run), two, three
+    for part in range(_KEYS):
+        if index.keys[part] != _NO_KEY:
+            index.keys[part] = mix(index.keys[part], np.uint64(0))
+            prefetch(index.buckets, _bucket(index, index.keys[part]), 0)
+    return True
+
+
+@helper
+def _bucket(index: _Index, key: np.uint64) -> int:
+    return int64(key >> _CHECK_BITS) & (len(index.buckets) - 1)
+
+
+@helper
+def _add(index: _Index, number: int) -> None:
+    for key in index.keys:
+        cells, oldest, oldest_same, same = index.buckets[_bucket(index, key)], 0, -1, 0
+        for way in range(_WAYS):
+            oldest = way if cells[way] < cells[oldest] else oldest
+            if cells[way] & _CHECK == key & _CHECK:
+                same += 1
+                oldest_same = way if same == 1 or cells[way] < cells[oldest_same] else oldest_same
+        cell = np.uint64(number + 1) << _CHECK_BITS | key & _CHECK
+        cells[oldest_same if same >= _HOLDERS else oldest] = cell
+
+
+@helper
+def _compare(tf: Ints, rows: Rows, at: int, others: Rows, other_at: int) -> tuple[int, int, int]:
+    """A text's size; how much of it the other lacks; and how much of that is in repeated terms."""
+    other_cells = range(others.starts[other_at], others.starts[other_at + 1])
+    size = other_size = own = repeated = 0
+    for cell in other_cells:
+        tf[others.terms[cell]] = others.values[cell]
+        other_size += int64(others.values[cell])
+    for cell in range(rows.starts[at], rows.starts[at + 1]):
+        count, other_count = int64(rows.values[cell]), tf[rows.terms[cell]]
+        size += count
+        own += max(count - other_count, 0)
+        repeated += count * (count > 1 and other_count == 0)
+    # A cut may leave half a word at the end.
+    is_cut = size < other_size and tf[rows.terms[rows.starts[at + 1] - 1]] == 0
+    for cell in other_cells:
+        tf[others.terms[cell]] = 0
+    return size, own - is_cut, repeated
+
+
+@helper
+def _is_near(tf: Ints, texts: _Texts, at: int, others: _Texts, other_at: int) -> bool:
+    """Whether one is the other with a little added or cut, and next to nothing changed."""
+    length = texts.rows.starts[at + 1] - texts.rows.starts[at]
+    other_length = others.rows.starts[other_at + 1] - others.rows.starts[other_at]
+    if min(length, other_length) < (1 - 2 * ADDED_SHARE) * max(length, other_length):
+        return False
+    one = _compare(tf, texts.rows, at, others.rows, other_at)
+    if one[1] > ADDED_SHARE * one[0]:
+        return False
+    other = _compare(tf, others.rows, other_at, texts.rows, at)
+    (shorter, changed, repeated), (longer, added, _) = (one, other) if one < other else (other, one)
+    lead, corrections = compare_figures(texts.figures[at], others.figures[other_at])
+    if lead * (one[0] - other[0]) < 0 and not changed:  # "1.5 billion" for "two billion"
+        corrections += 1
+    byline = min(BYLINE_TERMS, longer - shorter) * (shorter >= ARTICLE_TERMS and not repeated)
+    return (
+        changed <= CHANGED_SHARE * shorter + byline
+        and added <= ADDED_SHARE * longer
+        and corrections <= shorter // TERMS_PER_CORRECTION
+        and abs(lead) <= FIGURES_PER_TERM * (added + 1)
+    )
+
+
+@helper
+def _original(index: _Index, held: _Texts, batch: _Texts, at: int) -> int:
+    tried = -1
+    for key in index.keys:
+        for cell in index.buckets[_bucket(index, key)]:
+            number = int64(cell >> _CHECK_BITS) - 1
+            if cell & _CHECK == key & _CHECK and number >= held.first and number != tried:
+                others, tried = batch if number >= batch.first else held, number
+                if key != _NO_KEY and _is_near(index.tf, batch, at, others, number - others.first):
+                    return number
+    return -1
+
+
+@kernel
+def _claim(index: _Index, held: _Texts, indexed: int, batch: _Texts, originals: Ints) -> None:
+    for at in range(indexed, len(held.skipped)):
+        if _find_keys(index, held, at):
+            _add(index, held.first + at)
+    for at in range(len(originals)):
+        if _find_keys(index, batch, at):
+            originals[at] = _original(index, held, batch, at)
+            if originals[at] < 0:
+                _add(index, batch.first + at)

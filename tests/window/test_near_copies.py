@@ -1,0 +1,75 @@
+import csv
+import io
+
+import pytest
+
+from cdc_stream import StreamClusterer
+from tests.support.command import cdc
+from tests.support.noise import with_byline, without_last_tenth
+from tests.support.runs import run
+from tests.support.texts import Writer, feed, write
+
+REPORT = (
+    "{firm} raised its quarterly dividend to {cents} cents a share, payable next month to holders"
+    " of record. The board of {firm} also approved a buyback, citing strong cash flow."
+)
+
+
+def articles(count, length=150):
+    return Writer(length=length).feed(count, range(5))
+
+
+@pytest.mark.parametrize("batch", [False, True])
+@pytest.mark.parametrize("length", [25, 300])
+@pytest.mark.parametrize("change", [with_byline, without_last_tenth])
+def test_an_article_again_is_noticed_and_not_learnt_from(change, length, batch):
+    originals = articles(600, length)
+    result = run([*originals, *(change(d["text"]) for d in originals[::3])], batch=batch)
+    marks = result.column("near_duplicate_of")
+    assert marks[:600] == [None] * 600
+    noticed = [at for at in range(200) if marks[600 + at] == originals[3 * at]["id"]]
+    assert len(noticed) >= 190
+    assert all(
+        result.answers[600 + at]["story"] == result.answers[3 * at]["story"] for at in noticed
+    )
+    assert None not in result.column("cluster")
+    assert result.engine.window.unlearnt.values.sum() == len(noticed)
+
+
+def test_many_copies_of_an_article_do_not_make_its_end_a_footer():
+    text = ". ".join(d["text"].capitalize() for d in articles(30, 10))
+    copies = [f"{opening['text']}\n{text}" for opening in articles(40, 3)]
+    marks = run([{"id": "a", "text": text}, *copies]).column("near_duplicate_of")
+    assert marks == [None] + ["a"] * 40
+
+
+def test_a_template_with_other_facts_is_another_document():
+    facts = [("Norvik", 12), ("Norvik", 15), ("Talden", 12), ("Great Talden Mills", 12)]
+    texts = [REPORT.format(firm=firm, cents=cents) for firm, cents in facts]
+    documents = [{"id": "a", "text": texts[0]}, *texts[1:], with_byline(texts[0]), texts[0]]
+    result = run(documents)
+    assert result.column("near_duplicate_of") == [None, None, None, None, "a", None]
+    assert result.column("duplicate_of") == [None] * 5 + ["a"]
+
+
+def test_it_reaches_other_workers_and_restarts_but_not_past_the_window(state):
+    first, second = articles(2)
+    with StreamClusterer(state, window=100) as one, StreamClusterer(state) as other:
+        other.learn(feed(10))
+        one.learn([first, second])
+        assert other.learn([with_byline(first["text"])])[0].near_duplicate_of == first["id"]
+    with StreamClusterer(state) as stream:
+        assert stream.learn([with_byline(second["text"])])[0].near_duplicate_of == second["id"]
+        stream.learn(feed(100, seed=1))
+        assert stream.learn([without_last_tenth(first["text"])])[0].near_duplicate_of is None
+    cdc("check", "--state", state)
+
+
+def test_it_is_the_last_column_of_a_table(tmp_path):
+    (article,) = articles(1)
+    source = write(tmp_path / "in.jsonl", [article, {"text": with_byline(article["text"])}])
+    cdc("run", source, "--out", tmp_path / "out.csv")
+    rows = csv.reader(io.StringIO((tmp_path / "out.csv").read_text()))
+    header, _, copy = rows
+    at = header.index("near_duplicate_of")
+    assert (header[at - 1], copy[at]) == ("theme_label", article["id"])
