@@ -16,7 +16,7 @@ from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.naming.catalogue import Keyword
 from cdc_stream.clustering.naming.corrections import Correction, corrected
 from cdc_stream.clustering.sample import Sample, Seed
-from cdc_stream.entry import Arrivals, Assignments, Documents, Entry, Erasure, Prepared
+from cdc_stream.entry import Arrivals, Assignments, Documents, Entry, Prepared
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Event
 from cdc_stream.settings import Recipe, TextSettings, Topic
@@ -133,6 +133,7 @@ class Engine:
             tick=tick,
             events=[],
             seen_before=first,
+            facets=documents.facets,
         )
         window.append_decisions(entry, slots)
         entry = self._announcer.announce(entry, changes)
@@ -150,8 +151,6 @@ class Engine:
                 self._apply_arrivals(entry)
             case Correction() if self.model and entry.number == self.change + 1:
                 self.model, self.change = corrected(self.model, entry) or self.model, entry.number
-            case Erasure():
-                self.window.erase(np.isin(self.window.ids.values, np.array(entry.ids, object)))
 
     def _apply_arrivals(self, entry: Arrivals) -> None:
         window, first = self.window, self.seen
@@ -169,6 +168,12 @@ class Engine:
         """Of an entry that was learnt here and is still in the window, with later merges."""
         slots = self.window.story_slots.values[entry.seen_before - self.window.first :]
         return self.stories.references(self.stories.current(slots[: entry.size]))
+
+    def stories_of(self, ids: list[str]) -> np.ndarray:
+        """Of the newest document of the window with each id, if there is one."""
+        slots = dict(zip(self.window.ids.values, self.window.story_slots.values, strict=True))
+        found = np.array([slots.get(name, NONE) for name in ids], np.int32)
+        return self.stories.references(self.stories.current(found))
 
     def count(self, words: Words) -> TermCounts:
         """Term counts as `prepare` would make them, with nothing learnt."""

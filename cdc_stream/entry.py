@@ -1,4 +1,4 @@
-"""A batch on its way in, and the three kinds of entry in the log."""
+"""A batch on its way in, and the kinds of entry in the log."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from cdc_stream.arrays import Flags, Floats, Hashes, Ints, Rows
 from cdc_stream.clustering.model import Model, Tags
 from cdc_stream.clustering.naming.corrections import Correction
-from cdc_stream.messages import Event, Status
+from cdc_stream.messages import Event, Facets, Status
 from cdc_stream.text.analyzer import Sequences
 from cdc_stream.text.counts import TermCounts
 from cdc_stream.text.scan import Words
@@ -25,6 +25,7 @@ class Documents:
     """Seconds since 1970: the document's own time, or that of its arrival."""
     extras: list[bytes] | None = None
     """The fields that each passes through to its answer, as `,"name":value` pairs."""
+    facets: list[Facets | None] | None = None
     tokenized: Sequences | None = None
     """Their terms, unless the feed's language changes before their turn."""
 
@@ -86,6 +87,7 @@ class Arrivals:
     """Everything that is needed to fold a batch in again without deciding again."""
 
     ids: list[str]
+    """An erased document keeps its place, with the id "" and no terms."""
     times: Floats
     text_bytes: Ints
     counts: TermCounts
@@ -115,17 +117,11 @@ class Arrivals:
     figures: Hashes = field(default_factory=lambda: np.zeros(1, np.uint64))
     trimmed: Flags = field(default_factory=lambda: np.zeros(1, bool))
     """The documents whose `counts` lack terms that their text has."""
+    facets: list[Facets | None] | None = None
 
     @property
     def size(self) -> int:
         return len(self.ids)
 
 
-@dataclass(frozen=True)
-class Erasure:
-    """These documents leave the window, in which each keeps an empty row and the id ""."""
-
-    ids: list[str]
-
-
-type Entry = Arrivals | Correction | Erasure
+type Entry = Arrivals | Correction

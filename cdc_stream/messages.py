@@ -5,6 +5,9 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Status = Literal["assigned", "empty", "unrecognized", "warming_up"]
+Facets = dict[str, str | bool | int | float]
+"""The fields of a document's record that are stored with it."""
+KEY_FACET = "kafka_key"
 Level = Literal["cluster", "theme"]
 EventType = Literal[
     "cluster_created",

@@ -123,6 +123,7 @@ class Settings(Frozen):
     records: str | None = _input(
         None, "PATH", "The list of documents in JSON, such as hits.hits; or a workbook's sheet."
     )
+    facets: Names = _input((), "NAME", "Fields to store with each document, for --where and --by.")
     format: Literal["auto", "jsonl", "json", "csv", "tsv", "text", "html", "feed", "mail"] = _input(
         "auto", "", "The input's format. By default its name or its start tells."
     )
@@ -196,6 +197,7 @@ class Settings(Frozen):
 
     group: str = _kafka("cdc-stream", "NAME", "The consumer group.", min_length=1)
     exactly_once: bool = _kafka(False, "", "Use transactions (Kafka to Kafka).")
+    erase_tombstones: bool = _kafka(False, "", "A tombstone erases the documents of its key.")
     kafka: Pairs = _kafka(
         {}, "NAME=VALUE", "Any kafka-python setting, such as security_protocol=SSL.", repr=False
     )

@@ -43,9 +43,6 @@ class Column:
         column.append(values)
         return column
 
-    def blanked(self, flagged: NDArray[np.bool_], blank: Any) -> Column:
-        return Column.of(np.where(flagged, blank, self.values))
-
     @property
     def values(self) -> NDArray[Any]:
         """A view that stays valid: cells are never moved in place."""

@@ -57,17 +57,21 @@ def main() -> NoReturn:
 
 def _dispatch(arguments: argparse.Namespace, settings: Settings) -> int:
     sources = getattr(arguments, "sources", [])
-    is_service = arguments.command in ("run", "serve") and not all(
+    is_service = arguments.command in ("run", "tag", "serve") and not all(
         map(os.path.exists, sources or [""])
     )
     chatty = is_service and "-" not in sources and not settings.quiet
     set_up_logs(settings.log_format, logging.INFO if chatty else logging.WARNING)
     if arguments.command != "demo" and not settings.quiet:  # it says which fields it reads
         logging.getLogger("cdc_stream.transport").setLevel(logging.INFO)
-    if arguments.command in ("run", "batch", "demo", "serve", "compile"):
+    if arguments.command in ("run", "batch", "tag", "demo", "serve", "compile"):
         from cdc_stream.cli import running
 
         return running.COMMANDS[arguments.command](sources, settings)
+    if arguments.command in ("documents", "counts", "report", "erase"):
+        from cdc_stream.cli import analysis
+
+        return analysis.COMMANDS[arguments.command](arguments, settings)
     from cdc_stream.cli import reading
 
     return reading.COMMANDS[arguments.command](arguments, settings)

@@ -16,7 +16,7 @@ from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings, flag
 from cdc_stream.transport.paths import Written
 
-_REPEATABLE = ("text_field", "keep", "kafka")
+_REPEATABLE = ("text_field", "keep", "facets", "kafka")
 
 
 def group_of(field: FieldInfo) -> str:

@@ -18,8 +18,9 @@ _EXAMPLES = """examples:
 `cdc-stream COMMAND --help` lists a command's options. Each is also a key in a TOML file
 (--config) and a variable such as CDC_TEXT_FIELD."""
 _DEMO_OPTIONS = "clustering http logging out overwrite until_idle"
-_BATCH_OPTIONS = "input output clustering text logging window"
-_RUN_OPTIONS = f"{_BATCH_OPTIONS} state stream kafka http"
+_BATCH_OPTIONS = "input output clustering text logging state window window_bytes store_text"
+_RUN_OPTIONS = f"{_BATCH_OPTIONS} stream kafka http"
+_TAG_OPTIONS = "input output logging state until_idle poll_seconds kafka"
 _SERVE_OPTIONS = "state http log_format"
 
 
@@ -64,6 +65,24 @@ def build_parser() -> argparse.ArgumentParser:
         added.add_argument("--json", action="store_true", help="Print JSON, for programs.")
         return added
 
+    def selecting(added: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        group = added.add_argument_group("selection")
+        group.add_argument(
+            "--since", metavar="TIME", help="Such as 2024-03, 2024-03-15 or 7d (ago)."
+        )
+        group.add_argument("--until", metavar="TIME", help="The first moment that is left out.")
+        group.add_argument(
+            "--where", action="append", metavar="FIELD=VALUE", help="A field of --facets."
+        )
+        return added
+
+    def saving(added: argparse.ArgumentParser, kinds: str) -> argparse.ArgumentParser:
+        added.add_argument("--out", dest="file", default="-", metavar="FILE", help=kinds)
+        added.add_argument(
+            "--overwrite", dest="replace", action="store_true", help="Replace it if it exists."
+        )
+        return selecting(added)
+
     command("demo", "", "Tag SciPy's docstrings, and show the dashboard.", _DEMO_OPTIONS)
     run = command("run", "SOURCE...", "Answer each document as it arrives.", _RUN_OPTIONS)
     run.add_argument(
@@ -75,8 +94,20 @@ def build_parser() -> argparse.ArgumentParser:
     )
     batch = command("batch", "FILE...", "Learn from a whole corpus, then answer.", _BATCH_OPTIONS)
     batch.add_argument("sources", nargs="+", metavar="FILE", help="A file, a folder or -.")
-    reader("clusters", "", "List the themes and their clusters.")
-    search = reader("search", "QUERY", "Search the window.")
+    tag = command("tag", "SOURCE... --state STATE", "Answer from a saved model.", _TAG_OPTIONS)
+    tag.add_argument("sources", nargs="+", metavar="SOURCE", help="As for run. Nothing is learnt.")
+    selecting(reader("clusters", "", "List the themes and their clusters."))
+    documents = command("documents", "--state STATE", "List documents with their tags.", "state")
+    saving(documents, "x.jsonl or x.csv. By default JSON Lines are printed.")
+    for level in ("cluster", "theme", "story"):
+        documents.add_argument(f"--{level}", metavar="ID", help=f"Only those of this {level}.")
+    counts = saving(reader("counts", "", "Count documents by period."), "x.csv or x.json.")
+    counts.add_argument("--per", metavar="hour|day|week|month", help="By default, one that suits.")
+    counts.add_argument("--by", metavar="FIELD", help="Also by this field of --facets.")
+    counts.add_argument("--themes", action="store_true", help="Count themes, not clusters.")
+    report = command("report", "--state STATE", "Write a report to send to someone.", "state")
+    saving(report, "x.html; or x.md, for the short digest that is printed by default.")
+    search = selecting(reader("search", "QUERY", "Search the window."))
     search.add_argument("query", nargs="+", help='Words, "phrases", AND, OR, NOT and parentheses.')
     kind = search.add_mutually_exclusive_group()
     kind.add_argument("--example", action="store_true", help="Find documents like this text.")
@@ -90,6 +121,8 @@ def build_parser() -> argparse.ArgumentParser:
     edit.add_argument(
         "--pin", action=argparse.BooleanOptionalAction, help="Never merge or retire it."
     )
+    erase = selecting(reader("erase", "DOCUMENT...", "Remove documents from a state for good."))
+    erase.add_argument("documents", nargs="*", metavar="DOCUMENT", help="Its id.")
     command(
         "serve", "--state STATE", "Serve the dashboard and the API for a state.", _SERVE_OPTIONS
     )

@@ -16,27 +16,34 @@ from cdc_stream.service.status import Status
 from cdc_stream.service.views.clusters import list_clusters, list_themes
 from cdc_stream.service.views.health import corpus_health, stats
 from cdc_stream.service.views.searcher import Searcher
+from cdc_stream.service.views.selection import Selection
 from cdc_stream.service.views.shapes import SearchResult
 from cdc_stream.service.views.state import StateView
 from cdc_stream.settings import Settings
 from cdc_stream.store.backend import Backend
-from cdc_stream.store.manifest import copy_state, read_state, stored_settings
+from cdc_stream.store.manifest import copy_state, read_state, stored_manifest
 from cdc_stream.store.store import MEMORY, open_backend
 
 WRONG_COUNTERS = 1
 
 
 def open_replica(settings: Settings, *, with_texts: bool, writing: bool = False) -> StoredReplica:
-    replica = StoredReplica(*read_state(_backend(settings), writing=writing), with_texts=with_texts)
+    replica = StoredReplica(
+        *read_state(open_state(settings), writing=writing), with_texts=with_texts
+    )
     replica.sync()
     return replica
 
 
+def selection_of(arguments: argparse.Namespace) -> Selection:
+    return Selection.of(arguments.since, arguments.until, arguments.where)
+
+
 def show_clusters(arguments: argparse.Namespace, settings: Settings) -> int:
-    view = StateView(open_replica(settings, with_texts=arguments.json))
+    view = StateView(open_replica(settings, with_texts=arguments.json), selection_of(arguments))
     if arguments.json:
-        return _print(arguments, list_clusters(view), "")
-    return _print(arguments, None, cluster_table(list_themes(view)))
+        return show(arguments, list_clusters(view), "")
+    return show(arguments, None, cluster_table(list_themes(view)))
 
 
 def search(arguments: argparse.Namespace, settings: Settings) -> int:
@@ -45,9 +52,10 @@ def search(arguments: argparse.Namespace, settings: Settings) -> int:
         word = searcher.word(query)
         rows = [(other.word, f"{other.probability:.4f}") for other in word.context]
         title = f"{printable(word.word)}: df {word.df:,}, entropy {word.entropy:.2f} bits\n"
-        return _print(arguments, word, title + table(("word", "probability"), rows))
-    result = searcher.similar(query) if arguments.example else searcher.search(query)
-    return _print(arguments, result, _folders(result))
+        return show(arguments, word, title + table(("word", "probability"), rows))
+    find = searcher.similar if arguments.example else searcher.search
+    result = find(query, selection=selection_of(arguments))
+    return show(arguments, result, _folders(result))
 
 
 def show_stats(arguments: argparse.Namespace, settings: Settings) -> int:
@@ -68,13 +76,13 @@ def show_stats(arguments: argparse.Namespace, settings: Settings) -> int:
         ("context word", f"df in {health.sampled_documents:,}", "entropy, bits"),
         [(word.word, word.df, f"{word.entropy:.2f}") for word in chosen],
     )
-    return _print(
+    return show(
         arguments, {**counts, "corpus": health}, f"{table(('figure', 'value'), rows)}\n\n{words}"
     )
 
 
 def check(arguments: argparse.Namespace, settings: Settings) -> int:
-    store = read_state(_backend(settings), writing=arguments.repair)[0]
+    store = read_state(open_state(settings), writing=arguments.repair)[0]
     found = recount(store)
     wrong = found.errors.terms
     if wrong and arguments.repair:
@@ -86,14 +94,14 @@ def check(arguments: argparse.Namespace, settings: Settings) -> int:
             f"{len(wrong):,} terms' counters are wrong, such as '{printable(wrong[0])}'. {remedy}"
         )
     report = {"documents": found.span.documents, "terms": found.terms, "wrong": len(wrong)}
-    _print(arguments, report, text)
+    show(arguments, report, text)
     return WRONG_COUNTERS if wrong and not arguments.repair else 0
 
 
 def edit(arguments: argparse.Namespace, settings: Settings) -> int:
     if arguments.name is None and arguments.pin is None:
         raise CdcError("give --name, --pin or --no-pin")
-    replica = StoredReplica(*read_state(_backend(settings)), with_texts=False)
+    replica = StoredReplica(*read_state(open_state(settings)), with_texts=False)
     replica.correct(Correction(arguments.cluster, arguments.name, arguments.pin))
     return 0
 
@@ -104,7 +112,7 @@ def transfer(arguments: argparse.Namespace, settings: Settings) -> int:
         raise CdcError("give a file's path: memory is gone when this command ends")
     locations = [_location(settings), arguments.file][:: 1 if exporting else -1]
     source = open_backend(locations[0], settings.namespace, create=False)
-    if not stored_settings(source):
+    if not stored_manifest(source):
         raise CdcError(f"{source.name} holds no state in this --namespace")
     target = open_backend(locations[1], settings.namespace, create=True)
     copy_state(source, target)
@@ -130,11 +138,11 @@ def _location(settings: Settings) -> str:
     return settings.state.get_secret_value()
 
 
-def _backend(settings: Settings) -> Backend:
+def open_state(settings: Settings) -> Backend:
     return open_backend(_location(settings), settings.namespace, create=False)
 
 
-def _print(arguments: argparse.Namespace, value: object, text: str) -> int:
+def show(arguments: argparse.Namespace, value: object, text: str) -> int:
     sys.stdout.buffer.write((to_json(value) if arguments.json else text.encode()) + b"\n")
     return 0
 

@@ -27,13 +27,14 @@ from cdc_stream.settings import Settings
 SOME_UNREADABLE = 1
 SUMMARY_CLUSTERS = 30
 DEFAULT_HTTP = "127.0.0.1:8080"
+TAG_GROUP = "cdc-stream-tag"
 FOLLOW_SECONDS = 0.25
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 _log = logging.getLogger(__name__)
 
 
-def run(sources: Sequence[str], settings: Settings) -> int:
+def run(sources: Sequence[str], settings: Settings, *, learning: bool = True) -> int:
     if not sources and not settings.http:
         raise CdcError("name a SOURCE, or give --http to take documents over HTTP (see --help)")
     status = _start()
@@ -42,7 +43,10 @@ def run(sources: Sequence[str], settings: Settings) -> int:
         from cdc_stream.web.server import Server
 
         server = Server(settings.http, settings)
-    with Runner(sources, settings, status) as runner, stopping(status, runner.sources):
+    with (
+        Runner(sources, settings, status, learning=learning) as runner,
+        stopping(status, runner.sources),
+    ):
         if server:
             submissions = runner.submissions if runner.ingests else None
             server.start(runner.pipeline.replica, status, submissions)
@@ -51,7 +55,7 @@ def run(sources: Sequence[str], settings: Settings) -> int:
             runner.run()
         if sources:
             earlier = sum(source.answered_before for source in runner.sources)
-            _summarize(runner.pipeline.replica, status, settings, earlier)
+            _summarize(runner.pipeline.replica if learning else None, status, settings, earlier)
         if server and not settings.until_idle and not status.stopping.is_set():
             _say(settings, f"Still serving {server.url}; Ctrl-C stops." * bool(sources))
             runner.serve()
@@ -68,6 +72,15 @@ def batch(sources: Sequence[str], settings: Settings) -> int:
         replica = answer_corpus(sources, settings, status)
     _summarize(replica, status, settings)
     return SOME_UNREADABLE if status.dead_letters else 0
+
+
+def tag(sources: Sequence[str], settings: Settings) -> int:
+    """It has a consumer group of its own, or it would take partitions from `run`."""
+    if settings.state is None:
+        raise CdcError("give --state: the redis://… URL or the file that holds the model")
+    group = settings.group if "group" in settings.model_fields_set else TAG_GROUP
+    changes = {"group": group, "http": None, "events": None, "erase_tombstones": False}
+    return run(sources, settings.model_copy(update=changes), learning=False)
 
 
 def demo(sources: Sequence[str], settings: Settings) -> int:
@@ -109,7 +122,14 @@ def compile_kernels(sources: Sequence[str], settings: Settings) -> int:
     return 0
 
 
-COMMANDS = {"run": run, "batch": batch, "demo": demo, "serve": serve, "compile": compile_kernels}
+COMMANDS = {
+    "run": run,
+    "batch": batch,
+    "tag": tag,
+    "demo": demo,
+    "serve": serve,
+    "compile": compile_kernels,
+}
 
 
 def _start() -> Status:
@@ -142,10 +162,12 @@ def _say(settings: Settings, text: str) -> None:
         tell(text)
 
 
-def _summarize(replica: Replica, status: Status, settings: Settings, earlier: int = 0) -> None:
+def _summarize(
+    replica: Replica | None, status: Status, settings: Settings, earlier: int = 0
+) -> None:
     if settings.quiet:
         return
-    if replica.engine.model and settings.log_format == "text":
+    if replica and replica.engine.model and settings.log_format == "text":
         from cdc_stream.cli.tables import cluster_table
         from cdc_stream.service.views.clusters import list_themes
         from cdc_stream.service.views.state import StateView

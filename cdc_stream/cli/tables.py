@@ -11,9 +11,9 @@ from cdc_stream.service.views.shapes import ClusterSummary, ThemeSummary
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """Whole numbers are set to the right."""
     cells = [[f"{c:,}" if isinstance(c, int) else printable(str(c)) for c in row] for row in rows]
-    lines = [list(header), *cells]
+    lines = [list(map(printable, header)), *cells]
     widths = [max(cell_len(line[column]) for line in lines) for column in range(len(header))]
-    right = [isinstance(cell, int) for cell in (rows[0] if rows else header)]
+    right = [any(isinstance(row[column], int) for row in rows) for column in range(len(header))]
 
     def padded(column: int, cell: str) -> str:
         space = " " * (widths[column] - cell_len(cell))
@@ -38,8 +38,11 @@ def cluster_table(themes: Sequence[ThemeSummary], limit: int | None = None) -> s
     return table(("id", "documents", "label", "trend", "more keywords"), rows) + rest
 
 
+def trend_mark(ratio: float) -> str:
+    return "" if ratio == 1 else f"{'▲' if ratio > 1 else '▼'}{ratio:.1f}×"
+
+
 def _row(subject: ThemeSummary | ClusterSummary, indent: str, marks: str) -> tuple[object, ...]:
-    in_label, ratio = subject.label.replace(",", "").split(), subject.trend or 1
+    in_label, trend = subject.label.replace(",", "").split(), trend_mark(subject.trend or 1)
     more = [keyword.word for keyword in subject.keywords if keyword.word not in in_label]
-    trend = "" if ratio == 1 else f"{'▲' if ratio > 1 else '▼'}{ratio:.1f}×"
     return subject.id, subject.size, indent + subject.label + marks, trend, ", ".join(more[:4])

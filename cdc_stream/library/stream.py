@@ -6,7 +6,7 @@ import weakref
 from collections import deque
 from collections.abc import Iterable
 from contextlib import ExitStack
-from typing import Any, Self
+from typing import Any, Literal, Self, Unpack
 
 from pydantic import TypeAdapter
 
@@ -15,16 +15,20 @@ from cdc_stream.errors import CdcError
 from cdc_stream.library.documents import Document, listed
 from cdc_stream.messages import Assignment, Event
 from cdc_stream.service.delivery.intake import decode_all, documents_of
+from cdc_stream.service.erasure.erase import Erased, erase
 from cdc_stream.service.pipeline.pipeline import Answers, stored_pipeline
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
 from cdc_stream.service.status import Status
 from cdc_stream.service.views import shapes
 from cdc_stream.service.views.clusters import list_clusters, list_themes
+from cdc_stream.service.views.counts import Period, count_documents
+from cdc_stream.service.views.documents import members, records
 from cdc_stream.service.views.searcher import FOLDERS, PER_FOLDER, Searcher
+from cdc_stream.service.views.selection import Choice, Selection
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.stories import list_stories
 from cdc_stream.settings import Settings
-from cdc_stream.store.manifest import stored_settings
+from cdc_stream.store.manifest import inherited
 from cdc_stream.store.store import MEMORY, open_backend
 from cdc_stream.transport.decoding.decoder import Decoded, Decoder
 
@@ -43,11 +47,11 @@ class StreamClusterer:
     """
 
     def __init__(self, state: str | os.PathLike[str] | None = None, **settings: Any) -> None:
-        namespace = Settings.of(settings).namespace
+        given = Settings.of({"warm_up": WARM_UP} | settings)
         with ExitStack() as stack:
-            backend = open_backend(os.fspath(state or MEMORY), namespace, create=True)
+            backend = open_backend(os.fspath(state or MEMORY), given.namespace, create=True)
             stack.callback(backend.close)
-            self.settings = Settings.of({"warm_up": WARM_UP} | stored_settings(backend) | settings)
+            self.settings = inherited(given, backend)
             self._pipeline = stored_pipeline(
                 backend, self.settings, Status(), with_texts=True, waits=False
             )
@@ -84,15 +88,13 @@ class StreamClusterer:
         self._refresh()
         return _assignments(self._pipeline.tag(batch).lines())
 
-    def clusters(self) -> list[shapes.ClusterSummary]:
+    def clusters(self, **choice: Unpack[Choice]) -> list[shapes.ClusterSummary]:
         """Largest first."""
-        self._refresh()
-        return list_clusters(StateView(self._replica))
+        return list_clusters(self._view(choice))
 
-    def themes(self) -> list[shapes.ThemeSummary]:
+    def themes(self, **choice: Unpack[Choice]) -> list[shapes.ThemeSummary]:
         """Largest first, each with its clusters."""
-        self._refresh()
-        return list_themes(StateView(self._replica))
+        return list_themes(self._view(choice))
 
     def stories(self, limit: int = 20) -> list[shapes.StorySummary]:
         """The largest in the window."""
@@ -105,17 +107,27 @@ class StreamClusterer:
             return [self._events.popleft() for _ in range(len(self._events))]
 
     def search(
-        self, query: str, *, folders: int = FOLDERS, per_folder: int = PER_FOLDER
+        self,
+        query: str,
+        *,
+        folders: int = FOLDERS,
+        per_folder: int = PER_FOLDER,
+        **choice: Unpack[Choice],
     ) -> shapes.SearchResult:
         self._refresh()
-        return self._searcher.search(query, folders, per_folder)
+        return self._searcher.search(query, folders, per_folder, selection=Selection.of(**choice))
 
     def similar(
-        self, text: str, *, folders: int = FOLDERS, per_folder: int = PER_FOLDER
+        self,
+        text: str,
+        *,
+        folders: int = FOLDERS,
+        per_folder: int = PER_FOLDER,
+        **choice: Unpack[Choice],
     ) -> shapes.SearchResult:
         """Search by example."""
         self._refresh()
-        return self._searcher.similar(text, folders, per_folder)
+        return self._searcher.similar(text, folders, per_folder, Selection.of(**choice))
 
     def context(self, word: str) -> shapes.WordContext:
         self._refresh()
@@ -127,6 +139,45 @@ class StreamClusterer:
             self._refresh()
             made = self._replica.correct(Correction(cluster, name, pinned))
             self._events += self._replica.events_after(made.number - 1)[0]
+
+    def documents(
+        self,
+        *,
+        cluster: str | None = None,
+        theme: str | None = None,
+        story: str | None = None,
+        **choice: Unpack[Choice],
+    ) -> list[dict[str, Any]]:
+        """The window's documents with their current tags, as records for a data frame."""
+        view = self._view(choice, stories=True)
+        return records(view, members(view, cluster, theme, story))
+
+    def counts(
+        self,
+        per: Period | None = None,
+        *,
+        by: str | None = None,
+        themes: bool = False,
+        **choice: Unpack[Choice],
+    ) -> list[dict[str, Any]]:
+        """Documents by period and cluster, beyond the window too."""
+        view, store = self._view(choice), self._replica.store
+        return count_documents(view, store, per, by, themes=themes).records()
+
+    def report(self, kind: Literal["html", "md"] = "html", **choice: Unpack[Choice]) -> str:
+        from cdc_stream.service.report.content import report_of
+        from cdc_stream.service.report.render import render
+
+        return render(report_of(self._view(choice, stories=True), self._replica.store), kind)
+
+    def erase(self, documents: str | Iterable[str] = (), **choice: Unpack[Choice]) -> Erased:
+        """Remove documents from the state for good, by id, by facet or by time."""
+        ids = [documents] if isinstance(documents, str) else list(map(str, documents))
+        with self._lock:
+            self._refresh()
+            erased = erase(self._replica.store, ids, Selection.of(**choice), self._replica.facets)
+            self._refresh()
+            return erased
 
     def close(self) -> None:
         with self._lock:
@@ -152,6 +203,10 @@ class StreamClusterer:
         if had_model and self._replica.engine.seen == warm_end:
             pipeline.reselect()
         return answers
+
+    def _view(self, choice: Choice, *, stories: bool = False) -> StateView:
+        self._refresh()
+        return StateView(self._replica, Selection.of(**choice), stories=stories)
 
     def _refresh(self) -> None:
         with self._lock:

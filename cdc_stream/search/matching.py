@@ -25,7 +25,7 @@ class Matches:
     """What to highlight."""
 
 
-def match_query(query: str, index: Index, window: Snapshot) -> Matches:
+def match_query(query: str, index: Index, window: Snapshot, among: Flags) -> Matches:
     parsed = parse(query)
     listed = list(leaves(parsed))
     sequences = index.analyze([as_typed(leaf.text) for leaf, _ in listed])
@@ -54,18 +54,18 @@ def match_query(query: str, index: Index, window: Snapshot) -> Matches:
         raise CdcError("the query has only stop words, numbers or links, which are not indexed")
     terms = np.unique(np.concatenate(wanted_terms))
     terms = terms[terms >= 0]
-    positions = np.flatnonzero(matching & window.searchable)
+    positions = np.flatnonzero(matching & window.searchable & among)
     scores = ranking.cosines(window, positions, terms, np.ones(len(terms)))
     return _ranked(positions, scores, terms, len(positions))
 
 
-def match_example(terms: Ints, tf: Floats, index: Index, window: Snapshot) -> Matches:
+def match_example(terms: Ints, tf: Floats, index: Index, window: Snapshot, among: Flags) -> Matches:
     """A score is 1 − JS divergence. Terms that no other document has count for nothing."""
     terms, tf = terms[terms >= 0], tf[terms >= 0]
     weights = (1 + np.log(tf)) * ranking.idf(window)[terms]
     order = np.lexsort((-weights, window.df[terms] < 2))
     telling = terms[order[:EXAMPLE_TERMS]]
-    positions = np.flatnonzero(index.having(telling))
+    positions = np.flatnonzero(index.having(telling) & among)
     scores = 1 - ranking.divergences(window, positions, terms, tf)
     return _ranked(positions, scores, telling, EXAMPLE_MATCHES)
 

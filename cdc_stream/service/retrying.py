@@ -19,5 +19,8 @@ class RetryingBackend:
         part = "store's log" if write.push else "store's bookkeeping"
         return self._status.retry(part, lambda: self._backend.write(write))
 
+    def purge(self) -> None:
+        self._status.retry("store", self._backend.purge)
+
     def close(self) -> None:
         self._backend.close()

@@ -43,4 +43,7 @@ class Backend(Protocol):
     def write(self, write: Write) -> int | None:
         """None if an expectation failed; otherwise the index of the pushed token, or 0."""
 
+    def purge(self) -> None:
+        """Leave no deleted bytes behind, as far as a client can."""
+
     def close(self) -> None: ...

@@ -20,11 +20,15 @@ class Manifest(Frozen):
     window: int
     window_bytes: int
     group: str | None = None
+    facets: tuple[str, ...] = ()
+    from_batch: bool = False
+    """`run` takes over from a batch, so it takes the settings that it is not given from here."""
 
     @classmethod
     def of(cls, settings: Settings, group: str | None = None) -> Manifest:
         sizes = {"window": settings.window, "window_bytes": settings.window_bytes}
-        return cls(text=settings.text_settings(), recipe=settings.recipe(), group=group, **sizes)
+        text, recipe = settings.text_settings(), settings.recipe()
+        return cls(text=text, recipe=recipe, group=group, facets=settings.facets, **sizes)
 
     def new_engine(self) -> Engine:
         return Engine(self.text, self.recipe, self.window, self.window_bytes)
@@ -47,14 +51,23 @@ def read_state(backend: Backend, *, writing: bool = True) -> tuple[Store, Manife
     return read_state(backend)
 
 
-def stored_settings(backend: Backend) -> dict[str, object]:
-    """The settings that a state was last run with; none for a new state."""
+def stored_manifest(backend: Backend) -> Manifest | None:
     head = backend.read({"head": ["manifest"]})["head"]
-    if not head:
-        return {}
-    stored = parse_manifest(head["manifest"], backend.name)
-    windows = {"window": stored.window, "window_bytes": stored.window_bytes}
-    return {**stored.text.model_dump(exclude={"edition"}), **dict(stored.recipe), **windows}
+    return parse_manifest(head["manifest"], backend.name) if head else None
+
+
+def inherited(settings: Settings, backend: Backend, *, always: bool = True) -> Settings:
+    """With those that were left out as the state last had them. Unless `always`, only a batch
+    hands on more than its facets: to leave an option out is how a service turns it off."""
+    if (stored := stored_manifest(backend)) is None:
+        return settings
+    values: dict[str, object] = {"facets": stored.facets}
+    if always or stored.from_batch:
+        values |= {"window": stored.window, "window_bytes": stored.window_bytes}
+        values |= stored.text.model_dump(exclude={"edition"}) | dict(stored.recipe)
+    return Settings.of(
+        values | {name: getattr(settings, name) for name in settings.model_fields_set}
+    )
 
 
 def parse_manifest(stored: bytes, location: str) -> Manifest:
@@ -94,7 +107,8 @@ def join_state(backend: Backend, wanted: Manifest) -> tuple[Store, Manifest]:
             "--namespace"
         )
     store, stored = read_state(backend)  # only now, so that a refused worker migrates nothing
-    wanted = wanted.model_copy(update={"group": stored.group or wanted.group})
+    kept = {"group": stored.group or wanted.group, "from_batch": stored.from_batch}
+    wanted = wanted.model_copy(update=kept)
     if wanted != stored:
         backend.write(Write(put={("head", "manifest"): wanted.model_dump_json().encode()}))
     return store, wanted

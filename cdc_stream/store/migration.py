@@ -77,7 +77,10 @@ def _volumes(backend: Backend, cells: dict[str, dict[str, bytes]]) -> dict[Cell,
         for time, cluster in tagged if int(index) <= span.cursor else ():
             if cluster >= 0 and (hour := str(int(time // 3600))) in hours:
                 hours[hour][entry.assignments.cluster_ids[cluster]] -= 1
-    put = {("volumes", hour): encode(Bucket(dict(+counts), 0)) for hour, counts in hours.items()}
+    put = {
+        ("volumes", hour): encode(Bucket({"{}": dict(+counts)}, 0))
+        for hour, counts in hours.items()
+    }
     return put | {("head", "span"): span.encode()}
 
 

@@ -131,6 +131,9 @@ class RedisBackend:
         index: int = self._call(lambda c: script.run(c, keys, to_json(plan), *values), writing=True)
         return None if index < 0 else index
 
+    def purge(self) -> None:
+        """Redis's own files are its operator's to rewrite."""
+
     def close(self) -> None:
         self._primary.close()
 

@@ -99,6 +99,15 @@ class SqliteBackend:
                 db.execute(_SWEEP, (namespace,))
         return index
 
+    def purge(self) -> None:
+        """Free pages and the write-ahead log hold old values until they are rewritten."""
+        with self._lock, self._errors():
+            self._db.execute("VACUUM")
+            if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise UnavailableError(
+                    f"state {self.name}: a reader keeps erased bytes in the file: erase again"
+                )
+
     def close(self) -> None:
         with self._lock:
             self._db.close()

@@ -33,9 +33,11 @@ class Span(NamedTuple):
     text_bytes: int = 0
     trimmed: int = 0
     """The documents of the entries up to `tail`, which are counted in the volumes."""
+    erasures: int = 0
+    """An erasure rewrites entries, so whoever has read them before it must read them again."""
 
     def encode(self) -> bytes:
-        return b"%d %d %d %d %d" % self
+        return b" ".join(b"%d" % number for number in self)
 
 
 class Ticket(NamedTuple):
@@ -77,6 +79,7 @@ class Commit:
     owners: Mapping[str, str] = field(default_factory=dict)
     """The writer's token for each partition that the entry has records of."""
     outbox: Mapping[str, bytes] = field(default_factory=dict)
+    positions: Mapping[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -101,12 +104,14 @@ class Change:
 
 @dataclass
 class Bucket:
-    """One hour's documents that have left the window."""
+    """One hour's or one day's documents that have left the window."""
 
-    counts: dict[str, int]
-    """By cluster, with "" for none."""
+    counts: dict[str, dict[str, int]]
+    """By their facets, as JSON; then by cluster, with "" for none."""
     since: int
     """`seen` of the oldest model that tagged any. A cluster that is younger was not looked for."""
+    dropped: set[str] = field(default_factory=set)
+    """The facets that had too many values to be kept."""
 
 
 @dataclass(frozen=True)
@@ -162,6 +167,7 @@ class Store:
         """Add an entry to the log, if the writer still owns its partitions. Returns its index."""
         token = commit.ticket.token
         put = {("entries", token): commit.entry, **_cells("outbox", commit.outbox)}
+        put |= _cells("positions", commit.positions)
         if commit.texts is not None:
             put["texts", token] = commit.texts
         expect = {("places", token): None, **self._owned(commit.owners)}
@@ -269,6 +275,22 @@ class Store:
             self._change(change_of(key), change, put, delete=delete) or self.head().model_key == key
         )
 
+    def rewrite(
+        self,
+        span: Span,
+        put: Cells,
+        expect: Cells,
+        deltas: TermDeltas,
+        change: tuple[int, bytes] | None,
+    ) -> bool:
+        """An erasure, unless the counters have moved or a change has taken its number."""
+        erased = span._replace(erasures=span.erasures + 1)
+        put = {**put, ("head", "span"): erased.encode()}
+        expect = {**expect, ("head", "span"): span.encode()}
+        if change:
+            return self._change(*change, put, expect=expect, deltas=deltas)
+        return self._write({}, put, expect=expect, deltas=deltas)
+
     def note_announced(self, number: int) -> None:
         self._write({}, {("head", "announced"): b"%d" % number})
 
@@ -283,7 +305,7 @@ class Store:
     def _change(self, number: int, change: bytes, put: Cells, **more: Any) -> bool:
         expect = {("head", "change"): b"%d" % (number - 1) if number > 1 else None}
         put = {**put, ("head", "change"): b"%d" % number, ("changes", str(number)): change}
-        return self._write({}, put, expect=expect, **more)
+        return self._write({}, put, expect=expect | more.pop("expect", {}), **more)
 
     def _get(self, name: str, fields: Sequence[str] | None) -> dict[str, bytes]:
         return self.backend.read({name: fields})[name]

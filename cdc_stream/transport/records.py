@@ -32,6 +32,10 @@ class Chunk:
     """For the store to keep, once this chunk is answered."""
     alias: str | None = None
     """A second name to keep the position under."""
+    repeated: bool = False
+    """An earlier run answered these records. They come in a reading with no others."""
+    tombstones: Sequence[tuple[int, bytes]] = ()
+    """The offset and the key of each record that says that its key is deleted."""
     starts_file: bool = False
     """If all of it is unreadable, its position is not kept, so a corrected run reads it again."""
     id_prefix: str = ""
@@ -102,6 +106,8 @@ class Source:
     """What was read and not acknowledged can be read again, and `Reading.rewound` tells when."""
     lag: int | None = None
     tombstones = 0
+    repeats = False
+    """Set it to be given also the records that an earlier run answered."""
     answered_before = 0
     """How many records it has passed over, as an earlier run answered them."""
     problem: str | None = None

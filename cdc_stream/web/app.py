@@ -17,6 +17,7 @@ from cdc_stream.service.status import Status
 from cdc_stream.service.views.searcher import Searcher
 from cdc_stream.settings import Settings
 from cdc_stream.transport.sources.submissions import Submissions
+from cdc_stream.web.analysis import analysis_routes
 from cdc_stream.web.metrics import make_registry
 from cdc_stream.web.reads import read_routes
 from cdc_stream.web.writes import write_routes
@@ -37,6 +38,7 @@ def make_app(
     app = FastAPI(title="cdc-stream", version=version("cdc-stream"), docs_url=None, redoc_url=None)
     searcher, registry = Searcher(replica), make_registry(replica, status)
     app.include_router(read_routes(replica, status, searcher), prefix="/api")
+    app.include_router(analysis_routes(replica), prefix="/api")
     app.include_router(write_routes(replica, settings, searcher, submissions), prefix="/api")
 
     @app.get("/healthz")

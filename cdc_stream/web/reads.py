@@ -16,6 +16,7 @@ from cdc_stream.service.views.searcher import FOLDERS, PER_FOLDER, Searcher
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.timelines import cluster_timeline
 from cdc_stream.web.broadcast import Broadcast
+from cdc_stream.web.selecting import Selected
 
 HEALTH_SECONDS = 20
 """Corpus health is dear to compute, so a figure stands this long."""
@@ -32,9 +33,9 @@ def read_routes(replica: StoredReplica, status: Status, searcher: Searcher) -> A
         return health.corpus_health(replica, store)
 
     @router.get("/clusters")
-    def list_clusters() -> list[shapes.ClusterSummary]:
+    def list_clusters(selection: Selected) -> list[shapes.ClusterSummary]:
         """The clusters of the present model, largest first."""
-        return clusters.list_clusters(StateView(replica))
+        return clusters.list_clusters(StateView(replica, selection))
 
     @router.get("/clusters/{id}")
     def get_cluster(id: str) -> shapes.ClusterDetail:
@@ -42,9 +43,9 @@ def read_routes(replica: StoredReplica, status: Status, searcher: Searcher) -> A
         return clusters.cluster_detail(replica, id)
 
     @router.get("/themes")
-    def list_themes() -> list[shapes.ThemeSummary]:
+    def list_themes(selection: Selected) -> list[shapes.ThemeSummary]:
         """The themes of the present model with their clusters, largest first."""
-        return clusters.list_themes(StateView(replica))
+        return clusters.list_themes(StateView(replica, selection))
 
     @router.get("/themes/{id}")
     def get_theme(id: str) -> shapes.ThemeDetail:
@@ -74,10 +75,14 @@ def read_routes(replica: StoredReplica, status: Status, searcher: Searcher) -> A
 
     @router.get("/search")
     def search(
-        q: str, folders: Few = FOLDERS, per_folder: Few = PER_FOLDER, cluster: str | None = None
+        q: str,
+        selection: Selected,
+        folders: Few = FOLDERS,
+        per_folder: Few = PER_FOLDER,
+        cluster: str | None = None,
     ) -> shapes.SearchResult:
         """Words, "phrases", AND, OR and NOT; results in a folder for each cluster."""
-        return searcher.search(q, folders, per_folder, cluster)
+        return searcher.search(q, folders, per_folder, cluster, selection)
 
     @router.get("/words/{word:path}")
     def word_context(word: str) -> shapes.WordContext:
@@ -86,10 +91,12 @@ def read_routes(replica: StoredReplica, status: Status, searcher: Searcher) -> A
 
     @router.get("/timeline")
     def timeline(
-        span: Literal["window", "history"] = "window", level: Level = "cluster"
+        selection: Selected, span: Literal["window", "history"] = "window", level: Level = "cluster"
     ) -> shapes.Timeline:
         """Documents by cluster or theme over time: in the window, or by the hour for longer."""
-        return cluster_timeline(StateView(replica), store if span == "history" else None, level)
+        return cluster_timeline(
+            StateView(replica, selection), store if span == "history" else None, level
+        )
 
     @router.get("/events")
     def recent_events(limit: Limit = 20) -> list[Event]:

@@ -19,6 +19,7 @@ from cdc_stream.settings import Settings
 from cdc_stream.text.scan import scan
 from cdc_stream.transport.decoding.decoder import Decoder
 from cdc_stream.transport.sources.submissions import Submissions
+from cdc_stream.web.selecting import Selected
 
 MAX_DOCUMENTS = 5000
 
@@ -66,9 +67,11 @@ def write_routes(
         return Response(content, media_type="application/json")
 
     @router.post("/search")
-    def search_by_example(text: Annotated[str, Body(embed=True)]) -> shapes.SearchResult:
+    def search_by_example(
+        text: Annotated[str, Body(embed=True)], selection: Selected
+    ) -> shapes.SearchResult:
         """The 100 documents nearest a text by JS divergence, in folders."""
-        return searcher.similar(text)
+        return searcher.similar(text, selection=selection)
 
     @router.patch("/clusters/{id}")
     def edit_cluster(id: str, edit: Edit) -> shapes.ClusterDetail:

@@ -21,6 +21,8 @@ class Snapshot:
     texts: Strings
     """UTF-8, or None where no text is kept."""
     times: Floats
+    facets: np.ndarray
+    """A mapping for each, or None."""
     tags: np.ndarray
     """A copy, of which some may be by an earlier model."""
     story_slots: Ints
@@ -42,6 +44,7 @@ class Snapshot:
             ids=window.ids.values,
             texts=np.full(len(window), None, object) if texts is None else texts,
             times=window.times.values,
+            facets=window.facets.values,
             tags=window.tags.values.copy(),
             story_slots=window.story_slots.values,
             unlearnt=window.unlearnt.values,

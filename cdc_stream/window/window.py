@@ -7,7 +7,6 @@ import numpy as np
 
 from cdc_stream.arrays import Column, Flags, Hashes, Ints, Rows
 from cdc_stream.entry import Arrivals
-from cdc_stream.stories.state import NONE
 from cdc_stream.window.lexicon import Lexicon
 from cdc_stream.window.originals import Originals
 from cdc_stream.window.tags import TAG, tags_of
@@ -21,6 +20,7 @@ class Window:
         self.language_counts: Ints = np.zeros(256, np.int64)
         self.ids = Column(object)
         self.times = Column(np.float64)
+        self.facets = Column(object)
         self.tags = Column(TAG)
         self.story_slots = Column(np.int32)
         self.unlearnt = Column(np.bool_)
@@ -67,6 +67,7 @@ class Window:
         self.tags.append(tags_of(entry.assignments))
         self.ids.append(entry.ids)
         self.times.append(entry.times)
+        self.facets.append(entry.facets or np.empty(entry.size, object))
         self.story_slots.append(story_slots)
         self.fingerprints.append(entry.fingerprints)
         self.figures.append(np.broadcast_to(entry.figures, entry.size))
@@ -87,19 +88,6 @@ class Window:
         """Of the documents with these numbers, some may have left."""
         here = numbers >= self.first
         self.tags.values[numbers[here] - self.first] = tags[here]
-
-    def erase(self, erased: Flags) -> None:
-        """Columns are replaced rather than changed, as snapshots share them."""
-        self.lexicon.count(self.rows().emptied(~erased | self.unlearnt.values).terms, -1)
-        rows = self.rows().emptied(erased)
-        self._starts, self._terms, self._tf = map(Column.of, rows)
-        self.ids = self.ids.blanked(erased, "")
-        self.tags = self.tags.blanked(erased, np.zeros((), TAG))
-        self.story_slots = self.story_slots.blanked(erased, NONE)
-        self.figures = self.figures.blanked(erased, 0)
-        self.trimmed = self.trimmed.blanked(erased, False)
-        self.fingerprints, self._originals = self.fingerprints.blanked(erased, 0), Originals()
-        self._originals.claim(self.fingerprints.values, rows.lengths > 0, self.first, self.first)
 
     def renumber(self, kept: Ints, numbers: Ints) -> None:
         """Term `kept[t]` becomes t; `numbers` is the inverse."""

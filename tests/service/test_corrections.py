@@ -1,4 +1,4 @@
-"""Corrections and erasures go through the log, so every worker and every restart agrees."""
+"""Corrections go through the log, so every worker and every restart agrees."""
 
 import json
 import sqlite3
@@ -9,9 +9,6 @@ from contextlib import closing
 import pytest
 
 from cdc_stream import CdcError, StreamClusterer
-from cdc_stream.entry import Erasure
-from cdc_stream.store.encoding import encode_entry
-from cdc_stream.store.store import Commit, Ticket
 from tests.servers.process import wait_for
 from tests.support.command import cdc
 from tests.support.texts import Writer, feed, write
@@ -147,13 +144,3 @@ def test_a_duplicate_is_found_once_its_original_has_left(state):
     with StreamClusterer(state) as stream:
         assert found(stream) == ["copy"]
     cdc("check", "--state", state)
-
-
-def test_an_erasure_in_the_log_reaches_every_worker(state):
-    text = "bright comet passes Jupiter"
-    with StreamClusterer(state) as one, StreamClusterer(state) as other:
-        one.learn([*feed(30), {"id": "gone", "text": text}, {"id": "kept", "text": "comet dust"}])
-        assert other.search("comet").total == 2
-        one._replica.store.append(Commit(Ticket.issue(0, 0), encode_entry(Erasure(["gone"]))))
-        assert [stream.search("comet").total for stream in (one, other)] == [1, 1]
-        assert other.learn([text])[0].duplicate_of is None

@@ -88,6 +88,9 @@ class Service:
     def lines(self):
         return [json.loads(line) for line in self._out.read_bytes().split(b"\n")[:-1]]
 
+    def await_lines(self, count):
+        return wait_for(lambda: len(lines := self.lines) >= count and lines, "answers")
+
     def logged(self, pattern):
         def found():
             ended = self.code is not None

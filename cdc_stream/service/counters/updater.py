@@ -137,4 +137,4 @@ class CounterUpdater:
             trimmed.append(ticket)
             tail, documents, size = tail + 1, documents - ticket.documents, size - ticket.text_bytes
         gone = old.trimmed + sum(ticket.documents for ticket in trimmed)
-        return Span(tail, cursor, documents, size, gone), trimmed
+        return Span(tail, cursor, documents, size, gone, old.erasures), trimmed

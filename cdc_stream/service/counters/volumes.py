@@ -1,52 +1,82 @@
-"""Counts of the documents that have left the window, by hour and by their last tag."""
+"""Counts of the documents that have left the window: by hour, by facets and by their last tag."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
+from pydantic_core import from_json, to_json
 
 from cdc_stream.clustering.model import Model
 from cdc_stream.entry import Arrivals, Assignments
 from cdc_stream.errors import UnavailableError
+from cdc_stream.messages import KEY_FACET, Facets
 from cdc_stream.store.encoding import decode, decode_entry, encode
 from cdc_stream.store.store import Bucket, Store
 
-BUCKET_SECONDS = 3600
-KEPT_BUCKETS = 2400
-"""The latest so many hours in which anything arrived."""
+HOUR, DAY = 3600, 86400
+KEPT_HOURS = 2400
+"""The latest so many in which anything arrived. Earlier ones are summed by the day."""
+MAX_COMBINATIONS = 200
+"""Of facets' values in one bucket. Past it, the facet with the most values is dropped there."""
+UNCOUNTED = ("title", "link", KEY_FACET)
+"""These name a document rather than a group, and leave with it."""
 _ATTEMPTS = 20
+
+
+def bounds_of(name: str) -> tuple[int, int]:
+    """The start and the length of a bucket: its name is an hour's number, or d and a day's."""
+    length = DAY if name[0] == "d" else HOUR
+    return int(name.lstrip("d")) * length, length
 
 
 @dataclass
 class Volumes:
-    hours: dict[int, Bucket] = field(default_factory=dict)
+    buckets: dict[str, Bucket] = field(default_factory=dict)
 
     def count(self, entry: Arrivals, model: Model | None, first: int | None = None) -> None:
         """Add an entry's documents, or only the `first` so many, as this model tags them."""
         tagged, counts = entry.assignments, entry.counts
         if model and model.version != tagged.model:
             tagged = Assignments.of(model, counts.rows, counts.vocabulary.hashes)
-        ids, clusters = ["", *tagged.cluster_ids], tagged.tags.clusters[:first, 0] + 1
-        hours = (entry.times[:first] // BUCKET_SECONDS).astype(np.int64)
-        cells, sizes = np.unique(hours * len(ids) + clusters, return_counts=True)
-        for cell, size in zip(cells.tolist(), sizes.tolist(), strict=True):
-            hour, cluster = divmod(cell, len(ids))
-            self.add(hour, Bucket({ids[cluster]: size}, model.seen if model else 0))
+        ids, clusters = [*tagged.cluster_ids, ""], tagged.tags.clusters[:first, 0].tolist()
+        hours = (entry.times // HOUR).astype(np.int64).tolist()
+        keys = map(_key, entry.facets) if entry.facets else ["{}"] * entry.size
+        cells = zip(hours, keys, clusters, map(bool, entry.ids), strict=False)
+        found: dict[int, Bucket] = {}
+        for (hour, key, cluster, is_there), size in Counter(cells).items():
+            if is_there:
+                bucket = found.setdefault(hour, Bucket({}, model.seen if model else 0))
+                bucket.counts.setdefault(key, {})[ids[cluster]] = size
+        for hour, bucket in found.items():
+            self.add(str(hour), bucket)
 
-    def add(self, hour: int, more: Bucket) -> None:
-        own = self.hours.setdefault(hour, Bucket({}, more.since))
-        own.since = min(own.since, more.since)
-        for cluster, size in more.counts.items():
-            own.counts[cluster] = own.counts.get(cluster, 0) + size
+    def add(self, name: str, more: Bucket) -> None:
+        own = self.buckets.setdefault(name, Bucket({}, more.since))
+        own.since, own.dropped = min(own.since, more.since), own.dropped | more.dropped
+        _regroup(own, [*own.counts.items(), *more.counts.items()])
+        while len(own.counts) > MAX_COMBINATIONS:
+            pairs = {pair for key in own.counts for pair in from_json(key).items()}
+            own.dropped.add(Counter(sorted(name for name, _ in pairs)).most_common(1)[0][0])
+            _regroup(own, list(own.counts.items()))
 
     def added_to(self, store: Store) -> dict[str, bytes | None]:
-        """The stored buckets that these counts change; None for those that they push out."""
-        names = list(map(str, sorted(self.hours)[-KEPT_BUCKETS:]))
-        stored, dropped = store.volumes(names)[1], set()
-        if len(stored) < len(names):
-            dropped = set(sorted({*store.volumes()[1], *names}, key=int)[:-KEPT_BUCKETS])
-        for name, packed in stored.items():
-            self.add(int(name), decode(packed, Bucket))
-        return {name: encode(self.hours[int(name)]) for name in names} | dict.fromkeys(dropped)
+        """The stored buckets that these counts change; None for the hours that go into days."""
+        stored, old = store.volumes(list(self.buckets))[1], list[str]()
+        if len(stored) < len(self.buckets):
+            stored = store.volumes()[1]
+            hours = sorted((name for name in {*stored, *self.buckets} if name[0] != "d"), key=int)
+            old = hours[:-KEPT_HOURS]
+        for name in old:
+            day = f"d{int(name) // 24}"
+            if name in self.buckets:
+                self.add(day, self.buckets.pop(name))
+            if name in stored:
+                self.add(day, decode(stored[name], Bucket))
+        for name in self.buckets.keys() & stored.keys():
+            self.add(name, decode(stored[name], Bucket))
+        changed = {name: encode(bucket) for name, bucket in self.buckets.items()}
+        return changed | dict.fromkeys(name for name in old if name in stored)
 
 
 def read_volumes(store: Store, window_first: int, model: Model | None) -> tuple[Volumes, int]:
@@ -54,7 +84,7 @@ def read_volumes(store: Store, window_first: int, model: Model | None) -> tuple[
     if the log was trimmed after the window was read."""
     for _ in range(_ATTEMPTS):
         span, stored = store.volumes()
-        volumes = Volumes({int(name): decode(packed, Bucket) for name, packed in stored.items()})
+        volumes = Volumes({name: decode(packed, Bucket) for name, packed in stored.items()})
         # An entry stays in the log until its last document has left the window.
         missing, index = window_first - span.trimmed, span.tail + 1
         while missing > 0 and (found := store.entries(store.tickets(index, index) or [])):
@@ -65,3 +95,17 @@ def read_volumes(store: Store, window_first: int, model: Model | None) -> tuple[
         if missing <= 0:
             return volumes, -missing
     raise UnavailableError("the log is trimmed faster than it can be read: try again")
+
+
+def _key(facets: Facets | None, dropped: Collection[str] = UNCOUNTED) -> str:
+    kept = {name: value for name, value in sorted((facets or {}).items()) if name not in dropped}
+    return to_json(kept).decode()
+
+
+def _regroup(bucket: Bucket, groups: list[tuple[str, dict[str, int]]]) -> None:
+    bucket.counts = {}
+    for key, sizes in groups:
+        key = _key(from_json(key), bucket.dropped) if bucket.dropped else key
+        sums = bucket.counts.setdefault(key, {})
+        for cluster, size in sizes.items():
+            sums[cluster] = sums.get(cluster, 0) + size

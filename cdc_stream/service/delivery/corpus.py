@@ -1,27 +1,76 @@
 """The settled answer to a whole corpus: fit on all of it, then assign."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from typing import Any
 
+from cdc_stream.entry import Documents
 from cdc_stream.service.delivery.intake import Intake
+from cdc_stream.service.delivery.outbox import Outbox, positions_of
 from cdc_stream.service.delivery.outputs import Outputs
 from cdc_stream.service.delivery.reader import read_ahead
-from cdc_stream.service.pipeline.pipeline import UNBOUNDED, Learnt, corpus_pipeline
+from cdc_stream.service.pipeline import pipeline as pipelines
+from cdc_stream.service.pipeline.pipeline import UNBOUNDED, Keeping, Learnt, Pipeline
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
+from cdc_stream.store.manifest import inherited
+from cdc_stream.store.store import MEMORY, open_backend
+from cdc_stream.transport.records import Claims, Source
 from cdc_stream.transport.schemes import find_sources
 
 _LARGE_BATCHES = 10**6
 
 
 def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> Replica:
+    """A state counts no record twice: one that it has from an earlier run is only tagged."""
     sources = find_sources(names, settings, live=False)
     outputs = Outputs(settings, None, sources)
-    intake = Intake(settings, None, for_csv=outputs.answers.tabular)
-    pipeline, held = corpus_pipeline(settings, status), list[Learnt]()
-    engine = pipeline.replica.engine
+    location = settings.state.get_secret_value() if settings.state else MEMORY
+    with ExitStack() as stack:
+        pipeline: Pipeline[Any]
+        if location == MEMORY:
+            pipeline, claims = pipelines.corpus_pipeline(settings, status), None
+        else:
+            backend = stack.enter_context(
+                closing(open_backend(location, settings.namespace, create=True))
+            )
+            settings = inherited(settings, backend)
+            pipeline = pipelines.stored_pipeline(backend, settings, status, for_corpus=True)
+            claims = Outbox(pipeline.replica.store)
+            stack.callback(pipeline.close)
+        intake = Intake(settings, None, for_csv=outputs.answers.tabular)
+        held = _read(sources, claims, intake, pipeline, outputs)
+        engine = pipeline.replica.engine
+        is_new = any(isinstance(part, Learnt) for part, _ in held)
+        if is_new or not engine.model or engine.model.recipe != engine.recipe:
+            pipeline.reselect(settled=True)
+        status.answers.clear()
+        outputs.begin_all()
+        for part, kept in held:
+            if isinstance(part, Learnt):
+                ids, lines = part.entry.ids, pipeline.answer(part, kept, settled=True).lines
+            else:
+                ids, lines = part.ids, pipeline.tag(part, known=True)
+            outputs.answers.send(ids, lines)
+            outputs.answers.flush()
+        outputs.dead_letters.flush()
+        outputs.close()
+    replica: Replica = pipeline.replica
+    return replica
+
+
+def _read(
+    sources: Sequence[Source],
+    claims: Claims | None,
+    intake: Intake,
+    pipeline: Pipeline[Any],
+    outputs: Outputs,
+) -> list[tuple[Learnt | Documents, Keeping]]:
+    status, held = pipeline.status, list[tuple[Learnt | Documents, Keeping]]()
     for source in sources:
-        source.open(None)
+        source.repeats = True
+        source.open(claims)
         status.share_read = source.share_read
         for batch in filter(None, read_ahead(source, intake.prepare, _LARGE_BATCHES, UNBOUNDED)):
             if batch.rejected:
@@ -29,16 +78,9 @@ def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> R
             outputs.dead_letters.reject(batch.rejected)
             status.dead_letters += len(batch.rejected)
             status.unreadable_times += batch.unreadable_times
-            if batch.documents.ids:
-                held.append(pipeline.learn(batch.documents))
-                status.answers["read"] += len(batch.documents.ids)
-                status.turn(engine.seen)
-    pipeline.reselect(settled=True)
-    status.answers.clear()
-    outputs.begin_all()
-    for learnt in held:
-        outputs.answers.send(learnt.entry.ids, pipeline.answer(learnt, settled=True).lines)
-        outputs.answers.flush()
-    outputs.dead_letters.flush()
-    outputs.close()
-    return pipeline.replica
+            if (documents := batch.documents).ids:
+                part = documents if batch.chunks[0].repeated else pipeline.learn(documents)
+                held.append((part, Keeping(positions=positions_of(batch.chunks))))
+                status.answers["read"] += len(documents.ids)
+                status.turn(pipeline.replica.engine.seen)
+    return held

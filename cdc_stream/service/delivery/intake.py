@@ -1,15 +1,16 @@
 """From records to a batch that is ready for the engine. None of it depends on what was learnt."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic_core import to_json
 
+from cdc_stream.arrays import Ints
 from cdc_stream.entry import Documents
 from cdc_stream.errors import CdcError
-from cdc_stream.messages import Event
+from cdc_stream.messages import KEY_FACET, Event
 from cdc_stream.service.delivery.outbox import Outbox, Part, content_hashes
 from cdc_stream.settings import Settings
 from cdc_stream.text.scan import scan
@@ -27,6 +28,8 @@ class Batch:
     documents: Documents
     stored_events: list[Event]
     rejected: list[Rejected]
+    deletions: dict[str, int]
+    """The keys to erase, each with the number of its documents that follow its tombstone."""
     backlog: bool
     started: float
     unreadable_times: int
@@ -54,20 +57,45 @@ def decode_all(decoder: Decoder, values: Sequence[object], seen: int | None) -> 
 
 def documents_of(decoded: Decoded, part: slice = slice(None)) -> Documents:
     times, extras = np.array(decoded.times[part], float), decoded.extras[part]
-    return Documents(
-        decoded.ids[part], scan(decoded.texts[part]), times, extras if any(extras) else None
+    facets = (
+        list(map(decoded.facets.get, range(len(decoded.ids))[part])) if decoded.facets else None
     )
+    words = scan(decoded.texts[part])
+    return Documents(decoded.ids[part], words, times, extras if any(extras) else None, facets)
+
+
+def _note_keys(
+    chunk: Chunk,
+    fresh: Ints,
+    unreadable: Container[int],
+    decoded: Decoded,
+    deletions: dict[str, int],
+) -> None:
+    """Store each document's key, and count those that follow a tombstone."""
+    keys = [
+        (record.key or b"").decode(errors="backslashreplace") for record in chunk.originals or ()
+    ]
+    for place, index in enumerate(fresh, len(decoded.ids) - len(fresh)):
+        if keys[index]:
+            decoded.facets.setdefault(place, {})[KEY_FACET] = keys[index]
+    records = [(chunk.offsets[i], key, False) for i, key in enumerate(keys) if i not in unreadable]
+    records += [(at, key.decode(errors="backslashreplace"), True) for at, key in chunk.tombstones]
+    for _, key, is_tombstone in sorted(records):
+        if is_tombstone or key in deletions:
+            deletions[key] = 0 if is_tombstone else deletions[key] + 1
 
 
 class Intake:
     def __init__(self, settings: Settings, outbox: Outbox | None, *, for_csv: bool = False) -> None:
         self._decoder = Decoder(settings, for_csv=for_csv)
         self._outbox, self._max_bad_share = outbox, settings.max_bad_share
+        self._erases = settings.erase_tombstones
         self._records = self._bad = 0
 
     def prepare(self, reading: Reading) -> Batch:
         started, arrival = time.monotonic(), time.time()
         decoded, parts, events, rejected = Decoded(), [], [], list[Rejected]()
+        deletions: dict[str, int] = {}
         for chunk in reading.chunks:
             hashes = content_hashes(chunk)
             stored, more = self._outbox.stored_answers(chunk, hashes) if self._outbox else ({}, [])
@@ -76,6 +104,8 @@ class Intake:
             fresh = np.arange(len(chunk.raws))
             if stored or reasons:
                 fresh = np.delete(fresh, [*stored, *reasons])
+            if self._erases and chunk.originals is not None:
+                _note_keys(chunk, fresh, reasons, decoded, deletions)
             if not chunk.reply:  # whoever waits for a record gets its reason in the reply instead
                 rejected += map(chunk.rejected, reasons, reasons.values(), strict=True)
             emptied = replace(chunk, raws=(), values=(), originals=None)
@@ -84,7 +114,9 @@ class Intake:
             parts.append(Part(emptied, hashes, fresh, stored, reasons))
         self._check_bad_share(reading.size, rejected)
         documents, bad_times = documents_of(decoded), decoded.unreadable_times
-        return Batch(parts, documents, events, rejected, reading.backlog, started, bad_times)
+        return Batch(
+            parts, documents, events, rejected, deletions, reading.backlog, started, bad_times
+        )
 
     def _check_bad_share(self, records: int, rejected: list[Rejected]) -> None:
         """Stop before a wrong setting turns a whole topic into dead letters."""

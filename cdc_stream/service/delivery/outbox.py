@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from cdc_stream.arrays import Hashes, Ints
 from cdc_stream.messages import Event
-from cdc_stream.service.pipeline.pipeline import Answers
+from cdc_stream.service.pipeline.pipeline import Answers, Keeping
 from cdc_stream.store.encoding import compress, decompress
 from cdc_stream.store.store import Store, Unsent
 from cdc_stream.transport.records import Chunk
@@ -68,10 +68,7 @@ class Outbox:
         if keys := self._covered(partition, through):
             self._forget(keys, {}, [partition])
 
-    def keep(
-        self, parts: Sequence[Part], ids: list[str], answers: Answers
-    ) -> tuple[dict[str, str], dict[str, bytes]]:
-        """The owners that a batch's commit must check, and the records that it must store."""
+    def keep(self, parts: Sequence[Part], ids: list[str], answers: Answers) -> Keeping:
         owners, records, events, first = {}, {}, answers.events, 0
         for part in parts:
             end, partition = first + len(part.fresh), part.chunk.partition
@@ -86,7 +83,7 @@ class Outbox:
                 records[key] = compress(unsent)
                 self._records[key] = _Record(partition, int(offsets.max()), {}, [])
             first = end
-        return owners, records
+        return Keeping(owners, records)
 
     def stored_answers(
         self, chunk: Chunk, hashes: Hashes
@@ -106,13 +103,7 @@ class Outbox:
         named = [(chunk.partition, chunk) for chunk in chunks if chunk.partition]
         if named:
             keys = {key for name, chunk in named for key in self._covered(name, chunk.through)}
-            positions = {
-                name: chunk.position
-                for partition, chunk in named
-                for name in (partition, chunk.alias)
-                if name and chunk.position
-            }
-            self._forget(list(keys), positions, [name for name, _ in named])
+            self._forget(list(keys), positions_of(chunks), [name for name, _ in named])
 
     def _covered(self, partition: str, through: int) -> list[str]:
         return [
@@ -125,6 +116,15 @@ class Outbox:
         self._store.acknowledge(keys, positions, {name: self._owners[name] for name in partitions})
         for key in keys:
             self._records.pop(key, None)
+
+
+def positions_of(chunks: Sequence[Chunk]) -> dict[str, bytes]:
+    return {
+        name: chunk.position
+        for chunk in chunks
+        for name in (chunk.partition, chunk.alias)
+        if name and chunk.partition and chunk.position
+    }
 
 
 def content_hashes(chunk: Chunk) -> Hashes:

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Self
 
-from cdc_stream.errors import UnavailableError
+from cdc_stream.errors import CdcError, UnavailableError
 from cdc_stream.service.delivery.intake import Intake
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
 from cdc_stream.service.delivery.worker import Worker
-from cdc_stream.service.pipeline.pipeline import stored_pipeline
+from cdc_stream.service.pipeline.pipeline import TaggingPipeline, stored_pipeline
 from cdc_stream.service.pipeline.precompile import precompile
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
+from cdc_stream.store.manifest import inherited, join_state
 from cdc_stream.store.store import MEMORY, open_backend
 from cdc_stream.transport.schemes import find_sources
 from cdc_stream.transport.sources.submissions import Submissions
@@ -22,21 +23,41 @@ _log = logging.getLogger(__name__)
 
 
 class Runner:
-    def __init__(self, names: Sequence[str], settings: Settings, status: Status) -> None:
+    def __init__(
+        self, names: Sequence[str], settings: Settings, status: Status, *, learning: bool = True
+    ) -> None:
         self.sources = find_sources(names, settings)
         group = next((source.group for source in self.sources if source.group), None)
         location = settings.state.get_secret_value() if settings.state else MEMORY
         with ExitStack() as stack:
-            backend = open_backend(location, settings.namespace, create=True)
+            backend = open_backend(location, settings.namespace, create=learning)
             stack.callback(backend.close)
-            self.pipeline = stored_pipeline(
-                backend, settings, status, with_texts=bool(settings.http), waits=True, group=group
-            )
+            if learning:
+                settings = inherited(settings, backend, always=False)
+                self.pipeline = stored_pipeline(
+                    backend,
+                    settings,
+                    status,
+                    with_texts=bool(settings.http),
+                    waits=True,
+                    group=group,
+                )
+                store, direct = self.pipeline.replica.store, self.pipeline.replica.direct_store
+            else:
+                self.pipeline = TaggingPipeline(backend, status)
+                if group and group == self.pipeline.replica.manifest.group:
+                    raise CdcError(
+                        f"--group {group} is the one that `run` learns from: give another"
+                    )
+                # Delivery keeps its notes in memory.
+                scratch = open_backend(MEMORY, settings.namespace, create=True)
+                store = direct = join_state(scratch, self.pipeline.replica.manifest)[0]
             stack.callback(self.pipeline.close)
-            self._outputs = Outputs(settings, self.pipeline.replica.direct_store, self.sources)
-            outbox, answers = Outbox(self.pipeline.replica.store), self._outputs.answers
+            self._outputs = Outputs(settings, direct, self.sources)
+            outbox, answers = Outbox(store), self._outputs.answers
             for source in self.sources:
-                source.open(outbox if backend.durable or source.live else None, answers.transaction)
+                resumes = store.backend.durable or source.live
+                source.open(outbox if resumes else None, answers.transaction)
                 stack.callback(source.close)
             if group or settings.http:  # a consumer joins its group only at its first read
                 precompile(searching=settings.http is not None)

@@ -63,7 +63,7 @@ class Worker:
 
     def _prepare(self, reading: Reading) -> Batch:
         batch = self._intake.prepare(reading)
-        return replace(batch, documents=self._pipeline.replica.engine.tokenize(batch.documents))
+        return replace(batch, documents=self._pipeline.tokenize(batch.documents))
 
     def _catch_up(self) -> None:
         self._pipeline.catch_up(Pace(live=True, backlog=False))
@@ -80,6 +80,10 @@ class Worker:
             self._synced = time.monotonic()
             self._announce()
             self._deliver(batch, answers)
+            if batch.deletions:
+                from cdc_stream.service.erasure.tombstones import erase_keys
+
+                erase_keys(self._pipeline.replica.store, batch.deletions)
             source.acknowledge(batch.chunks)
             self._outbox.acknowledge(batch.chunks)
         except DeposedError as error:
@@ -125,8 +129,9 @@ class Worker:
             elif part.stored:
                 fresh = zip(own_keys, own_lines.lines(), strict=True)
                 both = dict(zip(part.fresh.tolist(), fresh, strict=True)) | part.stored
-                own_keys = [both[index][0] for index in sorted(both)]
-                own_lines = PackedBytes.of_lines([both[index][1] for index in sorted(both)])
+                sent = [both[index] for index in sorted(both) if both[index][1]]  # or erased
+                own_keys = [key for key, _ in sent]
+                own_lines = PackedBytes.of_lines([line for _, line in sent])
                 status.repeats += len(part.stored)
             keys += own_keys
             lines.append(own_lines)

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from cdc_stream.answers import render, render_entry
 from cdc_stream.arrays import PackedBytes
 from cdc_stream.entry import Arrivals, Assignments, Documents
+from cdc_stream.errors import CdcError
 from cdc_stream.messages import Event
 from cdc_stream.service.pipeline.curator import Curator
 from cdc_stream.service.pipeline.replica import Replica
@@ -19,7 +21,7 @@ from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
 from cdc_stream.store.backend import Backend
 from cdc_stream.store.encoding import compress, encode_entry, kept_texts
-from cdc_stream.store.manifest import Manifest, join_state
+from cdc_stream.store.manifest import Manifest, join_state, read_state
 from cdc_stream.store.store import Commit, Store, Ticket
 
 UNBOUNDED = 2**62
@@ -43,8 +45,15 @@ class Answers:
     events: list[Event]
 
 
-type Keeper = Callable[[Answers], tuple[Mapping[str, str], Mapping[str, bytes]]]
-"""Gives a commit's owners and its outbox."""
+class Keeping(NamedTuple):
+    """What delivery has checked and stored in the same write as an entry."""
+
+    owners: Mapping[str, str] = {}
+    outbox: Mapping[str, bytes] = {}
+    positions: Mapping[str, bytes] = {}
+
+
+type Keeper = Callable[[Answers], Keeping] | Keeping
 
 
 class Pipeline[Kept: Replica]:
@@ -73,6 +82,10 @@ class Pipeline[Kept: Replica]:
             if self.curator.refits_for(tags, pace):
                 tags = engine.assign(learnt.entry.counts)
         return self.answer(learnt, keeper, tags)
+
+    def tokenize(self, documents: Documents) -> Documents:
+        """What another thread can do for `process` ahead of time."""
+        return self.replica.engine.tokenize(documents)
 
     def catch_up(self, pace: Pace) -> None:
         """With the other workers, and with the curator."""
@@ -121,15 +134,17 @@ class Pipeline[Kept: Replica]:
             if self._stored:
                 ticket = Ticket.issue(entry.size, int(entry.text_bytes.sum()))
                 texts = learnt.texts.result() if learnt.texts else None
-                kept = keeper(answers) if keeper else ({}, {})
+                kept = keeper(answers) if callable(keeper) else keeper or Keeping()
                 self._stored.commit(entry, Commit(ticket, encode_entry(entry), texts, *kept))
         self.status.count(tags)
         return answers
 
-    def tag(self, documents: Documents) -> PackedBytes:
-        """Answers with nothing learnt, and so with no story."""
+    def tag(self, documents: Documents, *, known: bool = False) -> PackedBytes:
+        """Answers with nothing learnt. Only a `known` document of the window has its story."""
         assignments = self.replica.engine.assign(self.replica.count(documents.words))
-        return render(documents.ids, assignments, extras=documents.extras)
+        stories = self.replica.engine.stories_of(documents.ids) if known else None
+        self.status.count(assignments)
+        return render(documents.ids, assignments, stories, extras=documents.extras)
 
     def close(self) -> None:
         self.curator.close()
@@ -151,6 +166,33 @@ class Pipeline[Kept: Replica]:
             raise
 
 
+class TaggingPipeline(Pipeline[StoredReplica]):
+    """It answers from a state's current model, and writes nothing to the state."""
+
+    def __init__(self, backend: Backend, status: Status) -> None:
+        direct, manifest = read_state(backend, writing=False)
+        store = Store(RetryingBackend(direct.backend, status), direct.epoch)
+        super().__init__(StoredReplica(store, manifest, with_texts=False, direct=direct), status)
+        self.replica.sync()
+        if self.replica.engine.model is None:
+            raise CdcError(f"the state in {backend.name} has no model yet: give it to batch or run")
+
+    def process(self, documents: Documents, pace: Pace, keeper: Keeper | None = None) -> Answers:
+        self.catch_up(pace)
+        return Answers(self.tag(documents) if documents.ids else PackedBytes.of([]), [])
+
+    def tokenize(self, documents: Documents) -> Documents:
+        return documents
+
+    def catch_up(self, pace: Pace) -> None:
+        """The log only tells the feed's language and noise, so it is read once for each model."""
+        if self.replica.store.head().change != self.replica.engine.change:
+            self.replica.sync()
+
+    def close(self) -> None:
+        """It has started no thread."""
+
+
 def corpus_pipeline(settings: Settings, status: Status) -> Pipeline[Replica]:
     """With no store, and a window that holds every document."""
     sizes = {"window": UNBOUNDED, "window_bytes": UNBOUNDED}
@@ -164,17 +206,21 @@ def stored_pipeline(
     settings: Settings,
     status: Status,
     *,
-    with_texts: bool,
-    waits: bool,
+    with_texts: bool = False,
+    waits: bool = False,
     group: str | None = None,
+    for_corpus: bool = False,
 ) -> Pipeline[StoredReplica]:
-    """Join the state as a writer. One that `waits` sits an outage out, rather than fail."""
-    wanted = Manifest.of(settings, group)
+    """Join the state as a writer. One that `waits` sits an outage out, rather than fail. One
+    `for_corpus` holds every document in memory, while the state keeps only its window."""
+    wanted = Manifest.of(settings, group).model_copy(update={"from_batch": for_corpus})
     wanted.new_engine().seeds()  # a bad topic is refused before the state is changed
     direct, manifest = join_state(backend, wanted)
     store = Store(RetryingBackend(backend, status), direct.epoch) if waits else direct
     replica = StoredReplica(store, manifest, with_texts=with_texts, direct=direct)
     replica.sync()
+    if for_corpus:
+        replica.engine.window.max_documents = replica.engine.window.max_bytes = UNBOUNDED
     replica.counters.start()
     is_read = backend.durable or with_texts
     return Pipeline(replica, status, keeps_text=settings.store_text == "full" and is_read)

@@ -45,5 +45,5 @@ def precompile(*, searching: bool) -> None:
         window = Snapshot.of(engine.window, np.array([*map(str.encode, texts[-60:])], object))
         index = Index(Analyzer(engine.text), 60)
         index.update(window)
-        match_query(f'"{words[0]} {words[1]}" "{texts[-1][:7]}"', index, window)
-        match_example(*window.rows.row(0), index, window)
+        match_query(f'"{words[0]} {words[1]}" "{texts[-1][:7]}"', index, window, window.searchable)
+        match_example(*window.rows.row(0), index, window, window.searchable)

@@ -36,6 +36,8 @@ class Parent:
     model: Model | None
     key: str | None
     change: int
+    erasures: int
+    """How many had been made in the window that was sampled."""
 
 
 class Replica:
@@ -45,6 +47,9 @@ class Replica:
         """`with_texts` keeps the window's text in memory, for search and display."""
         self.engine, self.with_texts = engine, with_texts
         self.model_key: str | None = None
+        self.facets: Sequence[str] = ()
+        """The fields that the state stores."""
+        self.erasures = 0
         self.on_entry: Callable[[Arrivals], None] = lambda entry: None
         """Hears of new arrivals, whichever worker answered them."""
         self._texts = Column(object)
@@ -69,14 +74,14 @@ class Replica:
             part = stale[first : first + RETAGGED_AT_ONCE]
             assignments = Assignments.of(model, window.rows.take(part), window.numbering.hashes)
             window.tags[part] = tags_of(assignments)
-        with self._lock:  # after an erasure or a rebuild, the numbers may mean other documents
+        with self._lock:  # after a rebuild, the numbers may mean other documents
             if self.engine.window.tags is snapshot.column and self.engine.model is model:
                 self.engine.window.retag(window.first + stale, window.tags[stale])
         return window.tags
 
     def parent(self) -> Parent:
         with self._lock:
-            return Parent(self.engine.model, self.model_key, self.engine.change)
+            return Parent(self.engine.model, self.model_key, self.engine.change, self.erasures)
 
     def count(self, words: Words) -> TermCounts:
         with self._lock:

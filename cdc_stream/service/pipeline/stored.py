@@ -10,7 +10,7 @@ from cdc_stream.arrays import Column
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.naming.corrections import Correction, checked, corrected
 from cdc_stream.clustering.sample import Sample
-from cdc_stream.entry import Arrivals, Entry, Erasure
+from cdc_stream.entry import Arrivals, Entry
 from cdc_stream.messages import Event
 from cdc_stream.service.counters.updater import CounterUpdater
 from cdc_stream.service.pipeline.replica import Parent, Replica
@@ -27,7 +27,7 @@ class StoredReplica(Replica):
         super().__init__(manifest.new_engine(), with_texts=with_texts)
         self.store, self.direct_store, self.manifest = store, direct or store, manifest
         self.counters = CounterUpdater(store, manifest, lambda: self.engine.model)
-        self.announced = 0
+        self.announced, self.facets = 0, manifest.facets
         self._name = secrets.token_hex(8)
         self._index = 0
         self._ticket: Ticket | None = None
@@ -38,14 +38,17 @@ class StoredReplica(Replica):
     def sync(self) -> None:
         while True:
             head = self.store.head(self._index)
-            if self._stale or head.known != self._ticket:
+            if self._stale or head.known != self._ticket or head.span.erasures != self.erasures:
                 self._restart(head)
             if self._follow(head) and not self._own:
                 break
             self._stale = True
-        self._stale, self.announced = False, head.announced
         if (head.model_key, head.change) != (self.model_key, self.engine.change):
             self._adopt_stored_model(self.store)
+        self._stale, self.announced = False, head.announced
+
+    def has_rebuilt(self, erasures: int) -> bool:
+        return self.erasures >= erasures and not self._stale
 
     def commit(self, entry: Arrivals, commit: Commit) -> None:
         if self.store.append(commit) == self._index + 1:
@@ -74,6 +77,8 @@ class StoredReplica(Replica):
         """Corrections that came while it was fitted are folded in, if it has their clusters."""
         events, parent_key, change = model.catalogue.events, parent.key, parent.change
         while (head := self.store.head()).model_key == parent_key:
+            if head.span.erasures != parent.erasures:
+                break
             for correction in _corrections(self.store.changes(change, head.change)):
                 if (after := corrected(model, correction)) is None:
                     return False
@@ -97,7 +102,7 @@ class StoredReplica(Replica):
     def sample(self, now: float | None, *, settled: bool) -> Sample | None:
         sample = super().sample(now, settled=settled)
         # The first model comes before its documents are committed, and so counted.
-        if sample and self.engine.method.reads_counters and self.engine.model:
+        if sample and self.engine.method.reads_counters and self.engine.model and not settled:
             self.counters.flush()
             return replace(sample, df=np.array(self.store.df(sample.terms.tolist())))
         return sample
@@ -106,11 +111,8 @@ class StoredReplica(Replica):
         return self.store.lease(self._name, time.time(), seconds)
 
     def _adopt_stored_model(self, store: Store) -> tuple[Model | None, int]:
-        key, packed, changes = store.model() or (None, None, [])
-        model = decode(packed, Model) if packed else None
-        for correction in _corrections(changes):
-            model = model and (corrected(model, correction) or model)
-        self._adopt(key, model, change := change_of(key) + len(changes))
+        key, model, change = current_model(store)
+        self._adopt(key, model, change)
         return model, change
 
     def _adopt(self, key: str | None, model: Model | None, change: int) -> None:
@@ -118,12 +120,12 @@ class StoredReplica(Replica):
             self.model_key, self.engine.model, self.engine.change = key, model, change
 
     def _restart(self, head: Head) -> None:
-        engine = self.manifest.new_engine()
+        self._stale, engine = True, self.manifest.new_engine()
         engine.window.first = engine.window.end = head.span.trimmed
         with self._lock:
             engine.model, engine.change = self.engine.model, self.engine.change
-            self.engine, self._texts = engine, Column(object)
-        self._index, self._ticket, self._stale = head.span.tail, None, True
+            self.engine, self._texts, self.erasures = engine, Column(object), head.span.erasures
+        self._index, self._ticket = head.span.tail, None
         self._own.clear()
 
     def _follow(self, head: Head) -> bool:
@@ -149,10 +151,17 @@ class StoredReplica(Replica):
             self.engine.apply(entry)
             if isinstance(entry, Arrivals):
                 self._add_texts(decompress(texts, list[bytes]) if texts else [None] * entry.size)
-            elif isinstance(entry, Erasure) and self.with_texts:
-                self._texts = self._texts.blanked(self.engine.window.ids.values == "", None)
         if isinstance(entry, Arrivals) and not self._stale:
             self.on_entry(entry)
+
+
+def current_model(store: Store) -> tuple[str | None, Model | None, int]:
+    """Its key, the model with every correction since, and the number of the last change."""
+    key, packed, changes = store.model() or (None, None, [])
+    model = decode(packed, Model) if packed else None
+    for correction in _corrections(changes):
+        model = model and (corrected(model, correction) or model)
+    return key, model, change_of(key) + len(changes)
 
 
 def _corrections(changes: list[bytes]) -> list[Correction]:

@@ -109,8 +109,8 @@ def _measured[S](
     view: StateView, subjects: list[S], groups: Ints
 ) -> list[tuple[S, int, float | None]]:
     """Each with its size and its trend."""
-    sizes = sizes_of(groups, len(subjects)).tolist()
-    trends = trends_of(view.window.times, groups, len(subjects))
+    sizes = sizes_of(groups[view.selected], len(subjects)).tolist()
+    trends = trends_of(view.window.times[view.selected], groups[view.selected], len(subjects))
     return list(zip(subjects, sizes, trends, strict=True))
 
 
@@ -122,7 +122,7 @@ def _common(subject: Subject) -> dict[str, Any]:
 
 def _central(view: StateView, members: Ints) -> Ints:
     """Nearest their attractor first, with no two alike."""
-    members = members[view.window.searchable[members]]
+    members = members[(view.window.searchable & view.selected)[members]]
     return members[np.argsort(view.tags["divergence"][members], kind="stable")]
 
 

@@ -13,6 +13,7 @@ from cdc_stream.search.matching import Matches, match_example, match_query
 from cdc_stream.search.snippets import SEARCHED_BYTES, key_phrases, snippets
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views import shapes
+from cdc_stream.service.views.selection import EVERYTHING, Selection
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.tagging import explain
 from cdc_stream.stories.state import NONE
@@ -40,18 +41,25 @@ class Searcher:
         folders: int = FOLDERS,
         per_folder: int = PER_FOLDER,
         cluster: str | None = None,
+        selection: Selection = EVERYTHING,
     ) -> shapes.SearchResult:
-        with self._view() as view:
-            matches = match_query(query, self._index, view.window)
+        with self._view(selection) as view:
+            matches = match_query(query, self._index, view.window, view.selected)
             return self._folders(view, matches, folders, per_folder, cluster)
 
     def similar(
-        self, text: str, folders: int = FOLDERS, per_folder: int = PER_FOLDER
+        self,
+        text: str,
+        folders: int = FOLDERS,
+        per_folder: int = PER_FOLDER,
+        selection: Selection = EVERYTHING,
     ) -> shapes.SearchResult:
-        with self._view() as view:
+        with self._view(selection) as view:
             counts = count_terms(self._index.analyze([visible_text(text)]), bigrams=False)
             terms = view.window.find(counts.vocabulary.hashes)[counts.rows.terms]
-            matches = match_example(terms, counts.rows.values, self._index, view.window)
+            matches = match_example(
+                terms, counts.rows.values, self._index, view.window, view.selected
+            )
             return self._folders(view, matches, folders, per_folder, None)
 
     def document(self, document_id: str) -> shapes.DocumentDetail:
@@ -62,7 +70,7 @@ class Searcher:
             if not len(positions) or not document_id:
                 raise NotFoundError(f"there is no document {document_id} in the window")
             position = int(positions[-1])
-            near = match_example(*window.rows.row(position), self._index, window)
+            near = match_example(*window.rows.row(position), self._index, window, view.selected)
         slot, tag = int(view.story_slots[position]), view.tags[position]
         story = None if slot == NONE else view.stories.id_of(slot)
         others = np.flatnonzero(near.positions != position)[:NEIGHBOURS]
@@ -96,9 +104,11 @@ class Searcher:
         )
 
     @contextmanager
-    def _view(self, *, stories: bool = False) -> Iterator[StateView]:
+    def _view(
+        self, selection: Selection = EVERYTHING, *, stories: bool = False
+    ) -> Iterator[StateView]:
         with self._lock:
-            view = StateView(self._replica, stories=stories)
+            view = StateView(self._replica, selection, stories=stories)
             self._index.update(view.window)
             yield view
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from cdc_stream.messages import Assignment, Event, Message
+from cdc_stream.messages import Assignment, Event, Facets, Message
 
 
 class Weighted(Message):
@@ -24,6 +24,7 @@ class DocumentSummary(Message):
     label: str | None
     snippet: list[Piece]
     score: float | None = None
+    facets: Facets
 
 
 class Series(Message):

@@ -4,20 +4,35 @@ from functools import cached_property
 
 import numpy as np
 
-from cdc_stream.arrays import Ints, Numbering
+from cdc_stream.arrays import Flags, Ints, Numbering
 from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster
 from cdc_stream.search.snippets import Piece as RawPiece
 from cdc_stream.search.snippets import opening
 from cdc_stream.service.pipeline.replica import Replica
+from cdc_stream.service.views.selection import EVERYTHING, Selection
 from cdc_stream.service.views.shapes import DocumentSummary, Piece
 from cdc_stream.window.tags import cluster_key
 
 
 class StateView:
-    def __init__(self, replica: Replica, *, stories: bool = False) -> None:
+    def __init__(
+        self, replica: Replica, selection: Selection = EVERYTHING, *, stories: bool = False
+    ) -> None:
         self._replica, self._snapshot = replica, (snapshot := replica.snapshot(stories=stories))
         self.model, self.window, self.stories = snapshot.model, snapshot.window, snapshot.stories
         self.catalogue = self.model.catalogue if self.model else Catalogue()
+        self.selection = selection.among(self.facet_names) if selection.where else selection
+
+    @cached_property
+    def facet_names(self) -> set[str]:
+        return set(self._replica.facets).union(*filter(None, self.window.facets))
+
+    @cached_property
+    def selected(self) -> Flags:
+        """The documents that the selection takes. An erased one is never among them."""
+        flags = self.selection.matches(self.window.times, self.window.facets)
+        flags[self.window.ids == ""] = False
+        return flags
 
     @cached_property
     def story_slots(self) -> Ints:
@@ -66,4 +81,5 @@ class StateView:
             label=cluster.label if cluster else None,
             snippet=[Piece(text=text, marked=marked) for text, marked in pieces if text],
             score=None if score is None else round(float(score), 4),
+            facets=self.window.facets[position] or {},
         )

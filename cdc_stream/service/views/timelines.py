@@ -7,11 +7,11 @@ import numpy as np
 from cdc_stream.arrays import Floats, Ints
 from cdc_stream.clustering.naming.catalogue import Subject
 from cdc_stream.messages import Level
-from cdc_stream.service.counters.volumes import BUCKET_SECONDS, read_volumes
+from cdc_stream.service.counters.volumes import HOUR
+from cdc_stream.service.views.history import read_history
 from cdc_stream.service.views.shapes import Series, Timeline
 from cdc_stream.service.views.state import StateView
 from cdc_stream.store.store import Store
-from cdc_stream.window.tags import cluster_key
 
 BUCKETS = 60
 LARGEST_SERIES = 11
@@ -26,9 +26,10 @@ Name = tuple[str, str]
 
 def window_timeline(view: StateView, groups: Ints, names: list[Name]) -> Timeline:
     """`groups` gives each document's position in `names`, or −1."""
-    times = view.window.times
-    if len(times) and np.ptp(times) >= 60:
-        return _by_time(times, groups, None, names, 1)
+    times, selected = view.window.times, view.selected
+    if selected.any() and np.ptp(times[selected]) >= 60:
+        return _by_time(times[selected], groups[selected], None, names, 1)
+    groups = np.where(selected, groups, -1)
     step = max(-(-len(times) // BUCKETS), 1)
     # Counted back from the newest, so that the last bucket is a full one.
     count = len(times) // step
@@ -48,22 +49,18 @@ def cluster_timeline(view: StateView, store: Store | None, level: Level = "clust
 
     if store is None:
         return window_timeline(view, *grouped(view.owners, None))
-    volumes, twice = read_volumes(store, view.window.first, view.model)
-    cells = [(hour, *c) for hour, bucket in volumes.hours.items() for c in bucket.counts.items()]
-    keys = np.array([cluster_key(cluster) if cluster else 0 for _, cluster, _ in cells], np.uint64)
-    times = np.append([hour * BUCKET_SECONDS for hour, _, _ in cells], view.window.times[twice:])
-    if not len(times):
-        return Timeline(axis="time", starts=[], step=BUCKET_SECONDS, series=[])
-    owners = np.append(view.indexes_of(keys), view.owners[twice:])
-    counts = np.array([count for _, _, count in cells] + [1] * (len(times) - len(cells)))
-    groups, names = grouped(owners, counts)
-    timeline = _by_time(times, groups, counts, names, BUCKET_SECONDS)
+    history = read_history(view, store)
+    if not len(history.times):
+        return Timeline(axis="time", starts=[], step=HOUR, series=[])
+    groups, names = grouped(history.owners, history.sizes)
+    timeline = _by_time(
+        history.times, groups, history.sizes, names, int(history.lengths.max(initial=HOUR))
+    )
+    buckets = ((history.times - timeline.starts[0]) // timeline.step).astype(int)
     for series in timeline.series:
-        born = view.catalogue.born.get(series.id, 0)
-        for hour, bucket in volumes.hours.items():
-            at = int((hour * BUCKET_SECONDS - timeline.starts[0]) // timeline.step)
-            if bucket.counts and bucket.since < born and at >= 0 and not series.counts[at]:
-                series.counts[at] = None
+        unknown = buckets[history.since < view.catalogue.born.get(series.id, 0)]
+        for at in set(unknown[unknown >= 0].tolist()):
+            series.counts[at] = series.counts[at] or None
     return timeline
 
 

@@ -28,7 +28,7 @@ def sizes_of(groups: Ints, count: int) -> Ints:
     return np.bincount(groups + 1, minlength=count + 1)[1:]
 
 
-def changes(later: Ints, earlier: Ints, later_share: float) -> Floats:
+def changes(later: Ints, earlier: Ints, later_share: float | Floats) -> Floats:
     """Ratios of shares, given the later period's share of both; STEADY where chance explains one.
 
     With no change, each of a group's n documents is a later one with that probability q. By

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from xxhash import xxh3_64_hexdigest
 
 from cdc_stream.errors import BadRecordError
-from cdc_stream.messages import Assignment
+from cdc_stream.messages import Assignment, Facets
 from cdc_stream.settings import Settings
 from cdc_stream.text.markup import visible_text
 from cdc_stream.transport.decoding.columns import is_rich_text, rich_text
@@ -32,6 +32,7 @@ from cdc_stream.transport.decoding.times import TimeReader, time_of
 from cdc_stream.transport.records import Chunk
 
 MAX_ID_CHARACTERS = 4096
+MAX_FACET_CHARACTERS = 2000
 INPUT = "input"
 """For a CSV sink, passed-through fields travel under this key, with their names untouched."""
 FEW_RECORDS, ENOUGH_RECORDS = 3, 20
@@ -51,6 +52,8 @@ class Decoded:
     texts: list[str] = field(default_factory=list)
     times: list[float] = field(default_factory=list)
     extras: list[bytes] = field(default_factory=list)
+    facets: dict[int, Facets] = field(default_factory=dict)
+    """By place among these, for those that have any."""
     unreadable_times: int = 0
     """How many gave a time and have that of their arrival instead."""
 
@@ -121,6 +124,8 @@ class Decoder:
                 continue
             if plan.time:
                 times[len(into.ids)] = time_of(value, plan.time, plan.clock)
+            if plan.facets:
+                into.facets[len(into.ids)] = _facets(value, plan)
             into.ids.append(name)
             into.texts.append(text)
             into.extras.append(extra)
@@ -167,7 +172,10 @@ class Decoder:
         keep = self._settings.keep or source_keeps or (ALL,) * self._for_csv
         if names is None or layout is None:  # a bare text, whatever --text-field says of others
             return make_plan(["text"], Settings(), keep)
-        return make_plan(names, self._settings, keep, layout)
+        # A feed's entry is shown by its title, which is part of its text.
+        shown = ("title",) * (self._settings.store_text == "full") + ("link", "source")
+        facets = (*self._settings.facets, *(name for name in shown if name in source_keeps))
+        return make_plan(names, self._settings.model_copy(update={"facets": facets}), keep, layout)
 
     def _extra(self, fields: Mapping[str, Any], plan: Plan) -> bytes:
         kept = {
@@ -186,6 +194,22 @@ class Decoder:
                     renamed = f"input_{renamed}"
                 kept[renamed] = kept.pop(name)
         return b"," + to_json(kept, inf_nan_mode="null")[1:-1] if kept else b""
+
+
+def _facets(fields: Mapping[str, Any], plan: Plan) -> Facets:
+    facets: Facets = {}
+    for name, path in plan.facets:
+        value = follow(fields, path)
+        if value is MISSING or value is None or value == "" or value != value:
+            continue
+        if not isinstance(value, str | float) and not (
+            isinstance(value, int) and abs(value) < 2**63
+        ):
+            value = to_json(value, inf_nan_mode="null", fallback=str).decode().strip('"')
+        if isinstance(value, str):
+            value = value[:MAX_FACET_CHARACTERS].strip().encode(errors="replace").decode()
+        facets[name] = float(value) if isinstance(value, float) else value
+    return facets
 
 
 def _not_a_record(value: object) -> BadRecordError:

@@ -55,6 +55,7 @@ class Plan:
     time: Path | None = None
     clock: Path | None = None
     kept: tuple[tuple[str, Path], ...] = ()
+    facets: tuple[tuple[str, Path], ...] = ()
     text_name: str | None = None
     id_name: str | None = None
     """The names of the text and the id, where each is one field at the top, as is usual."""
@@ -112,6 +113,9 @@ def make_plan(
     def chosen(named: str | None, candidates: list[Path]) -> Path | None:
         return fields.locate(named) if named else next(iter(candidates), None)
 
+    def located(wanted: list[str]) -> tuple[tuple[str, Path], ...]:
+        return tuple((name, path) for name in wanted if (path := fields.locate(name)))
+
     bodies, spares = list[Path](), list[Path]()
     if settings.text_field:
         texts = [path for path in map(fields.locate, fields.rejoined(settings.text_field)) if path]
@@ -146,7 +150,8 @@ def make_plan(
         id=id_path,
         time=time,
         clock=next(iter(present(layout.clock)), None),
-        kept=tuple((name, path) for name in wanted_names if (path := fields.locate(name))),
+        kept=located(wanted_names),
+        facets=located(fields.rejoined(settings.facets)),
         text_name=texts[0][0] if len(every_text) == len(texts[0]) == 1 else None,
         id_name=id_path[0] if id_path and len(id_path) == 1 else None,
     )
@@ -157,6 +162,7 @@ def named_fields(settings: Settings, fields: Fields) -> dict[str, str]:
     named = {
         "text_field": fields.rejoined(settings.text_field),
         "keep": fields.rejoined([name for name in settings.keep if name != ALL]),
+        "facets": fields.rejoined(settings.facets),
         "id_field": [settings.id_field or ""],
         "timestamp_field": [settings.timestamp_field or ""],
     }

@@ -304,6 +304,7 @@ class KafkaSource(Source):
             position=self._starts.note(partition.topic, self._known[partition.topic]),
             id_prefix=_name(partition),
             originals=kept,
+            tombstones=[(r.offset, r.key) for r in records if r.value is None and r.key],
         )
 
 

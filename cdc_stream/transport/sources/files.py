@@ -107,7 +107,8 @@ class FileSource(Source):
         is_table = suffix_of(names[0]) in (".csv", ".tsv") or settings.format in ("csv", "tsv")
         self.uniform = is_table and len(self.files) == 1
         self._file: _File | None = None
-        self._files_read = 0
+        self._again: _File | None = None
+        self._files_read = self._unrepeated = 0
 
     def open(self, claims: Claims | None, transaction: object = None) -> None:
         self._claims = claims
@@ -121,12 +122,22 @@ class FileSource(Source):
         while limit > 0 and room > 0 and not self.finished:
             if (file := self._file) is None:
                 file = _File(*self.files[self._files_read], self._settings, self._claims)
+                self._file, self._unrepeated = file, file.cursor.count * self.repeats
                 self.answered_before += file.cursor.count
+            if self._unrepeated:
+                return reading if reading.chunks else self._repeat(limit)
             chunk, room = file.read(limit, room)
             if chunk:
                 reading.chunks.append(chunk)
-                self._file, limit = file, limit - (len(chunk.raws) or 1)
+                limit -= len(chunk.raws) or 1
             else:
                 self._file, self._files_read = None, self._files_read + 1
                 self.finished = self._files_read == len(self.files)
         return reading
+
+    def _repeat(self, limit: int) -> Reading:
+        file = self._again or _File(*self.files[self._files_read], self._settings, None)
+        chunk, _ = file.read(min(limit, self._unrepeated), MAX_BATCH_BYTES)
+        self._unrepeated = self._unrepeated - len(chunk.raws) if chunk else 0
+        self._again = file if self._unrepeated else None
+        return Reading([replace(chunk, repeated=True)] if chunk else [], backlog=True)

@@ -15,8 +15,9 @@ from cdc_stream.store.encoding import decode
 from cdc_stream.store.store import Store
 from cdc_stream.text.scan import scan
 from tests.support import reference
-from tests.support.command import cdc
+from tests.support.command import cdc, refusal
 from tests.support.line import ids
+from tests.support.state import logged_ids
 from tests.support.texts import Writer, encoded, feed, real_documents
 
 
@@ -131,3 +132,33 @@ def test_an_aborted_transaction_is_not_read(line, kafka):
     kafka.transact(line.source, ("commit", [first]), ("abort", [second]), ("commit", [third]))
     line.drain()
     assert ids(line.answers()) == ["d0", "d2"]
+
+
+def test_a_tombstone_erases_what_came_before_it_with_its_key(line, kafka, redis):
+    def record(key, name=None):
+        value = name and json.dumps({"id": name, "text": f"comet {name}"}).encode()
+        return {"key": key, "value": value}
+
+    line.put(feed(50))
+    kafka.produce(line.source, [record("ann", "first"), record("bob", "kept")])
+    line.drain("--erase-tombstones")
+    kafka.produce(line.source, [record("ann", "second"), record("ann"), record("ann", "third")])
+    line.drain("--erase-tombstones")
+    kafka.produce(line.source, [record("bob")])
+    line.drain()
+    assert logged_ids(redis.url)[50:] == ["", "kept", "", "third"]
+    assert len(line.answers()) == 54
+    cdc("check", "--state", redis.url)
+
+
+def test_tag_answers_a_topic_in_a_group_of_its_own(line, kafka, redis):
+    line.put(feed(300))
+    line.drain()
+    command = ["tag", kafka.url(line.source), "--state", redis.url, "--until-idle"]
+    assert "give another" in refusal(*command, "--group", line.group)
+    tagged = cdc(*command).lines
+    assert {a["id"]: a["cluster"] for a in tagged} == {
+        a["id"]: a["cluster"] for a in line.answers()
+    }
+    assert cdc(*command).lines == []
+    assert len(logged_ids(redis.url)) == 300

@@ -1,0 +1,1 @@
+"""Erasing documents from a state, for a deletion request."""

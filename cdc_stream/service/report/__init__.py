@@ -1,0 +1,1 @@
+"""A state's report: one HTML file that opens offline, or a short Markdown digest."""
