@@ -10,7 +10,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from cdc_stream.arrays import Ints, PackedBytes
-from cdc_stream.entry import STATUSES, Arrivals, Assignments
+from cdc_stream.entry import IGNORED, STATUSES, Arrivals, Assignments
 from cdc_stream.stories.table import story_ids
 
 _DIVERGENCE_STEPS, _CONFIDENCE_STEPS = 10_000, 1000
@@ -88,12 +88,13 @@ def _clusters(assignments: Assignments) -> list[_Column]:
     ]
     heads = [b'"status":"%s","cluster":null,"label":null' % name.encode() for name in STATUSES]
     heads += [b'"status":"assigned",' + name for name in names]
+    head = np.where(assigned, len(STATUSES) + clusters[:, 0], assignments.statuses)
+    if (ignored := assignments.statuses == IGNORED).any():
+        heads += [b'"status":"ignored",' + name for name in names]
+        head[ignored] += len(names)
     first_confidences = _numbers(b',"confidence":%b,"alternatives":[', _CONFIDENCE_STEPS)
     columns: list[_Column] = [
-        (
-            PackedBytes.of(heads),
-            np.where(assigned, len(STATUSES) + clusters[:, 0], assignments.statuses),
-        ),
+        (PackedBytes.of(heads), head),
         (_numbers(b',"divergence":%b', _DIVERGENCE_STEPS), assigned * (divergences + 1)),
         (first_confidences, assigned * (confidences[:, 0] + 1)),
     ]

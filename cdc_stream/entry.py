@@ -13,8 +13,8 @@ from cdc_stream.text.analyzer import Sequences
 from cdc_stream.text.counts import TermCounts
 from cdc_stream.text.scan import Words
 
-STATUSES: tuple[Status, ...] = ("assigned", "empty", "unrecognized", "warming_up")
-ASSIGNED, EMPTY, UNRECOGNIZED, WARMING_UP = range(len(STATUSES))
+STATUSES: tuple[Status, ...] = ("assigned", "empty", "unrecognized", "warming_up", "ignored")
+ASSIGNED, EMPTY, UNRECOGNIZED, WARMING_UP, IGNORED = range(len(STATUSES))
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,11 @@ class Assignments:
         if model is None:
             statuses = np.where(empty, EMPTY, WARMING_UP).astype(np.uint8)
             return cls(None, statuses, Tags.none(len(empty)), [], [], [])
-        tags = model.assign(rows, model.columns(hashes))
+        tags = model.tag(rows, hashes)
         unplaced = np.where(empty, EMPTY, UNRECOGNIZED)
         statuses = np.where(tags.clusters[:, 0] >= 0, ASSIGNED, unplaced).astype(np.uint8)
+        if model.fitted:
+            statuses[model.catalogue.ignored[tags.clusters[:, 0]]] = IGNORED
         # An entry names only the clusters that it uses. The last index stands for −1.
         used = np.zeros(len(model.catalogue.clusters) + 1, bool)
         used[tags.clusters] = True

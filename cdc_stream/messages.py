@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Status = Literal["assigned", "empty", "unrecognized", "warming_up"]
+Status = Literal["assigned", "empty", "unrecognized", "warming_up", "ignored"]
 Facets = dict[str, str | bool | int | float]
 """The fields of a document's record that are stored with it."""
 KEY_FACET = "kafka_key"
@@ -15,6 +15,7 @@ EventType = Literal[
     "cluster_split",
     "cluster_retired",
     "cluster_relabelled",
+    "cluster_edited",
     "story_trending",
     "story_merged",
     "word_emerging",

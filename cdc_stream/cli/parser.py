@@ -115,12 +115,27 @@ def build_parser() -> argparse.ArgumentParser:
     reader("stats", "", "Show figures about the feed.")
     check = reader("check", "", "Verify the counters against the log.")
     check.add_argument("--repair", action="store_true", help="Correct the wrong counters.")
-    edit = command("edit", "CLUSTER --state STATE", "Rename or pin a cluster.", "state")
-    edit.add_argument("cluster", help="Its id.")
+    edit = reader("edit", "ID", "Correct a cluster, rename a theme, or undo.")
+    edit.add_argument("cluster", nargs="?", metavar="ID", help="A cluster's id, or a theme's.")
     edit.add_argument("--name", help="An empty name restores its keywords.")
     edit.add_argument(
         "--pin", action=argparse.BooleanOptionalAction, help="Never merge or retire it."
     )
+    listed: dict[str, Any] = {"action": "append", "default": []}
+    edit.add_argument("--merge", metavar="OTHER", help="Take in this cluster.", **listed)
+    edit.add_argument("--split", action="store_true", help="Divide it in two.")
+    edit.add_argument(
+        "--take",
+        metavar="DOCUMENT",
+        help="Move the document with this id here, and those like it. Repeatable.",
+        **listed,
+    )
+    edit.add_argument(
+        "--ignore",
+        action=argparse.BooleanOptionalAction,
+        help="Answer its documents as `ignored`, and leave them out of trends.",
+    )
+    edit.add_argument("--undo", action="store_true", help="Take back the last correction.")
     erase = selecting(reader("erase", "DOCUMENT...", "Remove documents from a state for good."))
     erase.add_argument("documents", nargs="*", metavar="DOCUMENT", help="Its id.")
     command(

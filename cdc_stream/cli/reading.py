@@ -8,9 +8,10 @@ from pydantic_core import to_json
 
 from cdc_stream.cli.logs import printable
 from cdc_stream.cli.tables import cluster_table, table
-from cdc_stream.clustering.naming.corrections import Correction
+from cdc_stream.clustering.corrections.edits import Edit
 from cdc_stream.errors import CdcError
 from cdc_stream.service.counters.check import recount, repair
+from cdc_stream.service.pipeline.editing import edit_or_undo
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.status import Status
 from cdc_stream.service.views.clusters import list_clusters, list_themes
@@ -99,11 +100,22 @@ def check(arguments: argparse.Namespace, settings: Settings) -> int:
 
 
 def edit(arguments: argparse.Namespace, settings: Settings) -> int:
-    if arguments.name is None and arguments.pin is None:
-        raise CdcError("give --name, --pin or --no-pin")
+    changes = arguments.name, arguments.pin, arguments.ignore
+    if len(arguments.merge) > 1:
+        raise CdcError("give one --merge at a time")
+    merge, take = next(iter(arguments.merge), None), tuple(arguments.take)
+    asked = Edit(arguments.cluster or "", *changes, merge, arguments.split, take)
+    if asked == Edit(asked.subject) and not arguments.undo:
+        raise CdcError("give --name, --pin, --merge, --split, --take, --ignore or --undo")
     replica = StoredReplica(*read_state(open_state(settings)), with_texts=False)
-    replica.correct(Correction(arguments.cluster, arguments.name, arguments.pin))
-    return 0
+    is_reported = asked.changes_tags or arguments.undo
+    if is_reported:
+        replica.sync()
+    events = edit_or_undo(replica, asked, undoing=arguments.undo)
+    if not (arguments.json or (is_reported and events)):
+        return 0
+    rows = [(e.type.removeprefix("cluster_"), e.subject, e.label) for e in events]
+    return show(arguments, events, table(("event", "id", "label"), rows))
 
 
 def transfer(arguments: argparse.Namespace, settings: Settings) -> int:

@@ -33,6 +33,7 @@ def cluster_table(themes: Sequence[ThemeSummary], limit: int | None = None) -> s
         rows += [_row(theme, "", "")] * is_nested
         for cluster in theme.clusters:
             marks = " (pinned)" * cluster.pinned + " (dormant)" * cluster.dormant
+            marks += " (ignored)" * cluster.ignored
             rows += [_row(cluster, "  " * is_nested, marks)] * (cluster.id in shown)
     rest = f"\n… and {len(ranked) - len(shown)} more clusters" * (len(ranked) > len(shown))
     return table(("id", "documents", "label", "trend", "more keywords"), rows) + rest

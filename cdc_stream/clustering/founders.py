@@ -36,6 +36,10 @@ class Founders:
         rows = self.rows.renumbered(terms)
         return Founders(rows.normalized(), self.owners)._where(rows.lengths > 0)
 
+    def without(self, terms: Flags) -> Founders:
+        """All but those that have only these terms."""
+        return self._where(self.rows.sums((~terms[self.rows.terms]).astype(np.float32)) > 0)
+
     def passed_on(self, owners: Ints) -> Founders:
         """Owner k becomes `owners[k]`; its founders are dropped where that is negative."""
         return Founders(self.rows, owners[self.owners])._where(owners[self.owners] >= 0)

@@ -1,6 +1,6 @@
 """A frozen model, and how it tags documents."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from cdc_stream.arrays import Floats, Hashes, Ints, Numbering, Rows
 from cdc_stream.arrays.lanes import zero_table
+from cdc_stream.clustering.corrections.moves import Moves
+from cdc_stream.clustering.corrections.steps import Step, shown, survivors
 from cdc_stream.clustering.founders import Founders
 from cdc_stream.clustering.information import choices, divergence
 from cdc_stream.clustering.method import Method, method_named
@@ -27,6 +29,18 @@ class Tags(NamedTuple):
         none = np.full((count, choices.CHOICES), -1, np.int32)
         return cls(none, np.zeros(none.shape, np.float32), np.zeros(count, np.float32))
 
+    def folded(self) -> Tags:
+        """A cluster that a row names twice is named once, with both confidences."""
+        clusters, confidences = self.clusters, self.confidences
+        for first, later in (0, 1), (0, 2), (1, 2):
+            twice = np.flatnonzero(clusters[:, first] == clusters[:, later])
+            confidences[twice, first] += confidences[twice, later]
+            clusters[twice, later], confidences[twice, later] = -1, 0
+        gaps = np.flatnonzero(clusters[:, 1] < 0)
+        for column in clusters, confidences:
+            column[gaps, 1:] = column[gaps, :0:-1]
+        return self._replace(confidences=np.minimum(confidences, 1))
+
 
 @dataclass(frozen=True)
 class Model:
@@ -39,7 +53,7 @@ class Model:
     terms: Numbering
     weights: Floats
     attractors: Rows
-    """One row for each cluster of the catalogue. Refined rows sum to the cluster's mass."""
+    """One row for each cluster that was fitted. Refined rows sum to the cluster's mass."""
     doubt: float
     usual_known_share: float
     catalogue: Catalogue
@@ -47,6 +61,35 @@ class Model:
     """A row for each theme, if themes take part in an answer, as they do with auto."""
     theme_weight: float = 0.0
     founders: Founders = field(default_factory=Founders.none)
+    steps: list[Step] = field(default_factory=list)
+    """Users' corrections, oldest first."""
+    fitted: Catalogue | None = None
+    """The catalogue without them, if they hide or ignore any of it."""
+
+    def corrected(self, steps: list[Step]) -> Model:
+        """Of a model that has no corrections."""
+        fitted, catalogue = self.catalogue, shown(self.catalogue, steps)
+        if catalogue.clusters == fitted.clusters and len(catalogue.themes) == len(fitted.themes):
+            return replace(self, steps=steps)
+        return replace(self, steps=steps, catalogue=catalogue, fitted=fitted)
+
+    def uncorrected(self) -> Model:
+        """Names, pins and splits are part of what was fitted, and stay."""
+        return replace(self, steps=[], catalogue=self.fitted or self.catalogue, fitted=None)
+
+    @cached_property
+    def shown_as(self) -> Ints:
+        """For each attractor, its cluster in the catalogue; and last, −1 for none."""
+        numbers = {cluster.id: number for number, cluster in enumerate(self.catalogue.clusters)}
+        ids = survivors(self.fitted or self.catalogue, self.steps).values()
+        return np.array([*map(numbers.get, ids), -1], np.int32)
+
+    @cached_property
+    def moves(self) -> Moves | None:
+        numbers = {c.id: n for n, c in enumerate((self.fitted or self.catalogue).clusters)}
+        steps = [step for step in self.steps if step.subject in numbers]
+        moves = [(taken, numbers[step.subject]) for step in steps for taken in step.taken]
+        return Moves(self, moves) if moves else None
 
     @cached_property
     def table(self) -> Floats:
@@ -74,7 +117,7 @@ class Model:
         groups: Ints = np.empty(0, np.int64)
         table = zero_table(0, 1)
         if self.theme_attractors is not None:
-            rows, groups = self.theme_attractors, self.catalogue.theme_numbers
+            rows, groups = self.theme_attractors, (self.fitted or self.catalogue).theme_numbers
             table = self._table_of(rows)
             theme_costs = self.method.size_costs(rows.sums())
         return choices.Attractors(
@@ -92,7 +135,7 @@ class Model:
 
     def prepare(self) -> None:
         """Build now what the first assignment would, so that no document waits for it."""
-        _ = self.choosable
+        _ = self.choosable, self.moves
 
     def columns(self, hashes: Hashes) -> Ints:
         return self.terms.find(hashes)
@@ -111,6 +154,30 @@ class Model:
         strange = known <= TUNING.min_known_share * self.usual_known_share * counted
         best.clusters[strange] = -1
         return Tags(best.clusters, best.confidences, divergences)
+
+    def tag(self, counts: Rows, hashes: Hashes) -> Tags:
+        """As people see it: with users' moves made, and clusters numbered as in the catalogue."""
+        tags = self.place(counts, hashes)
+        if not (self.fitted or self.moves):
+            return tags
+        return tags._replace(clusters=self.shown_as[tags.clusters]).folded()
+
+    def place(self, counts: Rows, hashes: Hashes) -> Tags:
+        """`assign`, with users' moves made. `hashes` are those of the terms of `counts`."""
+        columns = self.columns(hashes)
+        tags = self.assign(counts, columns)
+        if self.moves is None:
+            return tags
+        rows, own = self.distributions(counts, columns), self.moves.own_targets(counts, hashes)
+        targets = np.where(own >= 0, own, self.moves.followed(rows, tags.clusters[:, 0]))
+        moved = np.flatnonzero(targets >= 0)
+        rows, targets = rows.take(moved), targets[moved]
+        masses = rows.with_values(self.table[rows.terms, np.repeat(targets, rows.lengths)])
+        chosen = masses.scaled(1 / self.sizes[targets])
+        tags.divergences[moved] = divergence.jensen_shannon(rows, chosen.values)
+        tags.clusters[moved, 0] = targets
+        tags.clusters[own >= 0, 1:], tags.confidences[own >= 0] = -1, (1, 0, 0)
+        return tags
 
     def responsibilities(self, counts: Rows, columns: Ints) -> Floats:
         costs = choices.all_costs(self.distributions(counts, columns), self.choosable)

@@ -101,6 +101,19 @@ class Tuning:
     rare_theme_share: float = 0.02  # a named theme matching less takes in no other: lower may err
     seed_weight: float = 0.5  # the row's mass against theirs: more holds tighter and learns less
 
+    # Corrections
+    move_weight: float = 0.6  # of its target's mass, for each moved document: more bring more along
+    most_move_weight: float = 2.0  # for all from one cluster: more drown the target's own words
+    split_starts: tuple[int, ...] = (
+        2,
+        2,
+        3,
+        4,
+        6,
+        8,
+    )  # pieces, in each try at a split: more cost time
+    split_documents: int = 3000  # a split learns from so many: more cost time
+
     # Labels
     keyword_prior: int = 3  # a word in so few documents ranks half as high, or one would name it
     label_outdone: float = 2.0  # by a keyword outside it, to end a label: more is steadier, staler

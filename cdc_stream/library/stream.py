@@ -10,12 +10,13 @@ from typing import Any, Literal, Self, Unpack
 
 from pydantic import TypeAdapter
 
-from cdc_stream.clustering.naming.corrections import Correction
+from cdc_stream.clustering.corrections.edits import Edit
 from cdc_stream.errors import CdcError
 from cdc_stream.library.documents import Document, listed
 from cdc_stream.messages import Assignment, Event
 from cdc_stream.service.delivery.intake import decode_all, documents_of
 from cdc_stream.service.erasure.erase import Erased, erase
+from cdc_stream.service.pipeline import editing
 from cdc_stream.service.pipeline.pipeline import Answers, stored_pipeline
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
 from cdc_stream.service.status import Status
@@ -133,12 +134,30 @@ class StreamClusterer:
         self._refresh()
         return self._searcher.word(word)
 
-    def edit(self, cluster: str, *, name: str | None = None, pinned: bool | None = None) -> None:
-        """Rename or pin a cluster. An empty name restores its keywords."""
+    def edit(
+        self,
+        cluster: str | None = None,
+        *,
+        name: str | None = None,
+        pinned: bool | None = None,
+        ignored: bool | None = None,
+        merge: str | None = None,
+        split: bool = False,
+        take: str | Iterable[str] = (),
+        undo: bool = False,
+    ) -> list[Event]:
+        """Correct a cluster, rename a theme, or undo the last correction. Returns its events.
+
+        The cluster takes in the one named by `merge`, and the documents whose ids are in `take`.
+        An empty name restores its keywords.
+        """
+        ids = (take,) if isinstance(take, str) else tuple(map(str, take))
+        asked = Edit(cluster or "", name, pinned, ignored, merge, split, ids)
         with self._lock:
             self._refresh()
-            made = self._replica.correct(Correction(cluster, name, pinned))
-            self._events += self._replica.events_after(made.number - 1)[0]
+            events = editing.edit_or_undo(self._replica, asked, undoing=undo)
+            self._events += events
+            return events
 
     def documents(
         self,

@@ -1,16 +1,17 @@
-"""The routes that take a body: tagging, ingesting, search by example, and renaming."""
+"""The routes that take a body: tagging, ingesting, search by example, and corrections."""
 
 import asyncio
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, HTTPException, Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
-from cdc_stream.clustering.naming.corrections import Correction
-from cdc_stream.errors import CdcError
-from cdc_stream.messages import Assignment
+from cdc_stream.clustering.corrections.edits import Edit
+from cdc_stream.errors import CdcError, NotFoundError
+from cdc_stream.messages import Assignment, Event
 from cdc_stream.service.delivery.intake import decode_all
+from cdc_stream.service.pipeline import editing
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.views import clusters, shapes
 from cdc_stream.service.views.searcher import Searcher
@@ -27,11 +28,18 @@ One = dict[str, Any] | str
 Documents = Annotated[list[Any] | One, Body(examples=[{"id": "a1", "text": "…"}])]
 
 
-class Edit(BaseModel):
+class ThemeEdit(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: str | None = None
+
+
+class ClusterEdit(ThemeEdit):
     pinned: bool | None = None
+    ignored: bool | None = None
+    merge: str | None = Field(None, description="The id of a cluster that this one takes in.")
+    split: bool = False
+    take: list[str] = Field([], description="The ids of documents to move here.")
 
 
 class Refusal(BaseModel):
@@ -74,10 +82,25 @@ def write_routes(
         return searcher.similar(text, selection=selection)
 
     @router.patch("/clusters/{id}")
-    def edit_cluster(id: str, edit: Edit) -> shapes.ClusterDetail:
-        """Rename or pin a cluster. An empty name restores its keywords."""
-        made = replica.correct(Correction(id, edit.name, edit.pinned))
-        return clusters.cluster_detail(replica, made.cluster)
+    def edit_cluster(id: str, edit: ClusterEdit) -> shapes.ClusterDetail:
+        """Correct a cluster. An empty name restores its keywords."""
+        if not id.startswith("c"):
+            raise NotFoundError(f"cluster {id} is not known")
+        editing.edit(replica, Edit(id, **dict(edit)))
+        return clusters.cluster_detail(replica, id)
+
+    @router.patch("/themes/{id}")
+    def edit_theme(id: str, edit: ThemeEdit) -> shapes.ThemeDetail:
+        """Rename a theme. An empty name restores its keywords."""
+        if not id.startswith("t"):
+            raise NotFoundError(f"theme {id} is not known")
+        editing.edit(replica, Edit(id, edit.name))
+        return clusters.theme_detail(replica, id)
+
+    @router.post("/undo")
+    def undo() -> list[Event]:
+        """Take back the last correction, whoever made it. The events tell what changed."""
+        return editing.undo(replica)
 
     return router
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from cdc_stream.arrays import Ints
+from cdc_stream.arrays import Flags, Ints
 from cdc_stream.messages import Event, EventType, Level
 from cdc_stream.settings import Frozen
 
@@ -59,6 +59,7 @@ class Theme(Subject):
 
 class Cluster(Subject):
     pinned: bool = False
+    ignored: bool = False
     context_word: str
     theme: str = ""
     """The id of the theme that holds it."""
@@ -88,6 +89,11 @@ class Catalogue(Frozen):
         """For each cluster, the index of its theme."""
         numbers = {theme.id: number for number, theme in enumerate(self.themes)}
         return np.array([numbers[cluster.theme] for cluster in self.clusters], np.int64)
+
+    @property
+    def ignored(self) -> Flags:
+        """For each cluster, and last for the −1 that stands for none."""
+        return np.array([*(cluster.ignored for cluster in self.clusters), False])
 
     def theme_of(self, cluster: Cluster) -> Theme:
         return next(theme for theme in self.themes if theme.id == cluster.theme)

@@ -1,17 +1,15 @@
-"""Users' changes to clusters, and how each is folded into a model."""
+"""A rename or a pin, as it is logged. It can be folded into a model that was fitted meanwhile."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from cdc_stream.clustering.corrections.edits import Edit, Moment, edited
 from cdc_stream.clustering.model import Model
-from cdc_stream.clustering.naming.catalogue import event
-from cdc_stream.errors import CdcError, NotFoundError
-
-MAX_NAME_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
 class Correction:
     cluster: str
+    """Or a theme."""
     name: str | None = None
     """None changes nothing, and an empty name restores the keywords."""
     pinned: bool | None = None
@@ -20,30 +18,10 @@ class Correction:
     """Models and corrections are numbered together, in the order that every worker sees."""
 
 
-def checked(model: Model | None, correction: Correction) -> Correction:
-    """With the id that its cluster has now. Raises if it cannot be made."""
-    cluster = model.catalogue.resolve(correction.cluster) if model else None
-    if model is None or cluster is None:
-        raise NotFoundError(f"cluster {correction.cluster} is not known")
-    if cluster.topic:
-        raise CdcError(f"'{cluster.name}' is a named topic: change it in the settings")
-    if len(correction.name or "") > MAX_NAME_CHARACTERS:
-        raise CdcError(f"a name has at most {MAX_NAME_CHARACTERS} characters")
-    if correction.pinned and not model.method.anchors:
-        raise CdcError("pinning needs --method refined")
-    return replace(correction, cluster=cluster.id)
-
-
 def corrected(model: Model, correction: Correction) -> Model | None:
     """None if the model lacks the cluster."""
-    catalogue = model.catalogue
-    old = next((c for c in catalogue.clusters if c.id == correction.cluster), None)
-    if old is None:
+    subjects = (*model.catalogue.clusters, *model.catalogue.themes)
+    if all(subject.id != correction.cluster for subject in subjects):
         return None
-    name = old.name if correction.name is None else correction.name.strip() or None
-    pinned = old.pinned if correction.pinned is None else correction.pinned
-    new = old.model_copy(update={"name": name, "pinned": pinned})
-    relabelled = event("cluster_relabelled", new.id, new.label, model.seen, salt=correction.number)
-    clusters = [new if cluster is old else cluster for cluster in catalogue.clusters]
-    events = [relabelled.at(correction.time)] * (new.label != old.label)
-    return replace(model, catalogue=catalogue.followed_by(clusters, {}, events))
+    edit = Edit(correction.cluster, correction.name, correction.pinned)
+    return edited(model, edit, Moment(model.seen, correction.time, correction.number))

@@ -33,7 +33,7 @@ def named_themes(
     """
     count = max(len(topics), int(groups.max()) + 1)
     members = [[clusters[i] for i in np.flatnonzero(groups == group)] for group in range(count)]
-    keywords = _keywords(members)
+    keywords = pooled_keywords(members)
     by_theme = shared_by_themes(before, shared, groups, count)
     allowed = np.ones(by_theme.shape, bool) if allowed is None else allowed.copy()
     allowed[:, : len(topics)] = allowed[[theme.topic for theme in before.themes]] = False
@@ -74,7 +74,8 @@ def named_themes(
     return placed, themes + dormant
 
 
-def _keywords(members: list[list[Cluster]]) -> list[list[Keyword]]:
+def pooled_keywords(members: list[list[Cluster]]) -> list[list[Keyword]]:
+    """For each group of clusters, keywords that speak for them all."""
     masses: dict[str, float] = defaultdict(float)
     for cluster in itertools.chain(*members):
         for keyword in cluster.keywords:

@@ -44,22 +44,26 @@ def erased_words(log: Sequence[Marked]) -> ErasedWords:
             forms.difference_update(
                 map(str.casefold, marked.entry.counts.vocabulary.forms.texts(unshared))
             )
-    return ErasedWords(frozenset(terms), frozenset(forms))
+    used = _joined([m.entry.counts.vocabulary.hashes[m.used(m.erased)] for m in touched])
+    return ErasedWords(frozenset(terms), frozenset(forms), used)
 
 
 def rewritten(marked: Marked, words: ErasedWords, ids: set[str]) -> Arrivals | None:
     """None if nothing changes. `ids` are those of all erased documents."""
     entry, erased, said = marked.entry, marked.erased, marked.entry.assignments
-    labels, events = list(map(words.label, said.labels)), list(map(words.event, entry.events))
+    labels, events = list(map(words.label, said.labels)), list(map(words.scrubbed, entry.events))
     themes = [theme and (theme[0], words.label(theme[1])) for theme in said.themes]
     pairs = zip(entry.duplicates.tolist(), entry.originals, strict=True)
     copies = {index: name for index, name in pairs if not erased[index] and name not in ids}
-    before = said.labels, said.themes, entry.events, len(entry.originals)
-    if not erased.any() and (labels, themes, events, len(copies)) == before:
+    near = {
+        i: name for i, name in entry.near_originals.items() if not erased[i] and name not in ids
+    }
+    before = said.labels, said.themes, entry.events, len(entry.originals), entry.near_originals
+    if not erased.any() and (labels, themes, events, len(copies), near) == before:
         return None
 
     def blanked(column: np.ndarray, blank: int = 0) -> np.ndarray:
-        column = column.copy()
+        column = np.broadcast_to(column, (entry.size, *column.shape[1:])).copy()
         column[erased] = blank
         return column
 
@@ -75,6 +79,9 @@ def rewritten(marked: Marked, words: ErasedWords, ids: set[str]) -> Arrivals | N
         assignments=replace(said, statuses=statuses, tags=tags, labels=labels, themes=themes),
         duplicates=np.array(list(copies), entry.duplicates.dtype),
         originals=list(copies.values()),
+        near_originals=near,
+        figures=blanked(entry.figures),
+        trimmed=blanked(entry.trimmed),
         events=events,
     )
 

@@ -148,7 +148,7 @@ def _rewrite(store: Store, read: Span, last: int, log: Log, beyond: Selection) -
                 if (scrubbed := scrub(packed, words, set(ids))) != packed:
                     put[name, field], expect[name, field] = scrubbed, packed
         if model:
-            put["head", "model"] = encode(words.model(model))
+            put["head", "model"] = encode(words.model(model, ids))
             put["head", "model_key"] = f"{change + 1}-{secrets.token_hex(8)}".encode()
         newest = store.head().last
         log, last = _read(store, last + 1, newest, None) or {}, newest
@@ -188,7 +188,7 @@ def _volumes(volumes: dict[str, bytes], selection: Selection) -> tuple[dict[Cell
 
 def _change(packed: bytes, words: ErasedWords, ids: set[str]) -> bytes:
     change = decode(packed, Change)
-    events = list(map(words.event, change.events))
+    events = list(map(words.scrubbed, change.events))
     return packed if events == change.events else encode(replace(change, events=events))
 
 
@@ -198,7 +198,7 @@ def _unsent(packed: bytes, words: ErasedWords, ids: set[str]) -> bytes:
     erased = np.array([name in ids for name in unsent.ids], bool)
     lines = old = unsent.lines.lines()
     lines = [line and _answer(line, words, ids) for line in without(lines, erased, b"")]
-    events = list(map(words.event, unsent.events))
+    events = list(map(words.scrubbed, unsent.events))
     if (lines, events) == (old, unsent.events):
         return packed
     names = without(unsent.ids, erased, "")

@@ -2,13 +2,15 @@
 
 import re
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cdc_stream.arrays import Numbering
+import numpy as np
+from pydantic import BaseModel
+
+from cdc_stream.arrays import Hashes, Numbering, hashes_of
 from cdc_stream.clustering.model import Model
-from cdc_stream.clustering.naming.catalogue import Catalogue
-from cdc_stream.messages import Event
 
 ERASED = "(erased)"
 _WORD = re.compile(r"\w+")
@@ -20,21 +22,40 @@ class ErasedWords:
     terms: frozenset[str]
     forms: frozenset[str]
     """Case-folded. Other documents may have the same term, written otherwise."""
+    used: Hashes
+    """Every term that the erased documents had, shared or not."""
 
     def label(self, label: str) -> str:
         return ", ".join(part for part in label.split(", ") if not self._shows(part)) or ERASED
 
-    def event(self, event: Event) -> Event:
-        return Event.model_validate(self.tree(event.model_dump()))
+    def scrubbed[Shape: BaseModel](self, value: Shape) -> Shape:
+        """An event, a cluster or a catalogue."""
+        return value.model_validate(self.tree(value.model_dump()))
 
-    def model(self, model: Model) -> Model:
-        """A term keeps its column, under a hash that no word has."""
+    def model(self, model: Model, ids: Sequence[str]) -> Model:
+        """A term keeps its column, under a hash that no word has. `ids` are the documents'."""
         hashes, names = model.terms.hashes.copy(), model.terms.names.copy()
+        founders = model.founders.without(np.isin(hashes, self.used))
         for column, name in enumerate(names):
             if name in self.terms:
                 hashes[column], names[column] = secrets.randbits(64), ""
-        catalogue = Catalogue.model_validate(self.tree(model.catalogue.model_dump()))
-        return replace(model, terms=Numbering.of(hashes, names), catalogue=catalogue)
+        gone = set(hashes_of(list(ids)).tolist())
+        steps = [
+            replace(
+                step,
+                whole=step.whole and self.scrubbed(step.whole),
+                taken=[taken for taken in step.taken if taken.document not in gone],
+            )
+            for step in model.steps
+        ]
+        return replace(
+            model,
+            terms=Numbering.of(hashes, names),
+            founders=founders,
+            steps=steps,
+            catalogue=self.scrubbed(model.catalogue),
+            fitted=model.fitted and self.scrubbed(model.fitted),
+        )
 
     def tree(self, node: Any) -> Any:
         """Of anything as plain data. Labels and keywords are known by their keys."""

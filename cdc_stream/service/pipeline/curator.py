@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cdc_stream.clustering.corrections.fitting import fit
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.sample import Sample
-from cdc_stream.entry import ASSIGNED, STATUSES, UNRECOGNIZED, Assignments
+from cdc_stream.entry import ASSIGNED, IGNORED, STATUSES, UNRECOGNIZED, Assignments
 from cdc_stream.service.pipeline.replica import Parent, Replica
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
 from cdc_stream.service.status import Status
@@ -49,7 +50,7 @@ class Curator:
     def refits_for(self, tags: Assignments, pace: Pace) -> bool:
         """Reselect at once if most of a batch is unrecognized, and it can wait. Whether it did."""
         engine, counts = self._replica.engine, np.bincount(tags.statuses, minlength=len(STATUSES))
-        if counts[UNRECOGNIZED] <= counts[ASSIGNED]:
+        if counts[UNRECOGNIZED] <= counts[ASSIGNED] + counts[IGNORED]:
             self._strangers = SCHEDULE.strangers
             return False
         fits = 1 + bool(self._job)
@@ -144,8 +145,7 @@ class Curator:
 
     def _fit(self, sample: Sample, parent: Parent) -> Model:
         started, engine = time.monotonic(), self._replica.engine
-        model = engine.method.fit(sample, engine.recipe, parent.model)
-        model = replace(model, catalogue=model.catalogue.at(sample.time))
+        model = fit(engine.method, sample, engine.recipe, parent.model)
         model.prepare()
         self._fit_seconds = time.monotonic() - started
         self._status.on_reselection(self._fit_seconds)

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from cdc_stream.arrays import Column
+from cdc_stream.clustering.corrections.edits import Edit, checked
 from cdc_stream.clustering.model import Model
-from cdc_stream.clustering.naming.corrections import Correction, checked, corrected
+from cdc_stream.clustering.naming.corrections import Correction, corrected
 from cdc_stream.clustering.sample import Sample
 from cdc_stream.entry import Arrivals, Entry
 from cdc_stream.messages import Event
@@ -61,17 +62,27 @@ class StoredReplica(Replica):
         """The engine has learnt what the log has not."""
         self._stale = True
 
-    def correct(self, correction: Correction) -> Correction:
-        """Any thread may call it, with no `sync` before. Returns it as it was logged."""
+    def correct(self, edit: Edit) -> list[Event]:
+        """Log a rename or a pin. Any thread may call it, with no `sync` before."""
         store = self.direct_store
         while True:
             model, change = self._adopt_stored_model(store)
-            made = replace(checked(model, correction), number=change + 1, time=time.time())
+            subject = checked(model, edit).subject
+            made = Correction(subject, edit.name, edit.pinned, time.time(), change + 1)
             after = model and corrected(model, made)
             events = after.catalogue.events if after else []
             if store.correct(made.number, encode_entry(made), encode(Change(events, made))):
                 self._apply(made)
-                return made
+                return events
+
+    def stored_parent(self) -> Parent:
+        """Any thread may call it, with no `sync` before."""
+        self._adopt_stored_model(self.direct_store)
+        return self.parent()
+
+    def replace_model(self, parent: Parent, model: Model) -> bool:
+        """Unless anything has changed since. A model that is being fitted will come too late."""
+        return self._store_model(self.direct_store, parent, model, model.catalogue.events)
 
     def publish(self, parent: Parent, model: Model) -> bool:
         """Corrections that came while it was fitted are folded in, if it has their clusters."""
@@ -86,9 +97,7 @@ class StoredReplica(Replica):
                 outdated = ("cluster_relabelled", correction.name and correction.cluster)
                 model, events = after, [e for e in events if (e.type, e.subject) != outdated]
             change = head.change
-            key = f"{change + 1}-{secrets.token_hex(8)}"
-            if self.store.publish(parent_key, key, encode(model), encode(Change(events))):
-                self._adopt(key, model, change + 1)
+            if self._store_model(self.store, replace(parent, change=change), model, events):
                 return True
         self._adopt_stored_model(self.store)
         return False
@@ -109,6 +118,12 @@ class StoredReplica(Replica):
 
     def lease(self, seconds: float) -> bool:
         return self.store.lease(self._name, time.time(), seconds)
+
+    def _store_model(self, store: Store, parent: Parent, model: Model, events: list[Event]) -> bool:
+        key = f"{parent.change + 1}-{secrets.token_hex(8)}"
+        if is_stored := store.publish(parent.key, key, encode(model), encode(Change(events))):
+            self._adopt(key, model, parent.change + 1)
+        return is_stored
 
     def _adopt_stored_model(self, store: Store) -> tuple[Model | None, int]:
         key, model, change = current_model(store)

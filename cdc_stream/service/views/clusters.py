@@ -93,13 +93,14 @@ def _summaries(view: StateView) -> list[shapes.ClusterSummary]:
                 **_common(cluster),
                 context_word=cluster.context_word,
                 size=size,
-                trend=trend,
+                trend=None if cluster.ignored else trend,
                 parent=theme.label,
                 pinned=cluster.pinned,
                 dormant=cluster.dormant,
                 theme=theme.id,
                 theme_label=theme.label,
                 example=example,
+                ignored=cluster.ignored,
             )
         )
     return summaries
@@ -109,8 +110,11 @@ def _measured[S](
     view: StateView, subjects: list[S], groups: Ints
 ) -> list[tuple[S, int, float | None]]:
     """Each with its size and its trend."""
-    sizes = sizes_of(groups[view.selected], len(subjects)).tolist()
-    trends = trends_of(view.window.times[view.selected], groups[view.selected], len(subjects))
+    sizes, heeded = (
+        sizes_of(groups[view.selected], len(subjects)).tolist(),
+        view.selected & ~view.ignored,
+    )
+    trends = trends_of(view.window.times[heeded], groups[heeded], len(subjects))
     return list(zip(subjects, sizes, trends, strict=True))
 
 

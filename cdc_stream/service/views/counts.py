@@ -31,6 +31,7 @@ class Row(NamedTuple):
     label: str | None
     value: object
     born: int
+    ignored: bool = False
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ class Counts:
         """Each row's share of the latest periods over its share of the others of the `last`, or 1
         where chance explains it; and how many periods are the latest."""
         table, known = self.table(last)
-        totals = self.totals[-last:]
+        known &= ~np.array([row.ignored for row in self.rows], bool)[:, None]
+        totals = self.totals[-last:] - table[[row.ignored for row in self.rows]].sum(axis=0)
         latest = 1 + int(np.searchsorted(totals[::-1].cumsum(), LATEST_SHARE * totals.sum()))
         later, earlier = (
             ((table * known)[:, part].sum(axis=1), known[:, part] @ totals[part])
@@ -169,6 +171,7 @@ def _rows(
     for owner, key, value in found:
         name = subjects[owner].id if owner >= 0 else f"c{key:016x}" if key else None
         label = subjects[owner].label if owner >= 0 else last_labels.get(name or "")
-        rows.append(Row(name, label, value, catalogue.born.get(name or "", 0)))
+        is_ignored = owner >= 0 and not themes and catalogue.clusters[owner].ignored
+        rows.append(Row(name, label, value, catalogue.born.get(name or "", 0), is_ignored))
     order = np.argsort(-np.bincount(members, history.sizes), kind="stable")
     return [rows[number] for number in order], np.argsort(order)[members]

@@ -62,6 +62,8 @@ class ClusterSummary(Message):
     """The same as `parent`."""
     example: str | None
     """The start of a short, central document, if text is stored."""
+    ignored: bool
+    """Its documents count in no trend, and it has none."""
 
 
 class ThemeSummary(Message):

@@ -54,6 +54,12 @@ class StateView:
         """Each document's theme, likewise."""
         return self.themes_of(self.owners)
 
+    @cached_property
+    def ignored(self) -> Flags:
+        """Whether each document is in a cluster that the user ignores."""
+        flags = self.catalogue.ignored
+        return flags[self.owners] if flags.any() else np.zeros(self.window.size, bool)
+
     def themes_of(self, owners: Ints) -> Ints:
         return np.append(self.catalogue.theme_numbers, -1)[owners]
 

@@ -50,6 +50,7 @@ const EVENTS = {
   cluster_split: ["Split", "cluster"],
   cluster_retired: ["Retired", "cluster"],
   cluster_relabelled: ["Relabelled", "cluster"],
+  cluster_edited: ["Corrected", "cluster"],
   story_trending: ["Trending", "story"],
   word_emerging: ["New word", "word"],
 };

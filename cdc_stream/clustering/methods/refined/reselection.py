@@ -14,6 +14,7 @@ from cdc_stream.clustering.information.divergence import nearest
 from cdc_stream.clustering.information.neighbours import Links
 from cdc_stream.clustering.methods.refined.narrow import narrow_labels
 from cdc_stream.clustering.methods.refined.nesting import Nesting, nested
+from cdc_stream.clustering.methods.refined.pins import pin_numbers, with_pins_kept
 from cdc_stream.clustering.methods.refined.presence import presences
 from cdc_stream.clustering.methods.refined.seeds import Anchored, holds, theme_holds
 from cdc_stream.clustering.methods.refined.succession import Succession
@@ -62,7 +63,7 @@ class Reselection:
             sweeps = TUNING.final_sweeps
             if not len(returned) and self._is_challenged(partition):
                 partition = self._better(partition, self._challenger(partition))
-        partition = self._with_new_subjects(partition, returned)
+        partition = self._with_new_subjects(partition, returned, answered)
         weights = sharpened(training.weights, training.rows, partition.labels[held:])
         rows = documents(training.rows, weights)
         partition = Partition(self._anchored(rows).members, partition.labels, partition.leads)
@@ -175,13 +176,16 @@ class Reselection:
             return challenger
         return ladder.better(incumbent, challenger, self._score, TUNING.id_loss_margin)
 
-    def _with_new_subjects(self, partition: Partition, returned: Ints) -> Partition:
+    def _with_new_subjects(self, partition: Partition, returned: Ints, answered: Ints) -> Partition:
         training = self.training
         spared = returned
+        if not len(returned):  # else there was no challenger, and `returned` must keep its numbers
+            partition = with_pins_kept(partition, self.holds, self.old, answered)
         if self.parent and not len(returned):
             words = training.terms.find(hashes_of(training.sample.bursting))
             words = words[(words >= 0) & (training.postings.lengths[words] > 0)]
             partition, spared = bursts.graft(partition, training.postings, words)
         if self.limit is None:
             return partition
-        return partition.merged(self.limit, spared.tolist()).merged(self.limit)
+        partition = partition.merged(self.limit, spared.tolist() + pin_numbers(self.holds))
+        return partition.merged(self.limit, pin_numbers(self.holds)).merged(self.limit)

@@ -1,0 +1,101 @@
+"""Dividing a cluster's attractor in two, and joining the two again."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cdc_stream.arrays import Rows
+from cdc_stream.clustering.information.bottleneck import Members, Partition
+from cdc_stream.clustering.information.divergence import sum_by_cluster
+from cdc_stream.clustering.model import Model
+from cdc_stream.clustering.naming.catalogue import Cluster, cluster_id
+from cdc_stream.clustering.naming.keywords import as_keywords, top_terms
+from cdc_stream.clustering.naming.labels import labels
+from cdc_stream.clustering.tuning import TUNING
+from cdc_stream.errors import CdcError
+from cdc_stream.text.counts import TermCounts
+
+_SWEEPS = 8
+
+
+def split(model: Model, whole: Cluster, documents: TermCounts) -> Model:
+    """Of a model as it was fitted. The larger part keeps the id, and the other comes last."""
+    clusters, columns = list(model.catalogue.clusters), model.columns(documents.vocabulary.hashes)
+    rows = model.distributions(documents.rows, columns)
+    rows = rows.take(np.flatnonzero(rows.lengths))
+    halves = _halves(Members(rows, len(model.terms))) if rows.size > 1 else None
+    if halves is None:
+        raise CdcError(f"'{whole.label}' has too few different documents in the window to split")
+
+    forms = model.terms.names.copy()
+    forms[columns[columns >= 0]] = documents.vocabulary.forms.texts(np.flatnonzero(columns >= 0))
+    background = model.attractors.term_sums(len(forms)) / model.sizes.sum() + 1e-12
+    top = top_terms(halves.attractors(), background, rows.df(len(forms)))
+    keywords = as_keywords(top, model.terms.names, forms)
+    index, shares = clusters.index(whole), halves.sizes / halves.sizes.sum()
+    words = labels(keywords, [None, None], [c.label for c in clusters if c is not whole])
+    parts = [
+        whole.model_copy(
+            update={
+                "words": words[side],
+                "keywords": keywords[side],
+                "context_word": words[side][0].word,
+                "size": round(whole.size * shares[side]),
+                "signature": None,
+            }
+        )
+        for side in range(2)
+    ]
+    clusters[index] = parts[0]
+    new_id = cluster_id(f"part of {whole.id} {model.version}")
+    clusters.append(parts[1].model_copy(update={"id": new_id, "name": None, "pinned": False}))
+
+    # Each term's mass is shared out, so the two add up to the attractor that they came from.
+    table = halves.table[:, :2] + 1e-6 * shares
+    table *= model.table[:, index, None] / table.sum(axis=1, keepdims=True)
+    both = Rows.of_columns(table.astype(np.float32), 2)
+    count = model.attractors.size
+    order = np.append(np.arange(count), count + 1)
+    order[index] = count
+    owners = np.delete(np.arange(count + 1 + len(model.catalogue.themes)), count)
+    owners[index] = -1
+    return replace(
+        model,
+        attractors=Rows.stack([model.attractors, both]).take(order),
+        founders=model.founders.passed_on(owners),
+        catalogue=model.catalogue.model_copy(update={"clusters": clusters}),
+    )
+
+
+def rejoined(model: Model, whole: Cluster, part: str) -> Model:
+    catalogue = model.catalogue
+    clusters, ids = list(catalogue.clusters), [cluster.id for cluster in catalogue.clusters]
+    if whole.id not in ids or part not in ids:  # another method has been used since
+        return model
+    index, gone = ids.index(whole.id), ids.index(part)
+    size = clusters[index].size + clusters[gone].size
+    kept = {"size": size, "theme": clusters[index].theme, "name": clusters[index].name}
+    clusters[index] = whole.model_copy(update=kept)
+    del clusters[gone]
+    owners = np.arange(len(ids) + len(catalogue.themes))
+    owners -= owners > gone
+    owners[gone] = owners[index]
+    table = sum_by_cluster(model.attractors, owners[: len(ids)], len(model.terms), len(clusters))
+    return replace(
+        model,
+        attractors=Rows.of_columns(table, len(clusters)),
+        founders=model.founders.passed_on(owners),
+        catalogue=catalogue.followed_by(clusters, {part: whole.id}, []),
+    )
+
+
+def _halves(members: Members) -> Partition | None:
+    """The best of several tries, the larger half first. None if the documents are all alike."""
+    random, tries = np.random.default_rng(0), []
+    for pieces in TUNING.split_starts:
+        start = Partition(members, random.permutation(members.rows.size) % pieces)
+        tries.append(start.sweep(_SWEEPS, random).merged(2).sweep(_SWEEPS, random))
+    best = max(tries, key=Partition.information)
+    if best.information() < 1e-4:
+        return None
+    return best.relabelled(1 - best.labels) if best.sizes[0] < best.sizes[1] else best
