@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cdc_stream.arrays import Flags, Rows
+from cdc_stream.arrays import Flags, Ints, Rows
 from cdc_stream.clustering import bursts
 from cdc_stream.clustering.method import method_named
 from cdc_stream.clustering.model import Model
@@ -82,7 +82,9 @@ class Engine:
         runs = np.empty(0, np.uint64)
         if self.method.filters_noise:
             sequences, runs = self._noise.strip(sequences, ~is_copy)
-        counts = count_terms(sequences, bigrams=self.text.bigrams)
+        counts = replace(
+            count_terms(sequences, bigrams=self.text.bigrams), vectors=documents.vectors
+        )
         trimmed = np.diff(sequences.starts) < lengths
         return Prepared(documents, sequences, counts, originals, is_copy, runs, trimmed)
 
@@ -175,16 +177,16 @@ class Engine:
         found = np.array([slots.get(name, NONE) for name in ids], np.int32)
         return self.stories.references(self.stories.current(found))
 
-    def count(self, words: Words) -> TermCounts:
+    def count(self, words: Words, vectors: Ints | None = None) -> TermCounts:
         """Term counts as `prepare` would make them, with nothing learnt."""
         sequences = self._analyzer.analyze(words, self.window.language_counts, learning=False)
         if self.method.filters_noise:
             sequences = self._noise.strip(sequences)[0]
-        return count_terms(sequences, bigrams=self.text.bigrams)
+        return replace(count_terms(sequences, bigrams=self.text.bigrams), vectors=vectors)
 
     def assign(self, counts: TermCounts) -> Assignments:
         """What the present model says of these documents."""
-        return Assignments.of(self.model, counts.rows, counts.vocabulary.hashes)
+        return Assignments.of(self.model, counts.rows, counts.vocabulary.hashes, counts.vectors)
 
     def sample(self, now: float | None, *, settled: bool = False) -> Sample | None:
         """It shares nothing with this engine. A `settled` one takes the window as a corpus."""

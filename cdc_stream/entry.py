@@ -26,6 +26,7 @@ class Documents:
     extras: list[bytes] | None = None
     """The fields that each passes through to its answer, as `,"name":value` pairs."""
     facets: list[Facets | None] | None = None
+    vectors: Ints | None = None
     tokenized: Sequences | None = None
     """Their terms, unless the feed's language changes before their turn."""
 
@@ -57,13 +58,15 @@ class Assignments:
     """The id and label of each one's theme. Answers that format 1 logged have none."""
 
     @classmethod
-    def of(cls, model: Model | None, rows: Rows, hashes: Hashes) -> Assignments:
+    def of(
+        cls, model: Model | None, rows: Rows, hashes: Hashes, vectors: Ints | None = None
+    ) -> Assignments:
         """`hashes` are those of the terms that the rows number."""
         empty = rows.lengths == 0
         if model is None:
             statuses = np.where(empty, EMPTY, WARMING_UP).astype(np.uint8)
             return cls(None, statuses, Tags.none(len(empty)), [], [], [])
-        tags = model.tag(rows, hashes)
+        tags = model.tag(rows, hashes, vectors)
         unplaced = np.where(empty, EMPTY, UNRECOGNIZED)
         statuses = np.where(tags.clusters[:, 0] >= 0, ASSIGNED, unplaced).astype(np.uint8)
         if model.fitted:

@@ -19,6 +19,7 @@ from cdc_stream.errors import CdcError
 
 MAX_CLUSTERS = 5000
 STOP_WORDS_EDITION = 2
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 
 Stemmer = Literal["snowball", "porter", "lemma", "none"]
 Method = Literal["refined", "paper"]
@@ -105,9 +106,9 @@ def _option(group: str, default: Any, value: str, description: str, **limits: An
     return Field(default, description=description, json_schema_extra=extra, **limits)
 
 
-_input, _output, _clustering, _text, _state, _stream, _kafka, _http, _logging = (
+_input, _output, _clustering, _meaning, _text, _state, _stream, _kafka, _http, _logging = (
     partial(_option, group)
-    for group in "input output clustering text state stream kafka http logging".split()
+    for group in "input output clustering meaning text state stream kafka http logging".split()
 )
 
 
@@ -156,6 +157,14 @@ class Settings(Frozen):
     seed: int = _clustering(0, "N", "Seeds the order of sweeps.", ge=0)
     topics: tuple[Topic, ...] = _clustering(
         (), "JSON", "Named topics, each with a name and seed words or examples."
+    )
+
+    meaning: bool = _meaning(False, "", "Cluster by meaning too, with a small sentence encoder.")
+    encoder: str | None = _meaning(
+        None, "NAME|FOLDER", "Another ONNX encoder for --meaning, on the model hub or in a folder."
+    )
+    vector_field: str | None = _meaning(
+        None, "NAME", "The field that holds each document's vector."
     )
 
     language: str = _text(
@@ -221,6 +230,21 @@ class Settings(Frozen):
         if self.clusters != "auto" and self.clusters < len(self.topics):
             raise ValueError(f"--clusters {self.clusters} is fewer than the named topics")
         return self
+
+    @model_validator(mode="after")
+    def _vectors_fit(self) -> Self:
+        if self.encoder_name and self.vector_field:
+            raise ValueError("give --meaning or --vector-field, not both")
+        if (self.encoder_name or self.vector_field) and self.method != "refined":
+            raise ValueError("clustering by meaning needs --method refined")
+        return self
+
+    @property
+    def encoder_name(self) -> str | None:
+        """A folder by its whole path, as a state may be opened from elsewhere."""
+        if self.encoder and Path(self.encoder).is_dir():
+            return str(Path(self.encoder).resolve())
+        return self.encoder or (DEFAULT_ENCODER if self.meaning else None)
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:

@@ -40,6 +40,7 @@ class Column:
     @classmethod
     def of(cls, values: NDArray[Any]) -> Column:
         column = cls(values.dtype)
+        column._cells = values[:0].copy()  # a cell may be a row
         column.append(values)
         return column
 
@@ -53,7 +54,7 @@ class Column:
             live = self.values
             # Room that is not yet written costs nothing, so a column that only grows takes more.
             spare = 2 if self._first or live.dtype == object else 6
-            self._cells = np.empty(spare * (len(live) + len(values)), live.dtype)
+            self._cells = np.empty((spare * (len(live) + len(values)), *live.shape[1:]), live.dtype)
             self._cells[: len(live)] = live
             self._first, self._end = 0, len(live)
         self._cells[self._end : self._end + len(values)] = values

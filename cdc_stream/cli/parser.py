@@ -17,10 +17,10 @@ _EXAMPLES = """examples:
 
 `cdc-stream COMMAND --help` lists a command's options. Each is also a key in a TOML file
 (--config) and a variable such as CDC_TEXT_FIELD."""
-_DEMO_OPTIONS = "clustering http logging out overwrite until_idle"
-_BATCH_OPTIONS = "input output clustering text logging state window window_bytes store_text"
+_DEMO_OPTIONS = "input clustering meaning text http logging out overwrite until_idle"
+_BATCH_OPTIONS = "input output clustering meaning text logging state window window_bytes store_text"
 _RUN_OPTIONS = f"{_BATCH_OPTIONS} stream kafka http"
-_TAG_OPTIONS = "input output logging state until_idle poll_seconds kafka"
+_TAG_OPTIONS = "input output vector_field logging state until_idle poll_seconds kafka"
 _SERVE_OPTIONS = "state http log_format"
 
 

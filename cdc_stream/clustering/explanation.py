@@ -15,7 +15,7 @@ def deciding_words(model: Model, counts: TermCounts) -> list[list[tuple[str, flo
     columns = model.columns(counts.vocabulary.hashes)
     form_of = dict(zip(columns.tolist(), counts.vocabulary.forms.texts(), strict=True))
     rows = model.distributions(counts.rows, columns)
-    choices = model.place(counts.rows, counts.vocabulary.hashes).clusters
+    choices = model.place(counts.rows, counts.vocabulary.hashes, counts.vectors).clusters
     # The next best is another cluster than its own, which may have several attractors.
     is_own = model.shown_as[choices[:, 1]] == model.shown_as[choices[:, 0]]
     choices[is_own, 1] = choices[is_own, 2]

@@ -12,6 +12,7 @@ from cdc_stream.clustering.corrections.moves import Moves
 from cdc_stream.clustering.corrections.steps import Step, shown, survivors
 from cdc_stream.clustering.founders import Founders
 from cdc_stream.clustering.information import choices, divergence
+from cdc_stream.clustering.information.meaning import NO_COSTS, Meaning
 from cdc_stream.clustering.method import Method, method_named
 from cdc_stream.clustering.naming.catalogue import Catalogue
 from cdc_stream.clustering.tuning import TUNING
@@ -61,6 +62,7 @@ class Model:
     """A row for each theme, if themes take part in an answer, as they do with auto."""
     theme_weight: float = 0.0
     founders: Founders = field(default_factory=Founders.none)
+    meaning: Meaning | None = None
     steps: list[Step] = field(default_factory=list)
     """Users' corrections, oldest first."""
     fitted: Catalogue | None = None
@@ -144,28 +146,37 @@ class Model:
         """p(y|x) over the model's terms; `columns` numbers the terms of `counts` for it."""
         return self.method.distributions(counts, columns, self.weights)
 
-    def assign(self, counts: Rows, columns: Ints) -> Tags:
-        rows = self.distributions(counts, columns)
-        best = choices.choose(rows, self.choosable)
+    def meaning_costs(self, vectors: Ints | None) -> Floats:
+        if self.meaning is None or vectors is None:
+            return NO_COSTS
+        return self.meaning.costs(self.meaning.space.points(vectors))
+
+    def assign(self, counts: Rows, columns: Ints, vectors: Ints | None = None) -> Tags:
+        rows, meaning = self.distributions(counts, columns), self.meaning
+        points = meaning.space.points(vectors) if meaning and vectors is not None else None
+        added = meaning.costs(points) if meaning and points is not None else NO_COSTS
+        best = choices.choose(rows, self.choosable, added)
         chosen = rows.with_values(best.masses).scaled(1 / self.sizes[best.clusters[:, 0]])
         divergences = divergence.jensen_shannon(rows, chosen.values).astype(np.float32)
         known = counts.sums((columns >= 0).astype(np.float32)[counts.terms])
         counted = np.maximum(counts.lengths - TUNING.excused_terms, 0)
         strange = known <= TUNING.min_known_share * self.usual_known_share * counted
+        if meaning and points is not None:
+            strange &= ~meaning.recognizes(points, best.clusters[:, 0])
         best.clusters[strange] = -1
         return Tags(best.clusters, best.confidences, divergences)
 
-    def tag(self, counts: Rows, hashes: Hashes) -> Tags:
+    def tag(self, counts: Rows, hashes: Hashes, vectors: Ints | None = None) -> Tags:
         """As people see it: with users' moves made, and clusters numbered as in the catalogue."""
-        tags = self.place(counts, hashes)
+        tags = self.place(counts, hashes, vectors)
         if not (self.fitted or self.moves):
             return tags
         return tags._replace(clusters=self.shown_as[tags.clusters]).folded()
 
-    def place(self, counts: Rows, hashes: Hashes) -> Tags:
+    def place(self, counts: Rows, hashes: Hashes, vectors: Ints | None = None) -> Tags:
         """`assign`, with users' moves made. `hashes` are those of the terms of `counts`."""
         columns = self.columns(hashes)
-        tags = self.assign(counts, columns)
+        tags = self.assign(counts, columns, vectors)
         if self.moves is None:
             return tags
         rows, own = self.distributions(counts, columns), self.moves.own_targets(counts, hashes)
@@ -179,8 +190,9 @@ class Model:
         tags.clusters[own >= 0, 1:], tags.confidences[own >= 0] = -1, (1, 0, 0)
         return tags
 
-    def responsibilities(self, counts: Rows, columns: Ints) -> Floats:
-        costs = choices.all_costs(self.distributions(counts, columns), self.choosable)
+    def responsibilities(self, counts: Rows, columns: Ints, vectors: Ints | None = None) -> Floats:
+        rows, added = self.distributions(counts, columns), self.meaning_costs(vectors)
+        costs = choices.all_costs(rows, self.choosable, added)
         return choices.confidences(costs, self.choosable)
 
     def divergences(self, counts: Rows, columns: Ints) -> Floats:

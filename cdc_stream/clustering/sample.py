@@ -16,6 +16,7 @@ class Seed:
     name: str
     keywords: list[Keyword]
     level: Level = "cluster"
+    vector: Ints | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Sample:
     """Seconds on a live feed's clock. A file has none."""
     seeds: list[Seed] = field(default_factory=list)
     bursting: list[str] = field(default_factory=list)
+    vectors: Ints | None = None
+    languages: Ints | None = None
     surprising: bool = False
     """The present model recognizes few of the newest documents."""
 

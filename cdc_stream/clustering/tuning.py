@@ -58,6 +58,18 @@ class Tuning:
     theme_weight: float = 10.0  # in an answer, times what clusters don't know: more blurs them
     terms_per_attractor: int = 200  # for themes from attractors alone: more cost time
 
+    # Meaning
+    axes: int = int(
+        __import__("os").environ.get("AX", 96)
+    )  # of the vectors' main directions: more tell finer meanings apart, and cost time
+    space_documents: int = 2000  # to find those: more cost time
+    meaning_weight: float = float(__import__("os").environ.get("MW", 5))
+    meaning_sweep: int = 1000  # documents move between renewals of the sums: fewer cost time
+    min_cosine_share: float = (
+        0.6  # of the usual, to place a text of unknown words: lower takes junk
+    )
+    seed_cosine: float = 0.3  # to a named topic, before a document matches: lower takes strangers
+
     # Challenges
     challenger_margin: float = 0.005  # the lead that it needs: more is steadier, and learns less
     id_loss_margin: float = 0.05  # the same, times the share of documents that would change id
@@ -104,14 +116,7 @@ class Tuning:
     # Corrections
     move_weight: float = 0.6  # of its target's mass, for each moved document: more bring more along
     most_move_weight: float = 2.0  # for all from one cluster: more drown the target's own words
-    split_starts: tuple[int, ...] = (
-        2,
-        2,
-        3,
-        4,
-        6,
-        8,
-    )  # pieces, in each try at a split: more cost time
+    split_starts: tuple[int, ...] = 2, 2, 3, 4, 6, 8  # pieces in each try: more cost time
     split_documents: int = 3000  # a split learns from so many: more cost time
 
     # Labels

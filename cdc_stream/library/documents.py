@@ -7,6 +7,8 @@ from cdc_stream.errors import CdcError
 
 Document = str | Mapping[str, Any]
 """A text, or a record with the fields that a line of JSON would have."""
+Vectors = Iterable[Iterable[float]]
+"""A matrix or a list of lists, with a row for each document."""
 
 
 def listed(documents: Iterable[Document]) -> list[Any]:

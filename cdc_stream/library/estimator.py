@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cdc_stream.clustering.model import Model
 from cdc_stream.errors import CdcError
 from cdc_stream.library.conventions import Estimator, InvalidError, not_fitted
-from cdc_stream.library.documents import Document, listed
+from cdc_stream.library.documents import Document, Vectors, listed
 from cdc_stream.service.delivery.intake import decode_all, documents_of
 from cdc_stream.service.pipeline.pipeline import Pipeline, corpus_pipeline
 from cdc_stream.service.pipeline.replica import Replica
@@ -44,6 +44,8 @@ class ContextClusterer(Estimator):
         stemmer: Stemmer = "snowball",
         stop_words: Iterable[str] | str | None = None,
         bigrams: bool = False,
+        meaning: bool = False,
+        encoder: str | None = None,
         window: int = 50_000,
         random_state: int | np.random.RandomState | np.random.Generator | None = 0,
     ) -> None:
@@ -55,29 +57,35 @@ class ContextClusterer(Estimator):
         self.stemmer = stemmer
         self.stop_words = stop_words
         self.bigrams = bigrams
+        self.meaning = meaning
+        self.encoder = encoder
         self.window = window
         self.random_state = random_state
 
-    def fit(self, X: Iterable[Document], y: object = None) -> Self:
+    def fit(self, X: Iterable[Document], y: object = None, vectors: Vectors | None = None) -> Self:
         """Learn from all of the texts at once, as `cdc-stream batch` does."""
         self._start()
-        return self._fit(X, settled=True)
+        return self._fit(X, vectors, settled=True)
 
-    def partial_fit(self, X: Iterable[Document], y: object = None) -> Self:
+    def partial_fit(
+        self, X: Iterable[Document], y: object = None, vectors: Vectors | None = None
+    ) -> Self:
         """Add the texts to the window, and reselect when enough are new."""
         if not hasattr(self, "_engine"):
             self._start()
         self._engine.window.max_documents = self.window
-        return self._fit(X, settled=False)
+        return self._fit(X, vectors, settled=False)
 
-    def predict(self, X: Iterable[Document]) -> NDArray[np.int64]:
-        return self._predict(self._count(X))
+    def predict(self, X: Iterable[Document], vectors: Vectors | None = None) -> NDArray[np.int64]:
+        return self._predict(self._count(X, vectors))
 
-    def predict_proba(self, X: Iterable[Document]) -> NDArray[np.float64]:
+    def predict_proba(
+        self, X: Iterable[Document], vectors: Vectors | None = None
+    ) -> NDArray[np.float64]:
         """Each cluster's confidence. A text with no cluster is equally likely in all."""
-        counts = self._count(X)
-        model = self._model
-        shares = model.responsibilities(counts.rows, model.columns(counts.vocabulary.hashes))
+        counts, model = self._count(X, vectors), self._model
+        columns = model.columns(counts.vocabulary.hashes)
+        shares = model.responsibilities(counts.rows, columns, counts.vectors)
         shares[self._predict(counts) < 0] = 1 / shares.shape[1]
         return shares.astype(np.float64)
 
@@ -85,12 +93,16 @@ class ContextClusterer(Estimator):
         """The Jensen-Shannon divergence, in bits, of each text from each attractor."""
         return self._transform(X, X)
 
-    def fit_predict(self, X: Iterable[Document], y: object = None) -> NDArray[np.int64]:
-        return self.fit(X).labels_
+    def fit_predict(
+        self, X: Iterable[Document], y: object = None, vectors: Vectors | None = None
+    ) -> NDArray[np.int64]:
+        return self.fit(X, vectors=vectors).labels_
 
-    def fit_transform(self, X: Iterable[Document], y: object = None) -> Any:
+    def fit_transform(
+        self, X: Iterable[Document], y: object = None, vectors: Vectors | None = None
+    ) -> Any:
         documents = listed(X)
-        return self.fit(documents)._transform(documents, X)
+        return self.fit(documents, vectors=vectors)._transform(documents, X)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         return np.array([cluster.label for cluster in self._model.catalogue.clusters], object)
@@ -117,25 +129,29 @@ class ContextClusterer(Estimator):
         values["seed"] = _seed(values.pop("random_state"))
         values["stop_words"] = _stop_words(self.stop_words)
         try:
-            self._engine = corpus_pipeline(Settings.of(values), Status()).replica.engine
+            replica = corpus_pipeline(Settings.of(values), Status()).replica
+            self._engine, self._vectors = replica.engine, replica.vectors
         except CdcError as error:
             option, colon, problem = str(error).partition(": ")
             names = {flag(name): name for name in values} | _PARAMETERS
             raise InvalidError(names.get(option, option) + colon + problem) from None
 
-    def _decode(self, X: Iterable[Document]) -> Decoded:
+    def _decode(self, X: Iterable[Document], vectors: Vectors | None = None) -> Decoded:
         try:
-            return decode_all(Decoder(Settings()), listed(X), None)
+            decoded = decode_all(Decoder(Settings()), listed(X), None)
+            if vectors is not None:
+                decoded.vectors = self._vectors.read(vectors, len(decoded.ids))
+            return decoded
         except CdcError as error:
             raise InvalidError(error) from None
 
-    def _fit(self, X: Iterable[Document], *, settled: bool) -> Self:
-        decoded = self._decode(X)
+    def _fit(self, X: Iterable[Document], vectors: Vectors | None, *, settled: bool) -> Self:
+        decoded = self._decode(X, vectors)
         size = min(SCHEDULE.max_batch, self._engine.window.max_documents)
         parts = [slice(start, start + size) for start in range(0, max(len(decoded.ids), 1), size)]
         # Only the engine is kept between calls: threads and locks cannot be pickled.
-        with closing(Pipeline(Replica(self._engine), Status())) as pipeline:
-            learnt = [pipeline.learn(documents_of(decoded, part)) for part in parts]
+        with closing(Pipeline(Replica(self._engine, self._vectors), Status())) as pipeline:
+            learnt = [pipeline.learn(documents_of(decoded, self._vectors, part)) for part in parts]
             if self._engine.model is None or pipeline.curator.is_due(Pace()):
                 pipeline.reselect(settled=settled)
         if self._engine.model is None:
@@ -151,19 +167,22 @@ class ContextClusterer(Estimator):
         self.labels_ = np.concatenate([self._predict(part.entry.counts) for part in learnt])
         return self
 
-    def _count(self, X: Iterable[Document]) -> TermCounts:
+    def _count(self, X: Iterable[Document], vectors: Vectors | None = None) -> TermCounts:
         _ = self._model
-        return self._engine.count(scan(self._decode(X).texts))
+        documents = documents_of(self._decode(X, vectors), self._vectors)
+        return self._engine.count(documents.words, documents.vectors)
 
     def _transform(self, X: Iterable[Document], given: object) -> Any:
-        counts = self._count(X)
-        columns = self._model.columns(counts.vocabulary.hashes)
-        divergences = self._model.divergences(counts.rows, columns).astype(np.float64)
+        model, counts = self._model, self._engine.count(scan(self._decode(X).texts))
+        columns = model.columns(counts.vocabulary.hashes)
+        divergences = model.divergences(counts.rows, columns).astype(np.float64)
         return self._contained(divergences, self.cluster_labels_, given)
 
     def _predict(self, counts: TermCounts) -> NDArray[np.int64]:
         columns = self._model.columns(counts.vocabulary.hashes)
-        return self._model.assign(counts.rows, columns).clusters[:, 0].astype(np.int64)
+        return (
+            self._model.assign(counts.rows, columns, counts.vectors).clusters[:, 0].astype(np.int64)
+        )
 
 
 def _seed(state: object) -> object:

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from cdc_stream.clustering.corrections.edits import Edit
 from cdc_stream.errors import CdcError
-from cdc_stream.library.documents import Document, listed
+from cdc_stream.library.documents import Document, Vectors, listed
 from cdc_stream.messages import Assignment, Event
 from cdc_stream.service.delivery.intake import decode_all, documents_of
 from cdc_stream.service.erasure.erase import Erased, erase
@@ -59,22 +59,25 @@ class StreamClusterer:
             stack.callback(self._pipeline.close)
             self._closer = weakref.finalize(self, stack.pop_all().close)
         self._replica = self._pipeline.replica
-        self._decoder = Decoder(self.settings)
+        self._decoder = Decoder(self.settings, self._replica.vectors.dimension)
         self._searcher = Searcher(self._replica)
         self._events: deque[Event] = deque(maxlen=KEPT_EVENTS)
         self._batch_end: int | None = None
         self._lock = threading.RLock()
 
-    def learn(self, documents: Iterable[Document]) -> list[Assignment]:
+    def learn(
+        self, documents: Iterable[Document], vectors: Vectors | None = None
+    ) -> list[Assignment]:
         """Tag the documents and learn from them. If one cannot be read, none is learnt.
 
-        Answers are `warming_up` until the stream has brought 20 documents.
+        Answers are `warming_up` until the stream has brought 20 documents. `vectors` has a
+        row for each document, to cluster by meaning too.
         """
         lines: list[bytes] = []
         with self._lock:
             self._refresh()
             replica = self._replica
-            decoded = decode_all(self._decoder, listed(documents), replica.engine.seen)
+            decoded = self._decode(documents, vectors, replica.engine.seen)
             change = replica.engine.change
             while len(lines) < len(decoded.ids):
                 answers = self._learn_part(decoded, len(lines))
@@ -83,10 +86,12 @@ class StreamClusterer:
                 self._events += events + answers.events
         return _assignments(lines)
 
-    def tag(self, documents: Iterable[Document]) -> list[Assignment]:
+    def tag(
+        self, documents: Iterable[Document], vectors: Vectors | None = None
+    ) -> list[Assignment]:
         """Tag without learning. Answers have no story, and do not depend on one another."""
-        batch = documents_of(decode_all(self._decoder, listed(documents), None))
         self._refresh()
+        batch = documents_of(self._decode(documents, vectors, None), self._replica.vectors)
         return _assignments(self._pipeline.tag(batch).lines())
 
     def clusters(self, **choice: Unpack[Choice]) -> list[shapes.ClusterSummary]:
@@ -208,6 +213,14 @@ class StreamClusterer:
     def __exit__(self, *details: object) -> None:
         self.close()
 
+    def _decode(
+        self, documents: Iterable[Document], vectors: Vectors | None, seen: int | None
+    ) -> Decoded:
+        decoded = decode_all(self._decoder, listed(documents), seen)
+        if vectors is not None:
+            decoded.vectors = self._replica.vectors.read(vectors, len(decoded.ids))
+        return decoded
+
     def _learn_part(self, decoded: Decoded, first: int) -> Answers:
         """Up to the end of a batch. Batches end at fixed counts, wherever calls do."""
         pipeline, window, warm_up = self._pipeline, self.settings.window, self.settings.warm_up
@@ -217,7 +230,7 @@ class StreamClusterer:
         if (seen < warm_end or last_end is None) and pipeline.curator.is_due(Pace()):
             pipeline.reselect()
         self._batch_end, had_model = end, self._replica.engine.model is not None
-        part = documents_of(decoded, slice(first, first + end - seen))
+        part = documents_of(decoded, self._replica.vectors, slice(first, first + end - seen))
         answers = pipeline.process(part, Pace(may_wait=True, continued=end == last_end))
         if had_model and self._replica.engine.seen == warm_end:
             pipeline.reselect()

@@ -85,7 +85,8 @@ def _array(dtype: Any, stored: Any, shape: list[int], data: bytes) -> np.ndarray
 
 def _narrowed(array: np.ndarray) -> np.ndarray:
     """Whole numbers in the smallest type that holds them."""
-    if array.size < _WORTH_NARROWING or array.dtype.kind not in "if" or array.flat[0] % 1:
+    is_small = array.size < _WORTH_NARROWING or array.itemsize == 1
+    if is_small or array.dtype.kind not in "if" or array.flat[0] % 1:
         return array
     ends = map(np.min_scalar_type, (int(array.min()), int(array.max())))
     narrow = array.astype(np.result_type(*ends))

@@ -21,6 +21,8 @@ class Manifest(Frozen):
     window_bytes: int
     group: str | None = None
     facets: tuple[str, ...] = ()
+    encoder: str | None = None
+    vector_field: str | None = None
     from_batch: bool = False
     """`run` takes over from a batch, so it takes the settings that it is not given from here."""
 
@@ -28,7 +30,10 @@ class Manifest(Frozen):
     def of(cls, settings: Settings, group: str | None = None) -> Manifest:
         sizes = {"window": settings.window, "window_bytes": settings.window_bytes}
         text, recipe = settings.text_settings(), settings.recipe()
-        return cls(text=text, recipe=recipe, group=group, facets=settings.facets, **sizes)
+        vectors = {"encoder": settings.encoder_name, "vector_field": settings.vector_field}
+        return cls(
+            text=text, recipe=recipe, group=group, facets=settings.facets, **sizes, **vectors
+        )
 
     def new_engine(self) -> Engine:
         return Engine(self.text, self.recipe, self.window, self.window_bytes)
@@ -58,10 +63,13 @@ def stored_manifest(backend: Backend) -> Manifest | None:
 
 def inherited(settings: Settings, backend: Backend, *, always: bool = True) -> Settings:
     """With those that were left out as the state last had them. Unless `always`, only a batch
-    hands on more than its facets: to leave an option out is how a service turns it off."""
+    hands on more than facets and vectors: to leave an option out is how a service turns it off."""
     if (stored := stored_manifest(backend)) is None:
         return settings
     values: dict[str, object] = {"facets": stored.facets}
+    if not settings.encoder and not settings.vector_field:
+        values |= {"encoder": stored.encoder, "vector_field": stored.vector_field}
+        values |= {"vector_field": None} if settings.meaning else {}
     if always or stored.from_batch:
         values |= {"window": stored.window, "window_bytes": stored.window_bytes}
         values |= stored.text.model_dump(exclude={"edition"}) | dict(stored.recipe)

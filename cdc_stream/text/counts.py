@@ -14,6 +14,8 @@ class TermCounts:
 
     vocabulary: Vocabulary
     rows: Rows
+    vectors: Ints | None = None
+    """A row for each document, if the state goes by meaning too. Zeros say nothing."""
 
 
 def count_terms(sequences: Sequences, *, bigrams: bool) -> TermCounts:

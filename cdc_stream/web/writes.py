@@ -10,14 +10,13 @@ from pydantic_core import to_json
 from cdc_stream.clustering.corrections.edits import Edit
 from cdc_stream.errors import CdcError, NotFoundError
 from cdc_stream.messages import Assignment, Event
-from cdc_stream.service.delivery.intake import decode_all
+from cdc_stream.service.delivery.intake import decode_all, documents_of
 from cdc_stream.service.pipeline import editing
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.views import clusters, shapes
 from cdc_stream.service.views.searcher import Searcher
 from cdc_stream.service.views.tagging import explain
 from cdc_stream.settings import Settings
-from cdc_stream.text.scan import scan
 from cdc_stream.transport.decoding.decoder import Decoder
 from cdc_stream.transport.sources.submissions import Submissions
 from cdc_stream.web.selecting import Selected
@@ -49,13 +48,15 @@ class Refusal(BaseModel):
 def write_routes(
     replica: StoredReplica, settings: Settings, searcher: Searcher, submissions: Submissions | None
 ) -> APIRouter:
-    router, decoder = APIRouter(), Decoder(settings)
+    settings = settings.model_copy(update={"vector_field": replica.manifest.vector_field})
+    router, decoder = APIRouter(), Decoder(settings, replica.vectors.dimension)
 
     @router.post("/assign")
     def assign(body: Documents) -> shapes.Explained | list[shapes.Explained]:
         """Tag one document or a list without learning, with the words that decided each."""
         decoded = decode_all(decoder, _listed(body), None)
-        answers = explain(replica.engine.model, decoded.ids, replica.count(scan(decoded.texts)))
+        counts = replica.count(documents_of(decoded, replica.vectors))
+        answers = explain(replica.engine.model, decoded.ids, counts)
         return answers if isinstance(body, list) else answers[0]
 
     @router.post("/documents", response_model=Assignment | list[Assignment | Refusal])

@@ -21,8 +21,9 @@ def take_sample(window: Window, size: int, *, stream: bool) -> Sample | None:
         return None
     recent = min(TUNING.recent_documents, len(filled) // 4, size // 2) if stream else 0
     older = len(filled) - recent
-    if size < len(filled) or len(filled) < rows.size:
-        rows = rows.take(np.concatenate([filled[evenly(older, size - recent)], filled[older:]]))
+    chosen = np.concatenate([filled[evenly(older, size - recent)], filled[older:]])
+    if len(chosen) < rows.size:
+        rows = rows.take(chosen)
     used = rows.df(len(lexicon)) > 0
     return Sample(
         counts=rows.renumbered(np.cumsum(used) - 1),
@@ -32,4 +33,6 @@ def take_sample(window: Window, size: int, *, stream: bool) -> Sample | None:
         df=lexicon.df[: len(used)][used],
         population=len(filled),
         recent=recent,
+        vectors=window.vectors.values[chosen] if window.vectors else None,
+        languages=window.languages.values[chosen],
     )

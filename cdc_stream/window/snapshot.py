@@ -34,6 +34,7 @@ class Snapshot:
     forms: Strings
     df: Ints
     language_counts: Ints
+    vectors: Ints | None
 
     @classmethod
     def of(cls, window: Window, texts: Strings | None) -> Snapshot:
@@ -55,6 +56,7 @@ class Snapshot:
             forms=lexicon.forms,
             df=lexicon.df[: len(lexicon)].copy(),
             language_counts=window.language_counts.copy(),
+            vectors=window.vectors.values if window.vectors else None,
         )
 
     @property
@@ -77,6 +79,9 @@ class Snapshot:
     def text(self, position: int, limit: int | None = None) -> str:
         return str((self.texts[position] or b"")[:limit], "utf-8", "ignore")
 
+    def vectors_at(self, positions: Ints) -> Ints | None:
+        return None if self.vectors is None else self.vectors[positions]
+
     def counts(self, positions: Ints) -> TermCounts:
         rows = self.rows.take(positions)
         used = np.flatnonzero(rows.df(len(self.df)))
@@ -87,4 +92,4 @@ class Snapshot:
             PackedBytes.of_texts(self.forms[used]),
         )
         vocabulary = Vocabulary(terms, self.numbering.hashes[used], forms, self.df[used])
-        return TermCounts(vocabulary, rows.renumbered(numbers))
+        return TermCounts(vocabulary, rows.renumbered(numbers), self.vectors_at(positions))

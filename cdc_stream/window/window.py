@@ -29,7 +29,8 @@ class Window:
         self.figures = Column(np.uint64)
         self.trimmed = Column(np.bool_)
         """Documents whose text has terms that their row lacks."""
-        self._languages = Column(np.uint8)
+        self.languages = Column(np.uint8)
+        self.vectors: Column | None = None
         self._terms, self._tf = Column(np.int32), Column(np.float32)
         # Running totals, with one more cell than there are documents.
         self._starts, self._byte_starts = (Column.of(np.zeros(1, np.int64)) for _ in range(2))
@@ -72,7 +73,10 @@ class Window:
         self.fingerprints.append(entry.fingerprints)
         self.figures.append(np.broadcast_to(entry.figures, entry.size))
         self.trimmed.append(np.broadcast_to(entry.trimmed, entry.size))
-        self._languages.append(entry.languages)
+        self.languages.append(entry.languages)
+        if (vectors := entry.counts.vectors) is not None:
+            self.vectors = self.vectors or Column.of(vectors[:0])
+            self.vectors.append(vectors)
         self._byte_starts.append(self._byte_starts.values[-1] + np.cumsum(entry.text_bytes))
         self.language_counts += np.bincount(entry.languages, minlength=256)
 
@@ -99,7 +103,7 @@ class Window:
         cells = int(starts[-1])
         leaving = Rows(starts, self._terms.values[:cells], self._tf.values[:cells])
         self.lexicon.count(leaving.emptied(self.unlearnt.values[:count]).terms, -1)
-        self.language_counts -= np.bincount(self._languages.values[:count], minlength=256)
+        self.language_counts -= np.bincount(self.languages.values[:count], minlength=256)
         for column in vars(self).values():
             if isinstance(column, Column):  # terms have a cell for each, the rest one a document
                 column.drop(cells if column in (self._terms, self._tf) else count)

@@ -1,4 +1,4 @@
-"""Writes the present format's fixture: `python -m tests.support.fixture`. Not once it is released."""
+"""Writes this format's fixture: `python -m tests.support.fixture`. Never a released one."""
 
 import gzip
 import json

@@ -7,6 +7,7 @@ import numpy as np
 from cdc_stream.arrays import Rows
 from cdc_stream.clustering.information.bottleneck import Members, Partition
 from cdc_stream.clustering.information.divergence import sum_by_cluster
+from cdc_stream.clustering.information.meaning import sums_by_cluster
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.naming.catalogue import Cluster, cluster_id
 from cdc_stream.clustering.naming.keywords import as_keywords, top_terms
@@ -22,8 +23,12 @@ def split(model: Model, whole: Cluster, documents: TermCounts) -> Model:
     """Of a model as it was fitted. The larger part keeps the id, and the other comes last."""
     clusters, columns = list(model.catalogue.clusters), model.columns(documents.vocabulary.hashes)
     rows = model.distributions(documents.rows, columns)
-    rows = rows.take(np.flatnonzero(rows.lengths))
-    halves = _halves(Members(rows, len(model.terms))) if rows.size > 1 else None
+    filled, meaning = np.flatnonzero(rows.lengths), model.meaning
+    members = Members(rows := rows.take(filled), len(model.terms))
+    if meaning and documents.vectors is not None:
+        points = meaning.space.points(documents.vectors[filled])
+        members = replace(members, points=points, weight=meaning.weight)
+    halves = _halves(members) if rows.size > 1 else None
     if halves is None:
         raise CdcError(f"'{whole.label}' has too few different documents in the window to split")
 
@@ -59,8 +64,12 @@ def split(model: Model, whole: Cluster, documents: TermCounts) -> Model:
     order[index] = count
     owners = np.delete(np.arange(count + 1 + len(model.catalogue.themes)), count)
     owners[index] = -1
+    if meaning and halves.sums is not None:
+        scale = model.sizes[index] / halves.sizes.sum()
+        meaning = meaning.with_sums(np.vstack([meaning.sums, scale * halves.sums])[order])
     return replace(
         model,
+        meaning=meaning,
         attractors=Rows.stack([model.attractors, both]).take(order),
         founders=model.founders.passed_on(owners),
         catalogue=model.catalogue.model_copy(update={"clusters": clusters}),
@@ -81,8 +90,13 @@ def rejoined(model: Model, whole: Cluster, part: str) -> Model:
     owners -= owners > gone
     owners[gone] = owners[index]
     table = sum_by_cluster(model.attractors, owners[: len(ids)], len(model.terms), len(clusters))
+    if meaning := model.meaning:
+        meaning = meaning.with_sums(
+            sums_by_cluster(meaning.sums, owners[: len(ids)], len(clusters))
+        )
     return replace(
         model,
+        meaning=meaning,
         attractors=Rows.of_columns(table, len(clusters)),
         founders=model.founders.passed_on(owners),
         catalogue=catalogue.followed_by(clusters, {part: whole.id}, []),

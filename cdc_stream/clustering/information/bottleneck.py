@@ -1,7 +1,7 @@
 """Information Bottleneck moves on a partition: sequential sweeps, and merges of whole clusters."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,12 @@ from cdc_stream.arrays import Floats, Ints, Rows, float32, helper, int64, kernel
 from cdc_stream.arrays.lanes import WIDTH, index_of_least, zero_table
 from cdc_stream.arrays.machine import prefetch
 from cdc_stream.clustering.information import divergence
+from cdc_stream.clustering.information.meaning import (
+    NO_COSTS,
+    joining_costs,
+    lengths,
+    sums_by_cluster,
+)
 from cdc_stream.clustering.tuning import TUNING
 
 
@@ -33,6 +39,10 @@ class Members:
     """Sweeps visit only the doubtful documents."""
     aloof: tuple[int, ...] = ()
     """Held clusters that merge with none. They match so little that they would take anything."""
+    points: Floats | None = None
+    """Each row's, if there are vectors…"""
+    weight: float = 0.0
+    """…and what their costs count for beside the words'."""
 
     @cached_property
     def masses(self) -> Floats:
@@ -70,6 +80,9 @@ class Partition:
         )
         self.leads: Floats = np.zeros(len(labels), np.float32) if leads is None else leads.copy()
         """How far each row's cluster was ahead of the next at its last visit; 0 if not known."""
+        self.sums: Floats | None = None
+        if members.points is not None:
+            self.sums = sums_by_cluster(members.points, self.labels, self.count)
 
     def relabelled(self, labels: Ints) -> Partition:
         return Partition(self.members, labels)
@@ -81,24 +94,32 @@ class Partition:
         leads = self.leads[self.held :]
         visits = max(int(TUNING.doubtful_share * len(leads)), TUNING.min_visits)
         rank = min(visits if self.members.partial_sweeps else len(leads), len(leads)) - 1
+
+        def visit(order: Ints, added: Floats) -> int:
+            size_term = TUNING.size_weight, TUNING.sweep_size_prior * float(self.sizes.mean())
+            rows = self.rows, self.members.masses, order, added, self.labels, self.leads
+            return _sweep(*rows, self.table, self.sizes, costs, pairs, size_term)
+
         for _ in range(times):
             doubtful = np.flatnonzero(leads <= np.partition(leads, rank)[rank])
             order = self.held + random.permutation(doubtful)
-            moved = _sweep(
-                self.rows,
-                self.members.masses,
-                order,
-                self.labels,
-                self.leads,
-                self.table,
-                self.sizes,
-                costs,
-                pairs,
-                (TUNING.size_weight, TUNING.sweep_size_prior * float(self.sizes.mean())),
-            )
+            moved = visit(order, NO_COSTS) if self.sums is None else self._by_meaning(order, visit)
             if moved < TUNING.settled_share * len(leads):
                 break
         return self
+
+    def _by_meaning(self, order: Ints, visit: Callable[[Ints, Floats], int]) -> int:
+        """The points' costs are worked out for many documents at a time, which is far quicker."""
+        moved, size = 0, min(TUNING.meaning_sweep, len(self.labels) // 8 + 1)
+        assert self.members.points is not None and self.sums is not None
+        for first in range(0, len(order), size):
+            part = order[first : first + size]
+            points, homes = self.members.points[part], self.labels[part]
+            moved += visit(part, self.members.weight * joining_costs(points, self.sums, homes))
+            left = np.flatnonzero(homes != self.labels[part])
+            np.subtract.at(self.sums, homes[left], points[left])
+            np.add.at(self.sums, self.labels[part[left]], points[left])
+        return moved
 
     def attractors(self) -> Rows:
         return Rows.of_columns(self.table, self.count)
@@ -115,9 +136,12 @@ class Partition:
         return Partition(self.members, targets.take(self.labels), self.leads)
 
     def pair_costs(self) -> Floats:
-        return divergence.mass_costs(self.sizes[:, None], self.sizes) - divergence.column_overlaps(
-            self.table, self.count
-        )
+        costs = divergence.mass_costs(self.sizes[:, None], self.sizes)
+        costs -= divergence.column_overlaps(self.table, self.count)
+        if self.sums is not None:
+            sums = self.sums.astype(float)
+            costs += self.members.weight * joining_costs(sums, sums)
+        return costs
 
     def unshared_mass(self) -> float:
         """The share of the rows' mass on terms that no other row of their cluster has.
@@ -129,10 +153,11 @@ class Partition:
         return float(rows.values @ (in_cluster < 1.01 * rows.values) / self.sizes.sum())
 
     def information(self) -> float:
-        """I(cluster; word), in nats."""
+        """I(cluster; word), in nats, and what the points have in common with their clusters."""
         joint = divergence.row_xlogx(self.table, zero_table(1, self.count)).sum()
         words = divergence.xlogx(self.members.term_masses).sum()
         total = self.sizes.sum()
+        joint += 0 if self.sums is None else self.members.weight * lengths(self.sums).sum()
         return float((joint - words - divergence.xlogx(self.sizes).sum()) / total + np.log(total))
 
 
@@ -159,6 +184,7 @@ def _sweep(
     rows: Rows,
     masses: Floats,
     order: Ints,
+    added: Floats,
     labels: Ints,
     leads: Floats,
     table: Floats,
@@ -167,7 +193,10 @@ def _sweep(
     pairs: Floats,
     size_term: tuple[float, float],
 ) -> int:
-    """Row 1 of `costs` is the present document's; row 0 holds the part that comes of size."""
+    """Row 1 of `costs` is the present document's; row 0 holds the part that comes of size.
+
+    `added` has more costs for each of `order`, or no rows.
+    """
     for cluster in range(len(sizes)):
         costs[0, cluster] = _size_cost(sizes[cluster], size_term)
     moved, last = 0, len(order) - 1
@@ -187,6 +216,10 @@ def _sweep(
         without = np.float32(_size_cost(sizes[home] - masses[row], size_term))
         least = without - divergence.paired_overlap(pairs, int64(end - first))
         divergence.row_costs(rows, row, scale, table, costs, costs, 1)
+        if len(added):
+            least += added[index, home]
+            for cluster in range(len(sizes)):
+                costs[1, cluster] += added[index, cluster]
         costs[1, home] = np.inf
         rival = index_of_least(costs, 1, len(sizes))
         best = rival if costs[1, rival] < least else home

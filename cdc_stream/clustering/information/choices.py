@@ -6,6 +6,7 @@ greatest cost less its least. That is far wider for some documents than for othe
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ from cdc_stream.clustering.information.divergence import (
     row_costs,
     steps,
 )
+from cdc_stream.clustering.information.meaning import NO_COSTS
 from cdc_stream.clustering.sample import evenly
 from cdc_stream.clustering.tuning import TUNING
 
@@ -69,16 +71,20 @@ class Attractors(NamedTuple):
     theme_weight: float
 
 
-def all_costs(rows: Rows, among: Attractors) -> Floats:
+def all_costs(rows: Rows, among: Attractors, added: Floats = NO_COSTS) -> Floats:
+    """`added` has more costs for each row and attractor, or no rows."""
     costs = merge_costs(rows, among.table, among.size_costs[0, : len(among.sizes)])
     if len(among.themes):
         by_theme = merge_costs(rows, among.theme_table, among.theme_size_costs[0])
         costs += among.theme_weight * by_theme[:, among.themes]
-    return costs
+    return costs + added if len(added) else costs
 
 
-def usual_doubt(rows: Rows, among: Attractors) -> float:
-    costs = all_costs(rows.take(evenly(rows.size, _PROBES)).normalized(), among)
+def usual_doubt(
+    rows: Rows, among: Attractors, added: Callable[[Ints], Floats] = lambda rows: NO_COSTS
+) -> float:
+    probes = evenly(rows.size, _PROBES)
+    costs = all_costs(rows.take(probes).normalized(), among, added(probes))
     return TUNING.doubt_share * float(np.mean(np.ptp(costs, axis=1))) + 1e-6
 
 
@@ -94,7 +100,7 @@ def confidences(costs: Floats, among: Attractors) -> Floats:
     return shares[:, : costs.shape[1]]
 
 
-def choose(rows: Rows, attractors: Attractors) -> Choices:
+def choose(rows: Rows, attractors: Attractors, added: Floats = NO_COSTS) -> Choices:
     choices = Choices(
         np.full((rows.size, CHOICES), -1, np.int32),
         np.zeros((rows.size, CHOICES), np.float32),
@@ -106,7 +112,7 @@ def choose(rows: Rows, attractors: Attractors) -> Choices:
     def fill(at: slice) -> None:
         rest = Rows.of([0], np.empty(room, np.int32), np.empty(room, np.float32))
         part = Choices(choices.clusters[at], choices.confidences[at], choices.masses)
-        _choose(rows.part(at), attractors, zero_table(4, width), rest, part)
+        _choose(rows.part(at), attractors, added[at], zero_table(4, width), rest, part)
 
     in_parts(fill, rows.size, steps(rows, attractors.table))
     return choices
@@ -140,7 +146,9 @@ def _all_confidences(costs: Floats, among: Attractors) -> None:
 
 
 @kernel
-def _choose(rows: Rows, among: Attractors, scratch: Floats, rest: Rows, out: Choices) -> None:
+def _choose(
+    rows: Rows, among: Attractors, added: Floats, scratch: Floats, rest: Rows, out: Choices
+) -> None:
     count = len(among.sizes)
     for row in range(len(out.clusters)):
         ask_for_terms(rows, min(row + 1, len(out.clusters) - 1), among.table)
@@ -149,6 +157,9 @@ def _choose(rows: Rows, among: Attractors, scratch: Floats, rest: Rows, out: Cho
             row_costs(rows, row, 1.0, among.theme_table, among.theme_size_costs, scratch, _THEMES)
             for cluster, theme in enumerate(among.themes):
                 scratch[_WHOLE, cluster] += among.theme_weight * scratch[_THEMES, np.uint32(theme)]
+        if len(added):
+            for cluster in range(count):
+                scratch[_WHOLE, cluster] += added[row, cluster]
         summed = _soften(scratch, _WHOLE, among, _SHARES)
         first = index_of_least(scratch, _WHOLE, count)
         left, mass = np.uint64(0), 0.0

@@ -19,8 +19,8 @@ class Links:
     targets: Ints
 
     @classmethod
-    def of(cls, rows: Rows, vocabulary_size: int) -> Links:
-        """Among an even sample of the documents, by tf-idf.
+    def of(cls, rows: Rows, vocabulary_size: int, points: Floats | None = None) -> Links:
+        """Among an even sample of the documents, by tf-idf and by their points.
 
         The clusters' own weights would not do: links would then follow any split that they made.
         """
@@ -35,7 +35,13 @@ class Links:
         scratch = np.zeros(rows.size, np.float32)
         _nearest(rows, rows.transposed(vocabulary_size), scratch, nearest, similarities)
         sources, ranks = np.argwhere(similarities).T
-        return cls(chosen[sources], chosen[nearest[sources, ranks]])
+        targets = nearest[sources, ranks]
+        if points is not None and rows.size > count + 1:
+            distances = -points[chosen] @ points[chosen].T
+            np.fill_diagonal(distances, np.inf)
+            sources = np.append(sources, np.arange(rows.size).repeat(count))
+            targets = np.append(targets, np.argpartition(distances, count, axis=1)[:, :count])
+        return cls(chosen[sources], chosen[targets])
 
     def score(self, partition: Partition, granularity: float) -> float:
         """stay² × H(sizes), where stay is the share of the links that lie inside a cluster."""

@@ -38,7 +38,7 @@ class Volumes:
         """Add an entry's documents, or only the `first` so many, as this model tags them."""
         tagged, counts = entry.assignments, entry.counts
         if model and model.version != tagged.model:
-            tagged = Assignments.of(model, counts.rows, counts.vocabulary.hashes)
+            tagged = Assignments.of(model, counts.rows, counts.vocabulary.hashes, counts.vectors)
         ids, clusters = [*tagged.cluster_ids, ""], tagged.tags.clusters[:first, 0].tolist()
         hours = (entry.times // HOUR).astype(np.int64).tolist()
         keys = map(_key, entry.facets) if entry.facets else ["{}"] * entry.size

@@ -39,7 +39,7 @@ def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> R
             pipeline = pipelines.stored_pipeline(backend, settings, status, for_corpus=True)
             claims = Outbox(pipeline.replica.store)
             stack.callback(pipeline.close)
-        intake = Intake(settings, None, for_csv=outputs.answers.tabular)
+        intake = Intake(settings, pipeline.replica.vectors, None, for_csv=outputs.answers.tabular)
         held = _read(sources, claims, intake, pipeline, outputs)
         engine = pipeline.replica.engine
         is_new = any(isinstance(part, Learnt) for part, _ in held)

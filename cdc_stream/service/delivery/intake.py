@@ -12,6 +12,7 @@ from cdc_stream.entry import Documents
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import KEY_FACET, Event
 from cdc_stream.service.delivery.outbox import Outbox, Part, content_hashes
+from cdc_stream.service.vectors.source import VectorSource
 from cdc_stream.settings import Settings
 from cdc_stream.text.scan import scan
 from cdc_stream.transport.decoding.decoder import Decoded, Decoder
@@ -55,13 +56,15 @@ def decode_all(decoder: Decoder, values: Sequence[object], seen: int | None) -> 
     return decoded
 
 
-def documents_of(decoded: Decoded, part: slice = slice(None)) -> Documents:
+def documents_of(decoded: Decoded, source: VectorSource, part: slice = slice(None)) -> Documents:
     times, extras = np.array(decoded.times[part], float), decoded.extras[part]
     facets = (
         list(map(decoded.facets.get, range(len(decoded.ids))[part])) if decoded.facets else None
     )
-    words = scan(decoded.texts[part])
-    return Documents(decoded.ids[part], words, times, extras if any(extras) else None, facets)
+    words, vectors = scan(texts := decoded.texts[part]), source.of(texts, decoded.vectors[part])
+    return Documents(
+        decoded.ids[part], words, times, extras if any(extras) else None, facets, vectors
+    )
 
 
 def _note_keys(
@@ -86,8 +89,18 @@ def _note_keys(
 
 
 class Intake:
-    def __init__(self, settings: Settings, outbox: Outbox | None, *, for_csv: bool = False) -> None:
-        self._decoder = Decoder(settings, for_csv=for_csv)
+    def __init__(
+        self,
+        settings: Settings,
+        vectors: VectorSource,
+        outbox: Outbox | None,
+        *,
+        for_csv: bool = False,
+    ) -> None:
+        self._decoder, self._vectors = (
+            Decoder(settings, vectors.dimension, for_csv=for_csv),
+            vectors,
+        )
         self._outbox, self._max_bad_share = outbox, settings.max_bad_share
         self._erases = settings.erase_tombstones
         self._records = self._bad = 0
@@ -113,7 +126,7 @@ class Intake:
                 emptied = replace(emptied, position=None)
             parts.append(Part(emptied, hashes, fresh, stored, reasons))
         self._check_bad_share(reading.size, rejected)
-        documents, bad_times = documents_of(decoded), decoded.unreadable_times
+        documents, bad_times = documents_of(decoded, self._vectors), decoded.unreadable_times
         return Batch(
             parts, documents, events, rejected, deletions, reading.backlog, started, bad_times
         )

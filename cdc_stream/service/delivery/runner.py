@@ -45,6 +45,9 @@ class Runner:
                 store, direct = self.pipeline.replica.store, self.pipeline.replica.direct_store
             else:
                 self.pipeline = TaggingPipeline(backend, status)
+                field = settings.vector_field or self.pipeline.replica.manifest.vector_field
+                settings = settings.model_copy(update={"vector_field": field})
+                self.pipeline.replica.vectors.prepare()
                 if group and group == self.pipeline.replica.manifest.group:
                     raise CdcError(
                         f"--group {group} is the one that `run` learns from: give another"
@@ -62,7 +65,7 @@ class Runner:
             if group or settings.http:  # a consumer joins its group only at its first read
                 precompile(searching=settings.http is not None)
             self._opened = stack.pop_all()
-        intake = Intake(settings, outbox, for_csv=answers.tabular)
+        intake = Intake(settings, self.pipeline.replica.vectors, outbox, for_csv=answers.tabular)
         self._worker = Worker(self.pipeline, intake, self._outputs, outbox)
         self._is_read_later = backend.durable or settings.http is not None
         self._warm_up = settings.warm_up

@@ -117,7 +117,9 @@ def _counts(marked: Marked, words: ErasedWords) -> TermCounts:
     forms = [t if f.casefold() in words.forms else f for t, f in zip(terms, forms, strict=True)]
     rows = marked.entry.counts.rows.emptied(marked.erased).renumbered(np.cumsum(used) - 1)
     packed = vocabulary.terms.take(kept), vocabulary.hashes[kept], PackedBytes.of_texts(forms)
-    return TermCounts(Vocabulary(*packed, vocabulary.form_counts[kept]), rows)
+    if (vectors := marked.entry.counts.vectors) is not None:
+        vectors = vectors * ~marked.erased[:, None]
+    return TermCounts(Vocabulary(*packed, vocabulary.form_counts[kept]), rows, vectors)
 
 
 def _joined(parts: list[Hashes]) -> Hashes:

@@ -18,6 +18,7 @@ from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.retrying import RetryingBackend
 from cdc_stream.service.status import Status
+from cdc_stream.service.vectors.source import VectorSource
 from cdc_stream.settings import Settings
 from cdc_stream.store.backend import Backend
 from cdc_stream.store.encoding import compress, encode_entry, kept_texts
@@ -141,7 +142,7 @@ class Pipeline[Kept: Replica]:
 
     def tag(self, documents: Documents, *, known: bool = False) -> PackedBytes:
         """Answers with nothing learnt. Only a `known` document of the window has its story."""
-        assignments = self.replica.engine.assign(self.replica.count(documents.words))
+        assignments = self.replica.engine.assign(self.replica.count(documents))
         stories = self.replica.engine.stories_of(documents.ids) if known else None
         self.status.count(assignments)
         return render(documents.ids, assignments, stories, extras=documents.extras)
@@ -198,7 +199,9 @@ def corpus_pipeline(settings: Settings, status: Status) -> Pipeline[Replica]:
     sizes = {"window": UNBOUNDED, "window_bytes": UNBOUNDED}
     engine = Manifest.of(settings).model_copy(update=sizes).new_engine()
     engine.seeds()  # a bad topic is refused now, not at the first model
-    return Pipeline(Replica(engine), status)
+    vectors = VectorSource(settings.encoder_name)
+    vectors.prepare()
+    return Pipeline(Replica(engine, vectors), status)
 
 
 def stored_pipeline(
@@ -215,9 +218,12 @@ def stored_pipeline(
     `for_corpus` holds every document in memory, while the state keeps only its window."""
     wanted = Manifest.of(settings, group).model_copy(update={"from_batch": for_corpus})
     wanted.new_engine().seeds()  # a bad topic is refused before the state is changed
+    vectors = VectorSource(wanted.encoder, backend)
+    vectors.prepare()  # and so is a bad encoder
     direct, manifest = join_state(backend, wanted)
     store = Store(RetryingBackend(backend, status), direct.epoch) if waits else direct
     replica = StoredReplica(store, manifest, with_texts=with_texts, direct=direct)
+    replica.vectors, vectors.backend = vectors, store.backend
     replica.sync()
     if for_corpus:
         replica.engine.window.max_documents = replica.engine.window.max_bytes = UNBOUNDED

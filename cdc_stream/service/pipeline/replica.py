@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,9 +11,9 @@ from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.sample import Sample
 from cdc_stream.engine import Engine
 from cdc_stream.entry import Arrivals, Assignments, Documents, Prepared
+from cdc_stream.service.vectors.source import VectorSource
 from cdc_stream.stories.table import Stories
 from cdc_stream.text.counts import TermCounts
-from cdc_stream.text.scan import Words
 from cdc_stream.window.snapshot import Snapshot
 from cdc_stream.window.tags import tags_of
 
@@ -43,9 +43,9 @@ class Parent:
 class Replica:
     """This one has no store, and so no other workers to agree with."""
 
-    def __init__(self, engine: Engine, *, with_texts: bool = False) -> None:
+    def __init__(self, engine: Engine, vectors: VectorSource, *, with_texts: bool = False) -> None:
         """`with_texts` keeps the window's text in memory, for search and display."""
-        self.engine, self.with_texts = engine, with_texts
+        self.engine, self.vectors, self.with_texts = engine, vectors, with_texts
         self.model_key: str | None = None
         self.facets: Sequence[str] = ()
         """The fields that the state stores."""
@@ -69,11 +69,12 @@ class Replica:
         model, window = snapshot.model, snapshot.window
         if model is None:
             return window.tags
-        stale = np.flatnonzero((window.tags["model"] != model.version) & (window.rows.lengths > 0))
+        has_features = window.rows.lengths > 0 if window.vectors is None else True
+        stale = np.flatnonzero((window.tags["model"] != model.version) & has_features)
         for first in range(0, len(stale), RETAGGED_AT_ONCE):
             part = stale[first : first + RETAGGED_AT_ONCE]
-            assignments = Assignments.of(model, window.rows.take(part), window.numbering.hashes)
-            window.tags[part] = tags_of(assignments)
+            features = window.rows.take(part), window.numbering.hashes, window.vectors_at(part)
+            window.tags[part] = tags_of(Assignments.of(model, *features))
         with self._lock:  # after a rebuild, the numbers may mean other documents
             if self.engine.window.tags is snapshot.column and self.engine.model is model:
                 self.engine.window.retag(window.first + stale, window.tags[stale])
@@ -83,9 +84,9 @@ class Replica:
         with self._lock:
             return Parent(self.engine.model, self.model_key, self.engine.change, self.erasures)
 
-    def count(self, words: Words) -> TermCounts:
+    def count(self, documents: Documents) -> TermCounts:
         with self._lock:
-            return self.engine.count(words)
+            return self.engine.count(documents.words, documents.vectors)
 
     def prepare(self, documents: Documents) -> Prepared:
         with self._lock:
@@ -102,7 +103,12 @@ class Replica:
             return self.engine.answer(entry, assignments)
 
     def sample(self, now: float | None, *, settled: bool) -> Sample | None:
-        return self.engine.sample(now, settled=settled)
+        sample, topics = self.engine.sample(now, settled=settled), self.engine.recipe.topics
+        texts = [" ".join([", ".join(topic.words), *topic.examples]) for topic in topics]
+        if sample is None or (vectors := self.vectors.encode(texts)) is None:
+            return sample
+        pairs = zip(sample.seeds, vectors, strict=True)
+        return replace(sample, seeds=[replace(seed, vector=vector) for seed, vector in pairs])
 
     def publish(self, parent: Parent, model: Model) -> bool:
         """False if the model came too late, and must be fitted again."""

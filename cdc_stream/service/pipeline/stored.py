@@ -15,6 +15,7 @@ from cdc_stream.entry import Arrivals, Entry
 from cdc_stream.messages import Event
 from cdc_stream.service.counters.updater import CounterUpdater
 from cdc_stream.service.pipeline.replica import Parent, Replica
+from cdc_stream.service.vectors.source import VectorSource
 from cdc_stream.store.encoding import decode, decode_entry, decompress, encode, encode_entry
 from cdc_stream.store.manifest import Manifest
 from cdc_stream.store.store import Change, Commit, Head, Store, Ticket, change_of, in_groups
@@ -25,7 +26,8 @@ class StoredReplica(Replica):
         self, store: Store, manifest: Manifest, *, with_texts: bool, direct: Store | None = None
     ) -> None:
         """If `store` waits out an outage, `direct` is the same one for callers that should not."""
-        super().__init__(manifest.new_engine(), with_texts=with_texts)
+        vectors = VectorSource(manifest.encoder, store.backend)
+        super().__init__(manifest.new_engine(), vectors, with_texts=with_texts)
         self.store, self.direct_store, self.manifest = store, direct or store, manifest
         self.counters = CounterUpdater(store, manifest, lambda: self.engine.model)
         self.announced, self.facets = 0, manifest.facets

@@ -11,7 +11,7 @@ from cdc_stream.text.counts import TermCounts
 
 
 def explain(model: Model | None, ids: list[str], counts: TermCounts) -> list[Explained]:
-    assignments = Assignments.of(model, counts.rows, counts.vocabulary.hashes)
+    assignments = Assignments.of(model, counts.rows, counts.vocabulary.hashes, counts.vectors)
     reasons = deciding_words(model, counts) if model else [[]] * len(ids)
     explained = []
     for line, words in zip(render(ids, assignments).lines(), reasons, strict=True):

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import logging
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from unicodedata import normalize
@@ -11,6 +11,7 @@ from unicodedata import normalize
 from pydantic_core import to_json
 from xxhash import xxh3_64_hexdigest
 
+from cdc_stream.arrays import Ints
 from cdc_stream.errors import BadRecordError
 from cdc_stream.messages import Assignment, Facets
 from cdc_stream.settings import Settings
@@ -29,6 +30,7 @@ from cdc_stream.transport.decoding.fields import (
 )
 from cdc_stream.transport.decoding.layout import SAMPLE_RECORDS, find_layout
 from cdc_stream.transport.decoding.times import TimeReader, time_of
+from cdc_stream.transport.decoding.vectors import read_vector, usual_dimension
 from cdc_stream.transport.records import Chunk
 
 MAX_ID_CHARACTERS = 4096
@@ -54,12 +56,18 @@ class Decoded:
     extras: list[bytes] = field(default_factory=list)
     facets: dict[int, Facets] = field(default_factory=dict)
     """By place among these, for those that have any."""
+    vectors: list[Ints] = field(default_factory=list)
+    """For each, or none."""
     unreadable_times: int = 0
     """How many gave a time and have that of their arrival instead."""
 
 
 class Decoder:
-    def __init__(self, settings: Settings, *, for_csv: bool = False) -> None:
+    def __init__(
+        self, settings: Settings, dimension: Callable[[int], int] = int, *, for_csv: bool = False
+    ) -> None:
+        """`dimension` is told that of the first vectors, and says which the state wants."""
+        self._agreed_dimension, self._dimension = dimension, 0
         self._settings, self._for_csv = settings, for_csv
         self._said: set[str] = set()
         self._warned: set[str] = set()
@@ -119,6 +127,8 @@ class Decoder:
                 if type(name) is not str or not 0 < len(name) <= MAX_ID_CHARACTERS:
                     name = _other_id(plan.id and follow(value, plan.id), chunk, index, text)
                 extra = self._extra(value, plan) if plan.kept else b""
+                if self._settings.vector_field:
+                    into.vectors.append(self._vector(values, index, plan))
             except BadRecordError as error:
                 rejected[index] = str(error)
                 continue
@@ -130,6 +140,17 @@ class Decoder:
             into.texts.append(text)
             into.extras.append(extra)
         return rejected
+
+    def _vector(self, values: list[Any], index: int, plan: Plan) -> Ints:
+        if not (path := plan.vector):
+            raise BadRecordError(
+                f"there is no field {self._settings.vector_field} (--vector-field)"
+            )
+        if not self._dimension:
+            records = (v for v in values[index : index + ENOUGH_RECORDS] if type(v) is dict)
+            usual = usual_dimension(follow(record, path) for record in records)
+            self._dimension = self._agreed_dimension(usual) if usual else 0
+        return read_vector(follow(values[index], path), self._dimension or None)
 
     def _judge(
         self, values: list[Any], index: int, judged: dict[Names, Layout | BadRecordError]

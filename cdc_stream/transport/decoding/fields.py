@@ -56,6 +56,7 @@ class Plan:
     clock: Path | None = None
     kept: tuple[tuple[str, Path], ...] = ()
     facets: tuple[tuple[str, Path], ...] = ()
+    vector: Path | None = None
     text_name: str | None = None
     id_name: str | None = None
     """The names of the text and the id, where each is one field at the top, as is usual."""
@@ -152,6 +153,7 @@ def make_plan(
         clock=next(iter(present(layout.clock)), None),
         kept=located(wanted_names),
         facets=located(fields.rejoined(settings.facets)),
+        vector=chosen(settings.vector_field, []),
         text_name=texts[0][0] if len(every_text) == len(texts[0]) == 1 else None,
         id_name=id_path[0] if id_path and len(id_path) == 1 else None,
     )
@@ -163,6 +165,7 @@ def named_fields(settings: Settings, fields: Fields) -> dict[str, str]:
         "text_field": fields.rejoined(settings.text_field),
         "keep": fields.rejoined([name for name in settings.keep if name != ALL]),
         "facets": fields.rejoined(settings.facets),
+        "vector_field": [settings.vector_field or ""],
         "id_field": [settings.id_field or ""],
         "timestamp_field": [settings.timestamp_field or ""],
     }

@@ -53,6 +53,9 @@ class Reselection:
         if parent := self.parent:
             rows = parent.distributions(training.counts, parent.columns(training.terms.hashes))
             answered, leads = nearest(rows, parent.table, parent.size_costs)
+            if parent.meaning:
+                added = parent.meaning_costs(training.vectors)
+                answered, leads = choose(rows, parent.choosable, added).clusters[:, 0], 0 * leads
             founders = self._founders(parent, rows)
             partition, returned = self._incumbent(parent, rows, answered, leads)
         if partition is None:
@@ -84,7 +87,10 @@ class Reselection:
         answered = training.sample.seen - parent.seen * (parent.version > 1)
         numbers = np.arange(rows.size - training.newest(max(answered, 0)), rows.size)
         numbers = numbers[rows.lengths[numbers] > 0][: TUNING.founders * 4 * len(self.old)]
-        clusters = choose(rows.take(numbers), parent.choosable).clusters[:, 0]
+        added = parent.meaning_costs(
+            None if training.vectors is None else training.vectors[numbers]
+        )
+        clusters = choose(rows.take(numbers), parent.choosable, added).clusters[:, 0]
         themes = len(self.old) + parent.catalogue.theme_numbers[clusters]
         founders = parent.founders.topped_up(rows, np.tile(numbers, 2), np.append(clusters, themes))
         return founders.renumbered(training.terms.find(parent.terms.hashes))
@@ -168,7 +174,7 @@ class Reselection:
     def _score(self) -> ladder.Score:
         if self.limit:
             return Partition.information
-        links = Links.of(self.training.rows, self.training.size)
+        links = Links.of(self.training.rows, self.training.size, self.training.points)
         return partial(links.score, granularity=self.recipe.granularity)
 
     def _better(self, incumbent: Partition, challenger: Partition) -> Partition:

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cdc_stream.arrays import Ints, Rows
+from cdc_stream.arrays import Floats, Ints, Rows
 from cdc_stream.clustering.information.bottleneck import Members, Partition
 from cdc_stream.clustering.information.divergence import sum_by_cluster
+from cdc_stream.clustering.information.meaning import sums_by_cluster
 from cdc_stream.clustering.methods.refined.training import TrainingSet
 from cdc_stream.clustering.naming.catalogue import Cluster, Keyword, cluster_id, theme_id
 from cdc_stream.clustering.sample import Seed
@@ -18,11 +19,12 @@ class Anchor:
     id: str
     keywords: list[Keyword]
     topic: str | None
+    vector: Ints | None = None
 
 
 def holds(seeds: list[Seed], clusters: list[Cluster]) -> list[Anchor]:
     named = [
-        Anchor(cluster_id(f"topic {seed.name}"), seed.keywords, seed.name)
+        Anchor(cluster_id(f"topic {seed.name}"), seed.keywords, seed.name, seed.vector)
         for seed in seeds
         if seed.level == "cluster"
     ]
@@ -35,7 +37,7 @@ def holds(seeds: list[Seed], clusters: list[Cluster]) -> list[Anchor]:
 
 def theme_holds(seeds: list[Seed]) -> list[Anchor]:
     themes = [seed for seed in seeds if seed.level == "theme"]
-    return [Anchor(theme_id(f"topic {seed.name}"), seed.keywords, seed.name) for seed in themes]
+    return [Anchor(theme_id(f"topic {s.name}"), s.keywords, s.name, s.vector) for s in themes]
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,17 @@ class Anchored:
     def of(
         cls, held: list[Anchor], rows: Rows, training: TrainingSet, clusters: int, *, update: bool
     ) -> Anchored:
-        seeds, matches = _seed_rows(held, rows, training, clusters)
-        rows = Rows.stack([seeds, rows]) if held else rows
-        return cls(Members(rows, training.size, len(held), update), matches)
+        own, points = _points_of(held, training), training.points
+        seeds, matches = _seed_rows(held, own, rows, training, clusters)
+        if points is not None and held:
+            sums = TUNING.seed_weight * sums_by_cluster(points, matches, len(held))
+            words = (
+                seeds.sums()
+                - TUNING.seed_weight * np.bincount(matches + 1, None, len(held) + 1)[1:]
+            )
+            points = np.vstack([sums + own * np.maximum(words, 1)[:, None] / 2, points], dtype="f4")
+        rows, weight = Rows.stack([seeds, rows]) if held else rows, training.meaning_weight
+        return cls(Members(rows, training.size, len(held), update, (), points, weight), matches)
 
     def with_the_rare_aloof(self) -> Anchored:
         sizes = np.bincount(self.matches + 1, minlength=self.members.held + 1)[1:]
@@ -65,8 +75,18 @@ class Anchored:
         return Partition(self.members, np.concatenate([np.arange(self.members.held), labels]))
 
 
+def _points_of(held: list[Anchor], training: TrainingSet) -> Floats:
+    """Zeros for an anchor that has no vector of its own."""
+    space = training.space
+    points = np.zeros((len(held), space.axes.shape[1] if space else 0), np.float32)
+    for number, hold in enumerate(held):
+        if space and hold.vector is not None:
+            points[number] = space.points(hold.vector[None])[0]
+    return points
+
+
 def _seed_rows(
-    held: list[Anchor], rows: Rows, training: TrainingSet, clusters: int
+    held: list[Anchor], own: Floats, rows: Rows, training: TrainingSet, clusters: int
 ) -> tuple[Rows, Ints]:
     labels = np.full(rows.size, -1)
     if not held:
@@ -81,6 +101,9 @@ def _seed_rows(
     scores = np.array(
         [training.rows.sums(shares * (np.sqrt(row) * rarity)[terms]) for row in words]
     )
+    if training.points is not None:
+        alike = np.maximum(own @ training.points.T - TUNING.seed_cosine, 0)
+        scores = scores + (scores.max() or 1) * alike / (1 - TUNING.seed_cosine)
     best = scores.argmax(axis=0)
     for number, score in enumerate(scores):
         matching = np.flatnonzero((best == number) & (score > 0.2 * score.max()))

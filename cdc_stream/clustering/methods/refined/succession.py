@@ -8,6 +8,7 @@ from cdc_stream.arrays import Flags, Floats, Ints, Rows
 from cdc_stream.clustering.founders import Founders
 from cdc_stream.clustering.information.choices import choose, usual_doubt
 from cdc_stream.clustering.information.divergence import sum_by_cluster
+from cdc_stream.clustering.information.meaning import NO_COSTS, Meaning, lengths
 from cdc_stream.clustering.methods.refined import presence
 from cdc_stream.clustering.methods.refined.nesting import Nesting
 from cdc_stream.clustering.methods.refined.seeds import Anchor
@@ -68,6 +69,7 @@ class Succession:
             catalogue=Catalogue(),
             theme_attractors=self.nesting.attractors if recipe.clusters == "auto" else None,
             theme_weight=TUNING.theme_weight * self.partition.unshared_mass(),
+            meaning=self._meaning(),
         )
         among = (
             model.choosable._replace(themes=groups) if model.theme_attractors else model.choosable
@@ -92,13 +94,39 @@ class Succession:
         catalogue = next_catalogue(before, clusters, themes, shared, gone, seen)
         numbers = {subject.id: number for number, subject in enumerate((*clusters, *themes))}
         owners = [numbers.get(subject.id, -1) for subject in (*before.clusters, *before.themes)]
+
+        def added(rows: Ints) -> Floats:
+            points = self.partition.members.points
+            return (
+                model.meaning.costs(points[rows])
+                if model.meaning and points is not None
+                else NO_COSTS
+            )
+
         model = replace(
             model,
-            doubt=usual_doubt(self.partition.rows, among),
+            doubt=usual_doubt(self.partition.rows, among, added),
             catalogue=catalogue,
             founders=founders.passed_on(np.array(owners, np.int64)),
         )
+        if model.meaning and dormant:
+            model = replace(model, meaning=self._remembered(model.meaning, [c for c, _ in dormant]))
         return self._with_dormant(model, [signature for _, signature in dormant])
+
+    def _meaning(self) -> Meaning | None:
+        space, sums = self.training.space, self.partition.sums
+        if space is None or sums is None:
+            return None
+        usual_cosine = float(lengths(sums).sum() / self.partition.sizes.sum())
+        return Meaning(space, sums, self.training.meaning_weight, usual_cosine)
+
+    def _remembered(self, meaning: Meaning, dormant: list[Cluster]) -> Meaning:
+        """With the sums that the dormant clusters last had."""
+        sums: Floats = np.zeros((len(dormant), meaning.sums.shape[1]))
+        if self.parent and (old := self.parent.meaning):
+            numbers = list(map(self.before.clusters.index, dormant))
+            sums = meaning.space.carried(old.sums[numbers], old.space)
+        return meaning.with_sums(np.vstack([meaning.sums, sums]))
 
     def _with_dormant(self, model: Model, signatures: list[Signature]) -> Model:
         """Each is remembered by its keywords, in an attractor of its own and in its theme's."""

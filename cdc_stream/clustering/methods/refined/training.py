@@ -1,13 +1,16 @@
 """The sample as the refined method sees it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from cdc_stream.arrays import Floats, Ints, Numbering, Rows, Strings, hashes_of
+from cdc_stream.clustering.information.meaning import Space
 from cdc_stream.clustering.methods.refined.weights import context_weights
 from cdc_stream.clustering.naming.catalogue import Keyword
 from cdc_stream.clustering.sample import Sample
+from cdc_stream.clustering.tuning import TUNING
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class TrainingSet:
     recent_df: Ints
     known_share: float
     """The share of a new document's terms that a model over these terms can expect to know."""
+    vectors: Ints | None
+    languages: Ints | None
 
     @classmethod
     def of(cls, sample: Sample, remembered: list[Keyword]) -> TrainingSet:
@@ -59,11 +64,25 @@ class TrainingSet:
             recent=int(recent),
             recent_df=np.bincount(counts.terms[counts.starts[-1 - recent] :], minlength=len(terms)),
             known_share=known_share,
+            vectors=None if sample.vectors is None else sample.vectors[filled],
+            languages=None if sample.languages is None else sample.languages[filled],
         )
 
     @property
     def size(self) -> int:
         return len(self.terms)
+
+    @cached_property
+    def space(self) -> Space | None:
+        return None if self.vectors is None or not self.vectors.any() else Space.of(self.vectors)
+
+    @cached_property
+    def points(self) -> Floats | None:
+        return self.space.points(self.vectors) if self.space and self.vectors is not None else None
+
+    @cached_property
+    def meaning_weight(self) -> float:
+        return TUNING.meaning_weight
 
     def find(self, keywords: list[Keyword]) -> Ints:
         return self.terms.find(hashes_of([keyword.term for keyword in keywords]))
