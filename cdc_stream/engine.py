@@ -28,6 +28,7 @@ from cdc_stream.text.noise import NoiseFilter
 from cdc_stream.text.scan import Words, as_typed, scan
 from cdc_stream.window.announcer import Announcer
 from cdc_stream.window.near_copies import NearCopies
+from cdc_stream.window.paraphrases import story_hints
 from cdc_stream.window.sampling import sample_size, take_sample
 from cdc_stream.window.tags import tags_of
 from cdc_stream.window.window import Window
@@ -113,7 +114,8 @@ class Engine:
 
         tick = ticks(len(slots), seconds)
         weighted = self._learn_terms(rows, unlearnt)
-        changes = self.stories.decide(weighted, slots, sequences.fingerprints, first, tick)
+        hints = story_hints(window, counts.vectors)
+        changes = self.stories.decide(weighted, slots, sequences.fingerprints, first, tick, hints)
         entry = Arrivals(
             ids=documents.ids,
             times=documents.times,
@@ -145,7 +147,9 @@ class Engine:
     def answer(self, entry: Arrivals, assignments: Assignments) -> Arrivals:
         """Give an entry that was learnt here its clusters."""
         self.window.retag(entry.seen_before + np.arange(entry.size), tags_of(assignments))
-        return replace(entry, assignments=assignments)
+        entry = replace(entry, assignments=assignments)
+        self._remember_news(entry)
+        return entry
 
     def apply(self, entry: Entry) -> None:
         match entry:
@@ -165,6 +169,10 @@ class Engine:
         slots = self.stories.apply(rows, entry.stories, *merges, first, entry.tick)
         window.append_decisions(entry, slots)
         self._finish(entry)
+        self._remember_news(entry)
+
+    def _remember_news(self, entry: Arrivals) -> None:
+        self.events += (news for news in entry.news if news.type != "story_merged")
 
     def stories_now(self, entry: Arrivals) -> np.ndarray:
         """Of an entry that was learnt here and is still in the window, with later merges."""
@@ -250,7 +258,6 @@ class Engine:
         window, lexicon = self.window, self.window.lexicon
         self._announcer.note(entry)
         window.drop_surplus()
-        self.events += (news for news in entry.events if news.type != "story_merged")
         self.stories.expire(window.first)
         if len(lexicon) < self._check_terms_at:
             return

@@ -128,5 +128,17 @@ class Arrivals:
     def size(self) -> int:
         return len(self.ids)
 
+    @property
+    def news(self) -> list[Event]:
+        """The events but for the surges of ignored documents, which only the engine notes."""
+        statuses, first = self.assignments.statuses, self.seen_before + 1
+        return [
+            event
+            for event in self.events
+            if event.type == "story_merged"
+            or not first <= event.documents < first + self.size
+            or statuses[event.documents - first] != IGNORED
+        ]
+
 
 type Entry = Arrivals | Correction

@@ -87,6 +87,7 @@ def test_the_compose_service_tags_the_sample_feed_and_has_every_metric_in_use(ka
         service.client(headers={"Authorization": "Bearer hunter2"}) as client,
     ):
         wait_for(lambda: client.get("/api/stats").json()["seen"] > 200, "the sample feed")
+        wait_for(lambda: client.get("/api/stats").json()["model"], "the first model")
         metrics = client.get("/metrics").text
         assert service.stop() == 0
         assert all(json.loads(line)["level"] == "info" for line in service.log.splitlines())

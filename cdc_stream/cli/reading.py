@@ -161,10 +161,17 @@ def show(arguments: argparse.Namespace, value: object, text: str) -> int:
 
 def _folders(result: SearchResult) -> str:
     lines = [f"{result.total:,} document{'s' * (result.total != 1)}"]
+    if result.suggestion:
+        lines.append(f"Did you mean: {result.suggestion}")
     for folder in result.folders:
         label = folder.label or "no cluster"
         lines += ["", f"{label} ({folder.count:,}): {'; '.join(folder.phrases)}"]
         for document in folder.documents:
             snippet = "".join(f"[{p.text}]" if p.marked else p.text for p in document.snippet)
             lines.append(f"  {document.id}  {snippet}")
+    if more := result.folder_count - len(result.folders):
+        lines += ["", f"…and {more:,} more folder{'s' * (more != 1)}"]
+    if result.reading and (result.left_out or " " in result.reading):
+        without = f" (without {', '.join(result.left_out)})" * bool(result.left_out)
+        lines += ["", f"Read as: {result.reading}{without}"]
     return "\n".join(map(printable, lines))

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from cdc_stream.arrays import Floats, Ints
+from cdc_stream.arrays import Flags, Floats, Ints
 from cdc_stream.clustering.information.divergence import xlogx
 from cdc_stream.clustering.model import Model
+from cdc_stream.clustering.tuning import TUNING
 from cdc_stream.text.counts import TermCounts
 
 DECIDING_WORDS = 8
@@ -42,3 +43,17 @@ def deciding_words(model: Model, counts: TermCounts) -> list[list[tuple[str, flo
             [(form_of[terms[i]], float(shares[i])) for i in order if shares[i] > 0.005]
         )
     return explained
+
+
+def fitting(model: Model, counts: TermCounts) -> Flags:
+    """Whether enough of each text is more common in its cluster than in the feed."""
+    columns = model.columns(counts.vocabulary.hashes)[counts.rows.terms]
+    clusters = model.place(counts.rows, counts.vocabulary.hashes, counts.vectors).clusters[:, 0]
+    owners = np.repeat(clusters, counts.rows.lengths)
+    shares = model.table[columns, owners] / model.sizes[owners]
+    usual = model.table[columns].sum(axis=1) / model.sizes.sum()
+    speaks = (columns >= 0) & (shares > 0.99 * usual)
+    fits = counts.rows.sums(speaks.astype(np.float32)) > TUNING.fitting_share * counts.rows.lengths
+    if model.meaning and counts.vectors is not None:
+        fits |= model.meaning.recognizes(model.meaning.space.points(counts.vectors), clusters)
+    return np.asarray(fits & (clusters >= 0))

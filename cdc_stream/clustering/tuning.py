@@ -135,6 +135,7 @@ class Tuning:
     # A document is unrecognized below this part of the usual share of known terms. Higher turns
     # real documents away; lower lets chance matches through.
     min_known_share: float = 0.25
+    fitting_share: float = 0.25  # of its terms speak for a cluster that fits: higher doubts more
     excused_terms: int = 4  # not counted there: a short text is often new, and seldom a fluke
 
 

@@ -24,10 +24,10 @@ from cdc_stream.service.views import shapes
 from cdc_stream.service.views.clusters import list_clusters, list_themes
 from cdc_stream.service.views.counts import Period, count_documents
 from cdc_stream.service.views.documents import members, records
-from cdc_stream.service.views.searcher import FOLDERS, PER_FOLDER, Searcher
+from cdc_stream.service.views.searcher import FOLDERS, PER_FOLDER, Page, Searcher
 from cdc_stream.service.views.selection import Choice, Selection
 from cdc_stream.service.views.state import StateView
-from cdc_stream.service.views.stories import list_stories
+from cdc_stream.service.views.stories import top_stories
 from cdc_stream.settings import Settings
 from cdc_stream.store.manifest import inherited
 from cdc_stream.store.store import MEMORY, open_backend
@@ -104,8 +104,7 @@ class StreamClusterer:
 
     def stories(self, limit: int = 20) -> list[shapes.StorySummary]:
         """The largest in the window."""
-        self._refresh()
-        return list_stories(self._replica, "size", limit)
+        return top_stories(self._view({}, stories=True), slice(None), "size", limit)
 
     def events(self) -> list[Event]:
         """What has happened in `learn` and `edit` since the last call."""
@@ -121,19 +120,22 @@ class StreamClusterer:
         **choice: Unpack[Choice],
     ) -> shapes.SearchResult:
         self._refresh()
-        return self._searcher.search(query, folders, per_folder, selection=Selection.of(**choice))
+        return self._searcher.search(query, Page(folders, per_folder), Selection.of(**choice))
 
     def similar(
         self,
         text: str,
         *,
+        vector: Iterable[float] | None = None,
         folders: int = FOLDERS,
         per_folder: int = PER_FOLDER,
         **choice: Unpack[Choice],
     ) -> shapes.SearchResult:
         """Search by example."""
         self._refresh()
-        return self._searcher.similar(text, folders, per_folder, Selection.of(**choice))
+        return self._searcher.similar(
+            text, Page(folders, per_folder), Selection.of(**choice), vector
+        )
 
     def context(self, word: str) -> shapes.WordContext:
         self._refresh()

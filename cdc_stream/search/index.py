@@ -1,11 +1,11 @@
 """The inverted index, in segments. Full ones last until their documents leave the window."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from cdc_stream.arrays import Flags, Hashes, Ints, Numbering, Rows, kernel
+from cdc_stream.arrays import Flags, Ints, Numbering, Rows
+from cdc_stream.search.spelling import Spelt
 from cdc_stream.text.analyzer import Analyzer, Sequences
 from cdc_stream.text.scan import scan
 from cdc_stream.window.snapshot import Snapshot
@@ -19,10 +19,8 @@ class _Segment:
     first: int
     postings: Rows
     size: int
-    phrases: tuple[int, Ints, Ints] | None = None
-    """Made for the first phrase query: a first number, and its documents' terms in order."""
-    trimmed: tuple[Ints, Ints, Ints] | None = None
-    """The same for the documents whose rows lack some of their terms, with their numbers."""
+    spelt: tuple[int, Spelt] | None = None
+    """Made for the first query: a first number, and its documents' words."""
 
 
 class Index:
@@ -48,8 +46,12 @@ class Index:
             segments.append(_Segment(first, postings, len(positions)))
         self._segments = segments
 
-    def analyze(self, texts: list[str]) -> Sequences:
-        return self._analyzer.analyze(scan(texts), self._window.language_counts, learning=False)
+    def analyze(self, texts: list[str], language: int | None = None) -> Sequences:
+        """A text that shows no language is read in this one, or else in the feed's."""
+        counts = self._window.language_counts
+        if language is not None:
+            counts = np.bincount([language], minlength=len(counts))
+        return self._analyzer.analyze(scan(texts), counts, learning=False)
 
     def having(self, terms: Ints) -> Flags:
         """The documents that have any of these terms."""
@@ -60,51 +62,15 @@ class Index:
             found[positions[positions >= 0]] = True
         return found & self._window.searchable
 
-    def having_in_text(self, term: np.uint64) -> Flags:
-        """Of the documents that were clustered without a part of their text, those with a term."""
+    def having_words(self, phrase: Ints) -> Flags:
+        """The documents whose stored text has these words, one after another."""
         window, found = self._window, np.zeros(self._window.size, bool)
-        for segment in self._segments:
-            if segment.trimmed is None:
-                start = max(segment.first - window.first, 0)
-                stop = segment.first + segment.size - window.first
-                trimmed = start + np.flatnonzero(window.trimmed[start:stop])
-                segment.trimmed = window.first + trimmed, *self._in_order(trimmed.tolist())
-            numbers, starts, hashes = segment.trimmed
-            cells = np.flatnonzero(hashes == term.astype(np.uint32))
-            positions = numbers[np.searchsorted(starts, cells, "right") - 1] - window.first
-            found[positions[positions >= 0]] = True
-        return found & window.searchable
-
-    def having_phrase(self, phrase: Hashes, candidates: Flags) -> Flags:
-        """The candidates in which these terms follow one another."""
-        window, found = self._window, candidates.copy()
         for segment in self._segments:
             start = max(segment.first - window.first, 0)
             stop = segment.first + segment.size - window.first
-            if not found[start:stop].any():
-                continue
-            if segment.phrases is None:
-                segment.phrases = window.first + start, *self._in_order(range(start, stop))
-            first, starts, hashes = segment.phrases
-            skipped = window.first + start - first
-            _keep_phrase(starts[skipped:], hashes, phrase.astype(np.uint32), found[start:stop])
-        return found
-
-    def _in_order(self, positions: Iterable[int]) -> tuple[Ints, Ints]:
-        """Where each of these stored texts starts among their terms, and those terms' hashes."""
-        sequences = self.analyze(list(map(self._window.text, positions)))
-        return sequences.starts, sequences.vocabulary.hashes.astype(np.uint32)[sequences.tokens]
-
-
-@kernel
-def _keep_phrase(starts: Ints, hashes: Ints, phrase: Ints, found: Flags) -> None:
-    for document in range(len(found)):
-        if found[document]:
-            found[document] = False
-            for position in range(starts[document], starts[document + 1] - len(phrase) + 1):
-                matched = 0
-                while matched < len(phrase) and hashes[position + matched] == phrase[matched]:
-                    matched += 1
-                if matched == len(phrase):
-                    found[document] = True
-                    break
+            if segment.spelt is None:
+                texts = (text or b"" for text in window.texts[start:stop])
+                segment.spelt = window.first + start, Spelt.of(texts)
+            first, spelt = segment.spelt
+            found[start:stop] = spelt.having(phrase)[window.first + start - first :]
+        return found & window.searchable

@@ -1,11 +1,12 @@
-"""The query language: words, "phrases", AND, OR, NOT and parentheses.
+"""The query language: words, "phrases", AND, OR, NOT or a minus sign, and parentheses.
 
 Words side by side match any of them. NOT binds tightest, then AND. A NOT that follows other
-words with no operator excludes from all of them: `mars venus NOT rover`.
+words with no operator excludes from all of them, up to the next OR: `mars venus NOT rover`.
+In lower case, an operator is one only between two things to search for.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from cdc_stream.errors import CdcError
@@ -13,7 +14,8 @@ from cdc_stream.errors import CdcError
 MAX_QUERY_CHARACTERS = 1000
 MAX_DEPTH = 20
 
-_TOKEN = re.compile(r'["“”„][^"“”]*["“”]?|[()]|[^\s()"“”„]+')
+_TOKEN = re.compile(r'["“”„][^"“”]*["“”]?|[()]|(?<![^\s(])-(?=[\w"“„(#])|[^\s()"“”„]+')
+_OPERATORS = ("AND", "OR", "NOT")
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,48 @@ def leaves(query: Query, wanted: bool = True) -> Iterator[tuple[Text, bool]]:
             yield from leaves(part, wanted)
 
 
+def pruned(query: Query, kept: Container[Text]) -> Query | None:
+    """With only these words and phrases, and no group of one."""
+    if isinstance(query, Text):
+        return query if query in kept else None
+    if isinstance(query, Not):
+        return Not(part) if (part := pruned(query.part, kept)) else None
+    parts = tuple(filter(None, (pruned(part, kept) for part in query.parts)))
+    return Group(parts, query.needs_all) if len(parts) > 1 else next(iter(parts), None)
+
+
+def written(query: Query, *, nested: bool = False) -> str:
+    """With every operator spelt out."""
+    if isinstance(query, Text):
+        return f'"{query.text}"' if query.is_phrase else query.text
+    if isinstance(query, Not):
+        return f"NOT {written(query.part, nested=True)}"
+    parts = (written(part, nested=True) for part in query.parts)
+    joined = (" AND " if query.needs_all else " OR ").join(parts)
+    return f"({joined})" if nested else joined
+
+
+def _joined(wanted: list[Query], excluded: list[Query]) -> Query:
+    either = [Group(tuple(wanted), needs_all=False)] * bool(wanted)
+    return Group((*either, *excluded), needs_all=True)
+
+
+def _tokens(query: str) -> Iterator[tuple[str, int]]:
+    found = list(_TOKEN.finditer(query))
+    before = "("
+    for match, after in zip(found, [*(match[0] for match in found[1:]), ")"], strict=False):
+        token = match[0]
+        follows = before not in ("(", "NOT") and (token == "not" or before not in _OPERATORS)
+        if token == "-" and after != ")" and query[match.end()].strip():
+            token = "NOT"
+        elif token in ("and", "or", "not") and follows and after not in (")", "AND", "OR"):
+            token = token.upper()
+        yield (before := token), match.start()
+
+
 class _Parser:
     def __init__(self, query: str) -> None:
-        self._query, self._tokens = query, _TOKEN.finditer(query)
+        self._query, self._tokens = query, _tokens(query)
         self.next, self._position = "", 0
         self._advance()
 
@@ -80,12 +121,12 @@ class _Parser:
         excluded: list[Query] = []
         while not (wanted or excluded) or self.next not in ("", ")"):
             after_or = bool(wanted or excluded) and self._accept("OR")
+            if after_or and excluded:
+                wanted, excluded = [_joined(wanted, excluded)], []
             is_negative = self.next == "NOT" and not after_or
             part = self._conjunction(depth)
-            (excluded if is_negative and self.next != "OR" else wanted).append(part)
-        if wanted:
-            excluded.append(Group(tuple(wanted), needs_all=False))
-        return Group(tuple(excluded), needs_all=True)
+            (excluded if is_negative else wanted).append(part)
+        return _joined(wanted, excluded)
 
     def _conjunction(self, depth: int) -> Query:
         parts = [self._unit(depth)]
@@ -120,5 +161,4 @@ class _Parser:
         return found
 
     def _advance(self) -> None:
-        token = next(self._tokens, None)
-        self.next, self._position = (token[0], token.start()) if token else ("", len(self._query))
+        self.next, self._position = next(self._tokens, ("", len(self._query)))

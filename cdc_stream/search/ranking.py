@@ -6,7 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from cdc_stream.arrays import Floats, Ints, Rows, float32, helper, kernel
+from cdc_stream.clustering.information.meaning import unit
+from cdc_stream.clustering.sample import evenly
 from cdc_stream.window.snapshot import Snapshot
+
+_MEAN_DOCUMENTS = 500
 
 
 def idf(window: Snapshot) -> Floats:
@@ -20,6 +24,15 @@ def cosines(window: Snapshot, positions: Ints, terms: Ints, tf: Floats) -> Float
 def divergences(window: Snapshot, positions: Ints, terms: Ints, tf: Floats) -> Floats:
     """Jensen-Shannon, in bits, between the weighted terms taken as distributions."""
     return _scores(_divergences, 1, window, positions, terms, tf).clip(0, 1)
+
+
+def vector_cosines(vectors: Ints, vector: Ints) -> Floats:
+    """From 0 to 1, after taking away what all of the window's have in common."""
+    mean = unit(vectors[evenly(len(vectors), _MEAN_DOCUMENTS)]).sum(axis=0)
+    mean /= min(len(vectors), _MEAN_DOCUMENTS) + 1
+    probe = unit(unit(vector[None]) - mean)[0]
+    parts = np.array_split(vectors, len(vectors) // _MEAN_DOCUMENTS + 1)
+    return np.concatenate([unit(unit(part) - mean) @ probe for part in parts]).clip(0, 1)
 
 
 def _scores(

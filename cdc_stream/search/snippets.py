@@ -1,19 +1,19 @@
 """Snippets with the matching words marked, and the key phrases of a set of documents."""
 
 import re
-from collections.abc import Collection
+import unicodedata
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from cdc_stream.arrays import Ints
-from cdc_stream.search import ranking
+from cdc_stream.search import ranking, spelling
 from cdc_stream.search.index import Index
 from cdc_stream.text.characters import FIRST_UNSPACED
 from cdc_stream.text.scan import SHOUTED, as_typed, scan
 from cdc_stream.window.snapshot import Snapshot
 
 SNIPPET_CHARACTERS = 240
-SEARCHED_BYTES = 6000
 PHRASE_DOCUMENTS, PHRASE_BYTES = 16, 700
 KEY_PHRASES = 5
 _LEAD_IN = 60
@@ -22,8 +22,13 @@ Piece = tuple[str, bool]
 """A stretch of text, and whether it is marked."""
 
 
-def snippets(texts: list[str], terms: Collection[str], index: Index) -> list[list[Piece]]:
-    marks = _marker(texts, terms, index) if terms else None
+def snippets(
+    texts: list[str], terms: Collection[str], phrases: Sequence[str], index: Index
+) -> list[list[Piece]]:
+    texts = [unicodedata.normalize("NFC", text) for text in texts]
+    marked = {*phrases, *(_forms(texts, terms, index) if terms else ())}
+    patterns = map(spelling.pattern, sorted(marked, key=lambda own: (-len(own), own)))
+    marks = re.compile("|".join(patterns)) if marked else None
     return [_snippet(text, marks) for text in texts]
 
 
@@ -59,21 +64,17 @@ def _joined(one: str, other: str) -> str:
     return one + other[1:] if overlap else f"{one} {other}"
 
 
-def _marker(texts: list[str], terms: Collection[str], index: Index) -> re.Pattern[str] | None:
-    """A pattern for the written forms, in these texts, of these terms."""
+def _forms(texts: list[str], terms: Collection[str], index: Index) -> list[str]:
+    """The written forms, in these texts, of these terms."""
     forms = list({form.removesuffix(SHOUTED) for form in scan(texts).forms.texts()})
     sequences = index.analyze(list(map(as_typed, forms)))
     wanted = np.array([term in terms for term in sequences.vocabulary.terms.texts()], bool)
     owners = np.repeat(np.arange(len(forms)), np.diff(sequences.starts))
-    marked = sorted((forms[o] for o in owners[wanted[sequences.tokens]]), key=len, reverse=True)
-    spaced = "|".join(re.escape(form) for form in marked if form < FIRST_UNSPACED)
-    patterns = [re.escape(form) for form in marked if form >= FIRST_UNSPACED]
-    patterns += [rf"(?<!\w)(?:{spaced})(?!\w)"] * bool(spaced)
-    return re.compile("|".join(patterns)) if patterns else None
+    return [forms[owner] for owner in owners[wanted[sequences.tokens]]]
 
 
 def _snippet(text: str, marks: re.Pattern[str] | None) -> list[Piece]:
-    found = marks.search(text) if marks else None
+    found = marks.search(spelling.folded(text)) if marks else None
     start = 0
     if found and found.end() > SNIPPET_CHARACTERS - _LEAD_IN:
         start = max(found.start() - _LEAD_IN, 0)
@@ -84,7 +85,7 @@ def _snippet(text: str, marks: re.Pattern[str] | None) -> list[Piece]:
         shown = shown[: cut if cut > 0 else SNIPPET_CHARACTERS] + "…"
     shown = "…" * (start > 0) + shown
     pieces, at = [], 0
-    for mark in marks.finditer(shown) if marks else ():
-        pieces += [(shown[at : mark.start()], False), (mark[0], True)]
+    for mark in marks.finditer(spelling.folded(shown)) if marks else ():
+        pieces += [(shown[at : mark.start()], False), (shown[mark.start() : mark.end()], True)]
         at = mark.end()
     return [piece for piece in [*pieces, (shown[at:], False)] if piece[0]]

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -17,6 +17,7 @@ MAX_PAUSE_SECONDS = 5.0
 LAST_TRY_SECONDS = 1.5
 """An outage that has lasted this long is not waited out by a process that is told to stop."""
 RATE_SECONDS = 5
+KEPT_REJECTIONS = 100
 
 
 class Status:
@@ -27,6 +28,9 @@ class Status:
         """When the loop last turned. Waiting for a server counts: a restart would not help."""
         self.answers: Counter[str] = Counter()
         self.dead_letters = self.tombstones = self.repeats = self.unreadable_times = 0
+        self.refused = 0
+        self.rejections: deque[tuple[float, bool, str, str]] = deque(maxlen=KEPT_REJECTIONS)
+        """When, whether its sender was told, where and why."""
         self.lag: int | None = None
         self.model_time: float | None = None
         self.problems: dict[str, str] = {}
@@ -53,6 +57,13 @@ class Status:
         counts = np.bincount(assignments.statuses, minlength=len(STATUSES)).tolist()
         self.answers.update(dict(zip(STATUSES, counts, strict=True)))
 
+    def reject(self, reasons: Iterable[tuple[str, str]], *, refused: bool = False) -> None:
+        """Each record's place and the reason. A `refused` one came over HTTP."""
+        for place, reason in reasons:
+            self.dead_letters += not refused
+            self.refused += refused
+            self.rejections.append((time.time(), refused, place, reason))
+
     def turn(self, seen: int | None = None) -> None:
         """`seen` is how many documents the feed has brought."""
         self.turned = time.monotonic()
@@ -62,8 +73,8 @@ class Status:
                 self._totals.append((self.turned, seen))
 
     def report(self, part: str, problem: str | None) -> None:
-        """Log when a part's trouble begins and when it ends."""
-        if problem and part not in self.problems:
+        """Log when a part's trouble begins and when it ends, and if it turns out to be another."""
+        if problem and _cause(problem) != _cause(self.problems.get(part, "")):
             _log.warning("%s; trying again", problem)
         if problem:
             self.problems[part] = problem
@@ -90,3 +101,8 @@ class Status:
                 self.report(part, None)
                 return result
         raise UnavailableError(self.abandoned)
+
+
+def _cause(problem: str) -> str:
+    """Without a library's own words, which differ from one try to the next."""
+    return problem.partition(": ")[0]

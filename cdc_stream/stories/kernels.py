@@ -259,6 +259,9 @@ def follow(state: State, batch: Batch) -> None:
             slot = int64(batch.slots[-2 - slot])
         elif slot == NONE and len(terms):
             slot, second = _match(state, terms, shares, clock)
+            if slot == NONE and len(batch.hints):
+                slot = int64(batch.hints[document])
+                slot = int64(batch.slots[-2 - slot]) if slot < NONE else slot
             if slot == NONE:
                 slot = int64(batch.free[founded])
                 batch.founders[founded] = document

@@ -78,6 +78,8 @@ class Batch(NamedTuple):
     first_number: int
     slots: Ints
     """In: a story's slot, NONE, or −2−d for the story of the batch's document d. Out: the slot."""
+    hints: Ints
+    """Empty, or likewise the story that each document joins if its words match none."""
     free: Ints
     given_merges: Ints
     """In: (document, slot, slot) for each merge that was decided elsewhere, in order."""

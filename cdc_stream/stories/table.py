@@ -36,6 +36,7 @@ TREND = np.dtype(
         ("seen", np.int64),  # the feed's count when it was announced
     ]
 )
+_NO_HINTS = np.empty(0, np.int32)
 
 
 class Weighted(NamedTuple):
@@ -104,11 +105,17 @@ class Stories:
         self._expired_before = 0
 
     def decide(
-        self, rows: Weighted, slots: Ints, fingerprints: Hashes, first_number: int, tick: float
+        self,
+        rows: Weighted,
+        slots: Ints,
+        fingerprints: Hashes,
+        first_number: int,
+        tick: float,
+        hints: Ints = _NO_HINTS,
     ) -> Changes:
         """`slots` instructs for each document, as `Batch.slots` does."""
         self._reserve(len(slots))
-        batch = self._follow(rows, slots, np.empty((0, 3), np.int32), first_number, tick)
+        batch = self._follow(rows, slots, np.empty((0, 3), np.int32), first_number, tick, hints)
         founders = batch.founders[batch.founders != NONE]
         references = np.zeros(len(founders), REFERENCE)
         references["born"] = first_number + founders + 1
@@ -239,9 +246,19 @@ class Stories:
             self._known_slots = dict(zip(ids.tolist(), live.tolist(), strict=True))
         return self._known_slots
 
-    def _follow(self, rows: Weighted, slots: Ints, merges: Ints, first: int, tick: float) -> Batch:
+    def _follow(
+        self,
+        rows: Weighted,
+        slots: Ints,
+        merges: Ints,
+        first: int,
+        tick: float,
+        hints: Ints = _NO_HINTS,
+    ) -> Batch:
         founders, merged = np.full((2, len(slots)), NONE, np.int32)
-        batch = Batch(*rows, self.clock, tick, first, slots, self._free, merges, founders, merged)
+        batch = Batch(
+            *rows, self.clock, tick, first, slots, hints, self._free, merges, founders, merged
+        )
         kernels.follow(self.state, batch)
         self.clock += tick * len(slots)
         return batch

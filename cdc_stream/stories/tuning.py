@@ -7,13 +7,16 @@ class Tuning(NamedTuple):
     join_score: float = 0.3  # lower makes fewer, looser stories
     min_similarity: float = 0.09  # at any size; higher keeps large stories pure, and splits them
     min_similarity_per_term: float = 0.001  # added, as longer texts share more by chance
-    min_cover: float = (
-        0.4  # shared words, against the story's heaviest; lower lets it grow at the fringe
-    )
+    min_cover: float = 0.4  # shared words, against the story's heaviest; lower lets its fringe grow
     size_bonus: float = 0.8  # score = similarity × (1 + this·ln(1 + size)); more favours the large
     likeness: float = 0.3  # added to that factor to choose a story; more favours the most alike
     merge_similarity: float = 0.24  # of two stories that suit one document; lower joins neighbours
     merge_caution: float = 0.03  # times ln(the smaller's size) is added, or merges would chain
+
+    paraphrase_cosine: float = float(
+        __import__("os").environ.get("PC", 0.7)
+    )  # of vectors, to join a story with no words; lower lets it snowball
+    paraphrase_span: int = 1000  # so many recent documents are compared; more cost time
 
     # A word's habit is its share of the feed an era or two ago, and the feed's sameness their mean.
     shared_wording: float = 8e-4  # at this habit × sameness it counts half; higher lets it snowball

@@ -12,6 +12,8 @@ RUN = 8
 """Shorter runs catch shorter footers, but also eat the stock phrases of templated news."""
 SHARE = 0.02
 MIN_DOCUMENTS = 20
+LONGEST = 120
+"""A text that repeats more terms than this is a copy of an article, and has no such footer."""
 MEMORY = 4000
 """Counts halve at this many documents: fewer would take a burst of retweets for a footer."""
 
@@ -130,7 +132,10 @@ def _strip(
                 found[slot] = True
                 filled -= min(kept_in_a_row, RUN)
                 kept_in_a_row = 0
-        if filled == out_starts[document]:  # nothing but boilerplate: then that is its subject
+        kept = filled - out_starts[document]
+        # With nothing but boilerplate, that is its subject.
+        if not kept or starts[document + 1] - first - kept > LONGEST:
+            filled -= kept
             for index in range(first, starts[document + 1]):
                 out_tokens[filled] = tokens[index]
                 filled += 1

@@ -30,8 +30,8 @@ class Chunk:
     """Once this chunk is answered, so is every record of the partition up to this offset."""
     position: bytes | None = None
     """For the store to keep, once this chunk is answered."""
-    alias: str | None = None
-    """A second name to keep the position under."""
+    aliases: Sequence[str] = ()
+    """More names to keep the position under."""
     repeated: bool = False
     """An earlier run answered these records. They come in a reading with no others."""
     tombstones: Sequence[tuple[int, bytes]] = ()

@@ -3,12 +3,15 @@
 import mimetypes
 import time
 from importlib.metadata import version
+from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import BaseModel, Field
 
 from cdc_stream.errors import CdcError, NotFoundError, UnavailableError
 from cdc_stream.search.query import QueryError
@@ -31,15 +34,40 @@ _TYPES = {
 }
 
 
+class Error(BaseModel):
+    detail: str
+    position: int | None = Field(None, description="Of the fault in a query, counted from 0.")
+
+
+_ERRORS = {
+    code: {"model": Error, "description": description}
+    for code, description in {
+        400: "It cannot be done as asked.",
+        401: "The token is missing or wrong.",
+        403: "It came from another site's page, or by a name that is not served.",
+        404: "No such thing is known.",
+        409: "This process takes no documents.",
+        413: "The body is too large.",
+        422: "A parameter or the body has the wrong form.",
+        503: "The store cannot be reached just now.",
+    }.items()
+}
+
+
 def make_app(
     replica: StoredReplica, status: Status, settings: Settings, submissions: Submissions | None
 ) -> FastAPI:
     # FastAPI's own pages of docs load from the internet; the dashboard shows the schema instead.
     app = FastAPI(title="cdc-stream", version=version("cdc-stream"), docs_url=None, redoc_url=None)
+    # The guard checks the token before any route; this only tells the schema of it.
+    bearer = HTTPBearer(auto_error=False, description="The service's --token, if it has one.")
+    guarded: dict[str, Any] = {"dependencies": [Depends(bearer)], "responses": _ERRORS}
     searcher, registry = Searcher(replica), make_registry(replica, status)
-    app.include_router(read_routes(replica, status, searcher), prefix="/api")
-    app.include_router(analysis_routes(replica), prefix="/api")
-    app.include_router(write_routes(replica, settings, searcher, submissions), prefix="/api")
+    app.include_router(read_routes(replica, status, searcher), prefix="/api", **guarded)
+    app.include_router(analysis_routes(replica), prefix="/api", **guarded)
+    app.include_router(
+        write_routes(replica, settings, searcher, submissions), prefix="/api", **guarded
+    )
 
     @app.get("/healthz")
     async def alive() -> JSONResponse:
@@ -54,7 +82,7 @@ def make_app(
         is_ready = status.ready and not waiting and not status.stopping.is_set()
         return JSONResponse({"ready": is_ready, "waiting_for": waiting}, 200 if is_ready else 503)
 
-    @app.get("/metrics", response_class=Response)
+    @app.get("/metrics", response_class=Response, **guarded)
     def metrics() -> Response:
         """For Prometheus."""
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)

@@ -33,10 +33,10 @@ class Broadcast:
         self._listeners: list[_Listener] = []
         replica.on_entry = self._hear
 
-    def recent_events(self, limit: int) -> list[Event]:
+    def recent_events(self) -> list[Event]:
         """Newest first."""
-        events = [*self._history()[-limit:], *list(self._replica.engine.events)]
-        return sorted(events, key=lambda event: event.documents)[::-1][:limit]
+        events = [*self._history(), *list(self._replica.engine.events)]
+        return sorted(events, key=lambda event: event.documents)[::-1]
 
     def stream(self, *, assignments: bool) -> AsyncIterator[bytes]:
         if len(self._listeners) >= MAX_STREAMS:
@@ -56,7 +56,7 @@ class Broadcast:
                     entry = listener.entries.popleft()
                     lines = render_entry(entry).lines() if assignments else []
                     yield b"".join(b"event: assignment\ndata: %b\n\n" % line for line in lines)
-                    yield _frames(entry.events)
+                    yield _frames(entry.news)
                     listener.taken += entry.size * (not listener.overflowed)
                     await asyncio.sleep(0)
                 elif listener.overflowed:

@@ -8,12 +8,18 @@ import re
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 10_000_000
 _TOO_LARGE = f"a request's body has at most {MAX_BODY_BYTES:,} bytes"
 _OPEN_PATHS = ("/healthz", "/readyz")
+_PAGES = ("/", "/index.html", "/docs")
+_SIGN_IN = """<!doctype html><html lang="en"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+<title>Sign in · cdc-stream</title><h1>This dashboard needs its token</h1>
+<p>Give any user name, and as the password the token that the service was started with
+(<code>CDC_TOKEN</code>).</p><p><a href="">Sign in</a></p></html>"""
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -62,13 +68,15 @@ class Guard:
             foreign = site not in ("same-origin", "none")
         else:
             foreign = origin is not None and origin.partition("://")[2] != host
-        is_link = scope["method"] == "GET" and scope["path"] == "/"
+        is_link = scope["method"] == "GET" and scope["path"] in _PAGES
         if foreign and not is_link:
             return _refuse(403, "a page from another site may not call this API")
         if self._token is not None and not hmac.compare_digest(
             _secret(headers.get("authorization", "")), self._token.encode()
         ):
             response = _refuse(401, "send the token as `Authorization: Bearer TOKEN`")
+            if "text/html" in headers.get("accept", ""):
+                response = HTMLResponse(_SIGN_IN, 401)
             response.headers["WWW-Authenticate"] = 'Basic realm="The password is the token"'
             return response
         length = headers.get("content-length", "")

@@ -15,11 +15,12 @@ from cdc_stream.service.pipeline import editing
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.views import clusters, shapes
 from cdc_stream.service.views.searcher import Searcher
+from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.tagging import explain
 from cdc_stream.settings import Settings
 from cdc_stream.transport.decoding.decoder import Decoder
 from cdc_stream.transport.sources.submissions import Submissions
-from cdc_stream.web.selecting import Selected
+from cdc_stream.web.selecting import Foldered, Selected
 
 MAX_DOCUMENTS = 5000
 
@@ -77,10 +78,13 @@ def write_routes(
 
     @router.post("/search")
     def search_by_example(
-        text: Annotated[str, Body(embed=True)], selection: Selected
+        text: Annotated[str, Body(examples=["…"])],
+        selection: Selected,
+        page: Foldered,
+        vector: Annotated[list[float] | None, Body()] = None,
     ) -> shapes.SearchResult:
         """The 100 documents nearest a text by JS divergence, in folders."""
-        return searcher.similar(text, selection=selection)
+        return searcher.similar(text, page, selection, vector)
 
     @router.patch("/clusters/{id}")
     def edit_cluster(id: str, edit: ClusterEdit) -> shapes.ClusterDetail:
@@ -88,7 +92,7 @@ def write_routes(
         if not id.startswith("c"):
             raise NotFoundError(f"cluster {id} is not known")
         editing.edit(replica, Edit(id, **dict(edit)))
-        return clusters.cluster_detail(replica, id)
+        return clusters.cluster_detail(StateView(replica, stories=True), id)
 
     @router.patch("/themes/{id}")
     def edit_theme(id: str, edit: ThemeEdit) -> shapes.ThemeDetail:
@@ -96,7 +100,7 @@ def write_routes(
         if not id.startswith("t"):
             raise NotFoundError(f"theme {id} is not known")
         editing.edit(replica, Edit(id, edit.name))
-        return clusters.theme_detail(replica, id)
+        return clusters.theme_detail(StateView(replica, stories=True), id)
 
     @router.post("/undo")
     def undo() -> list[Event]:

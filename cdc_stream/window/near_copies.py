@@ -146,7 +146,9 @@ def _is_near(tf: Ints, texts: _Texts, at: int, others: _Texts, other_at: int) ->
     if one[1] > ADDED_SHARE * one[0]:
         return False
     other = _compare(tf, others.rows, other_at, texts.rows, at)
-    (shorter, changed, repeated), (longer, added, _) = (one, other) if one < other else (other, one)
+    (shorter, changed, repeated), (longer, added, names) = (
+        (one, other) if one < other else (other, one)
+    )
     lead, corrections = compare_figures(texts.figures[at], others.figures[other_at])
     if lead * (one[0] - other[0]) < 0 and not changed:  # "1.5 billion" for "two billion"
         corrections += 1
@@ -154,6 +156,7 @@ def _is_near(tf: Ints, texts: _Texts, at: int, others: _Texts, other_at: int) ->
     return (
         changed <= CHANGED_SHARE * shorter + byline
         and added <= ADDED_SHARE * longer
+        and (shorter >= ARTICLE_TERMS or not names)  # a longer name wherever the short one stood
         and corrections <= shorter // TERMS_PER_CORRECTION
         and abs(lead) <= FIGURES_PER_TERM * (added + 1)
     )

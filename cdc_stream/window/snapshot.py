@@ -8,7 +8,11 @@ import numpy as np
 from cdc_stream.arrays import Flags, Floats, Hashes, Ints, Numbering, PackedBytes, Rows, Strings
 from cdc_stream.text.analyzer import Vocabulary
 from cdc_stream.text.counts import TermCounts
+from cdc_stream.text.languages import usual_language
+from cdc_stream.text.stop_words import LANGUAGES
 from cdc_stream.window.window import Window
+
+OTHER_LANGUAGES = 5
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,9 @@ class Snapshot:
     forms: Strings
     df: Ints
     language_counts: Ints
+    languages: Ints
     vectors: Ints | None
+    originals: np.ndarray
 
     @classmethod
     def of(cls, window: Window, texts: Strings | None) -> Snapshot:
@@ -56,6 +62,8 @@ class Snapshot:
             forms=lexicon.forms,
             df=lexicon.df[: len(lexicon)].copy(),
             language_counts=window.language_counts.copy(),
+            languages=window.languages.values,
+            originals=window.originals.values,
             vectors=window.vectors.values if window.vectors else None,
         )
 
@@ -70,6 +78,17 @@ class Snapshot:
         if not shown.all():
             shown[np.unique(self.fingerprints, return_index=True)[1]] = True
         return shown & ((self.rows.lengths > 0) | self.trimmed)
+
+    @cached_property
+    def has_texts(self) -> bool:
+        return any(text is not None for text in self.texts[:: self.size // 100 + 1])
+
+    @cached_property
+    def other_languages(self) -> list[int]:
+        """The commonest that documents show, but for the feed's own."""
+        counts = self.language_counts[: len(LANGUAGES)].copy()
+        counts[usual_language(self.language_counts)] = 0
+        return [own for own in np.argsort(-counts)[:OTHER_LANGUAGES].tolist() if counts[own]]
 
     def find(self, hashes: Hashes) -> Ints:
         """−1 for a term that the window had not seen."""

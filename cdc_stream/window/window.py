@@ -26,6 +26,8 @@ class Window:
         self.unlearnt = Column(np.bool_)
         """Copies: their terms are here, and count in no df."""
         self.fingerprints = Column(np.uint64)
+        self.originals = Column(object)
+        """For a copy or a near copy, the id of its original and whether it is exact."""
         self.figures = Column(np.uint64)
         self.trimmed = Column(np.bool_)
         """Documents whose text has terms that their row lacks."""
@@ -71,6 +73,12 @@ class Window:
         self.facets.append(entry.facets or np.empty(entry.size, object))
         self.story_slots.append(story_slots)
         self.fingerprints.append(entry.fingerprints)
+        originals = np.empty(entry.size, object)
+        for index, name in zip(entry.duplicates.tolist(), entry.originals, strict=True):
+            originals[index] = name, True
+        for index, name in entry.near_originals.items():
+            originals[index] = name, False
+        self.originals.append(originals)
         self.figures.append(np.broadcast_to(entry.figures, entry.size))
         self.trimmed.append(np.broadcast_to(entry.trimmed, entry.size))
         self.languages.append(entry.languages)

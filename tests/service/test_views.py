@@ -58,10 +58,10 @@ def test_chance_alone_almost_never_shows_a_trend():
 
 def test_history_counts_each_document_once_and_is_unknown_before_a_cluster_was_found(tmp_path):
     writer = Writer()
-    documents = timed(writer.feed(3000, range(4)) + writer.feed(3000, range(5)), weeks=4)
+    documents = timed(writer.feed(3000, range(4)) + writer.feed(3000, [*range(4), 7]), weeks=4)
     with StreamClusterer(tmp_path / "s.db", window=1000) as stream:
         stream.learn(documents)
-        late = stream.tag([" ".join(Writer.keywords(4))])[0].cluster
+        late = stream.tag([" ".join(Writer.keywords(7))])[0].cluster
         before = history(stream)
     with StreamClusterer(tmp_path / "s.db") as stream:
         after = history(stream)

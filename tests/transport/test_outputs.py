@@ -139,7 +139,7 @@ def test_a_full_device_is_one_line_of_error(source, arguments):
     with open("/dev/full", "wb") as full:
         command = [*COMMAND, *arguments, "--state", "state.db"]
         done = subprocess.run(command, **PIPES | {"stdout": full})
-    (line,) = done.stderr.decode().splitlines()
+    (line,) = [line for line in done.stderr.decode().splitlines() if ": info: " not in line]
     assert (done.returncode, "No space left on device" in line) == (2, True)
 
 

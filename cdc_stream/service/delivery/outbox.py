@@ -122,7 +122,7 @@ def positions_of(chunks: Sequence[Chunk]) -> dict[str, bytes]:
     return {
         name: chunk.position
         for chunk in chunks
-        for name in (chunk.partition, chunk.alias)
+        for name in (chunk.partition, *chunk.aliases)
         if name and chunk.partition and chunk.position
     }
 

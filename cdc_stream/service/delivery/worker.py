@@ -125,6 +125,8 @@ class Worker:
             if part.chunk.reply:
                 answers = zip(part.fresh.tolist(), own_lines.lines(), strict=True)
                 results = dict[int, bytes | str](answers) | part.reasons
+                places = map(part.chunk.location, part.reasons)
+                status.reject(zip(places, part.reasons.values(), strict=True), refused=True)
                 replies.append((part.chunk.reply, [results[i] for i in sorted(results)]))
             elif part.stored:
                 fresh = zip(own_keys, own_lines.lines(), strict=True)
@@ -144,7 +146,7 @@ class Worker:
         outputs.dead_letters.reject(rejected)
         status.retry("sink", outputs.answers.flush)
         status.retry("sink", outputs.dead_letters.flush)
-        status.dead_letters += len(rejected)
+        status.reject((item.location, item.reason) for item in rejected)
         status.unreadable_times += batch.unreadable_times
         self._send_events(batch.stored_events + answered.events)
         for reply, results_in_order in replies:

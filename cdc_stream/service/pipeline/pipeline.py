@@ -131,7 +131,7 @@ class Pipeline[Kept: Replica]:
             tags = tags or self._assign(learnt)
             entry = self.replica.answer(entry, tags)
             shown = replace(entry, stories=engine.stories_now(entry)) if settled else entry
-            answers = Answers(render_entry(shown, learnt.extras), entry.events)
+            answers = Answers(render_entry(shown, learnt.extras), entry.news)
             if self._stored:
                 ticket = Ticket.issue(entry.size, int(entry.text_bytes.sum()))
                 texts = learnt.texts.result() if learnt.texts else None

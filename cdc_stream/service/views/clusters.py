@@ -9,12 +9,11 @@ from cdc_stream.clustering.naming.catalogue import Subject
 from cdc_stream.errors import NotFoundError
 from cdc_stream.messages import Event
 from cdc_stream.search.snippets import opening
-from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views import shapes
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.stories import top_stories
-from cdc_stream.service.views.timelines import largest, window_timeline
-from cdc_stream.service.views.trends import sizes_of, trends_of
+from cdc_stream.service.views.timelines import foremost, window_timeline
+from cdc_stream.service.views.trends import sizes_of
 
 KEY_DOCUMENTS = 10
 STORIES = 8
@@ -40,8 +39,8 @@ def list_themes(view: StateView) -> list[shapes.ThemeSummary]:
     return sorted(summaries, key=lambda theme: -theme.size)
 
 
-def cluster_detail(replica: Replica, cluster_id: str) -> shapes.ClusterDetail:
-    view = StateView(replica, stories=True)
+def cluster_detail(view: StateView, cluster_id: str) -> shapes.ClusterDetail:
+    """The view needs `stories`, as it does for a theme."""
     cluster = _found(view, "cluster", cluster_id, view.catalogue.resolve(cluster_id))
     index = [other.id for other in view.catalogue.clusters].index(cluster.id)
     members = view.owners == index
@@ -56,11 +55,10 @@ def cluster_detail(replica: Replica, cluster_id: str) -> shapes.ClusterDetail:
     )
 
 
-def theme_detail(replica: Replica, theme_id: str) -> shapes.ThemeDetail:
-    view = StateView(replica, stories=True)
+def theme_detail(view: StateView, theme_id: str) -> shapes.ThemeDetail:
     theme = _found(view, "theme", theme_id, view.catalogue.resolve_theme(theme_id))
     members = view.themes == [other.id for other in view.catalogue.themes].index(theme.id)
-    groups, names = largest(view.catalogue.clusters, np.where(members, view.owners, -1))
+    groups, names = foremost(view, view.catalogue.clusters, np.where(members, view.owners, -1))
     return shapes.ThemeDetail(
         **dict(next(summary for summary in list_themes(view) if summary.id == theme.id)),
         succeeds=None if theme.id == theme_id else theme_id,
@@ -110,12 +108,8 @@ def _measured[S](
     view: StateView, subjects: list[S], groups: Ints
 ) -> list[tuple[S, int, float | None]]:
     """Each with its size and its trend."""
-    sizes, heeded = (
-        sizes_of(groups[view.selected], len(subjects)).tolist(),
-        view.selected & ~view.ignored,
-    )
-    trends = trends_of(view.window.times[heeded], groups[heeded], len(subjects))
-    return list(zip(subjects, sizes, trends, strict=True))
+    sizes = sizes_of(groups[view.selected], len(subjects)).tolist()
+    return list(zip(subjects, sizes, view.trends(groups, len(subjects)), strict=True))
 
 
 def _common(subject: Subject) -> dict[str, Any]:

@@ -1,16 +1,23 @@
 """The window's documents with their current tags, as flat records."""
 
-from typing import Any
+from collections import Counter
+from typing import Any, Literal
 
 import numpy as np
 
 from cdc_stream.arrays import Flags, Ints
 from cdc_stream.clustering.naming.catalogue import Subject
+from cdc_stream.clustering.sample import evenly
 from cdc_stream.errors import NotFoundError
+from cdc_stream.service.counters.volumes import UNCOUNTED
+from cdc_stream.service.views.selection import facet_text
 from cdc_stream.service.views.state import StateView
 from cdc_stream.stories.state import NONE
 
 KEYS = ("id", "time", "cluster", "label", "theme", "theme_label", "confidence", "story", "text")
+SAMPLED_FACETS, FACET_VALUES = 5000, 100
+
+Order = Literal["newest", "time", "doubtful"]
 
 
 def members(
@@ -37,6 +44,27 @@ def members(
             raise NotFoundError(f"there is no story {story} in the window")
         chosen &= view.story_slots == view.stories.current(np.array([slot]))[0]
     return np.flatnonzero(chosen)
+
+
+def ordered(view: StateView, positions: Ints, order: Order) -> Ints:
+    if order == "doubtful":
+        positions = positions[
+            ((view.owners >= 0) & ~view.ignored & view.window.searchable)[positions]
+        ]
+        return positions[np.argsort(view.tags["confidence"][positions], kind="stable")]
+    if order == "time":
+        return positions[np.argsort(view.window.times[positions], kind="stable")]
+    return positions[::-1]
+
+
+def facet_values(view: StateView) -> dict[str, list[str]]:
+    """The commonest values of each stored field, among an even sample of the window."""
+    sample = view.window.facets[evenly(view.window.size, SAMPLED_FACETS)]
+    pairs = Counter(pair for facets in sample if facets for pair in facets.items())
+    found: dict[str, list[str]] = {name: [] for name in view.stored_facets}
+    for (name, value), _ in pairs.most_common():
+        found.setdefault(name, []).append(facet_text(value))
+    return {name: found[name][:FACET_VALUES] for name in sorted(found.keys() - UNCOUNTED)}
 
 
 def keys_of(view: StateView) -> list[str]:

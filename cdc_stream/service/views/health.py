@@ -1,5 +1,7 @@
 """Figures about the whole feed: its counts, Zipf's and Heaps' laws, and entropy against df."""
 
+import time
+
 import numpy as np
 
 from cdc_stream.arrays import Ints, hashes_of
@@ -8,13 +10,16 @@ from cdc_stream.clustering.information.contexts import context_entropies
 from cdc_stream.clustering.sample import evenly
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.status import Status
-from cdc_stream.service.views.shapes import CorpusHealth, Law, Stats, WordPoint
+from cdc_stream.service.views.shapes import CorpusHealth, Health, Law, Rejection, Stats, WordPoint
 from cdc_stream.service.views.state import StateView
 from cdc_stream.store.store import Store
 
 CURVE_POINTS = 60
 PLOTTED_WORDS = 1200
 SAMPLE_CELLS = 1_000_000
+LEAST_LAG, LAG_SECONDS = 1000, 60
+"""A backlog is a concern from this size, if it would take this long at the present rate."""
+RECENT_SECONDS = 900
 
 
 def stats(replica: Replica, status: Status) -> Stats:
@@ -33,7 +38,24 @@ def stats(replica: Replica, status: Status) -> Stats:
         lag=status.lag,
         dead_letters=status.dead_letters,
         problems=list(status.problems.values()),
+        latest=window.times.max() if window.size else None,
+        corrections=len(model.steps) if model else 0,
     )
+
+
+def service_health(status: Status) -> Health:
+    rejections = [
+        Rejection(time=at, kind="refused" if told else "dead_letter", place=place, reason=reason)
+        for at, told, place, reason in reversed(list(status.rejections))
+    ]
+    concerns, answers = list(status.problems.values()), status.answers
+    if (status.lag or 0) > max(LEAST_LAG, LAG_SECONDS * status.rate):
+        concerns.append(f"{status.lag:,} records are waiting in Kafka")
+    if any(r.kind == "dead_letter" and r.time > time.time() - RECENT_SECONDS for r in rejections):
+        concerns.append(f"records were unreadable in the last {RECENT_SECONDS // 60} minutes")
+    if answers["unrecognized"] > max(answers["assigned"], LEAST_LAG):
+        concerns.append("most documents have no cluster: are the right fields read as the text?")
+    return Health(well=not concerns, concerns=concerns, rejections=rejections)
 
 
 def corpus_health(replica: Replica, store: Store) -> CorpusHealth:

@@ -1,8 +1,9 @@
 """Search with thematic folders, documents with their neighbours, and words with their contexts."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from cdc_stream.clustering.information.divergence import xlogx
 from cdc_stream.errors import NotFoundError
 from cdc_stream.search.index import Index
 from cdc_stream.search.matching import Matches, match_example, match_query
-from cdc_stream.search.snippets import SEARCHED_BYTES, key_phrases, snippets
+from cdc_stream.search.snippets import key_phrases, snippets
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views import shapes
 from cdc_stream.service.views.selection import EVERYTHING, Selection
@@ -27,6 +28,19 @@ NEIGHBOURS = 8
 CONTEXT_WORDS = 25
 _RANKING_DOCUMENTS = 10
 """Folders are ordered by the summed scores of this many of their best documents."""
+NO_CLUSTER = "none"
+
+
+class Page(NamedTuple):
+    folders: int = FOLDERS
+    per_folder: int = PER_FOLDER
+    cluster: str | None = None
+    """Only this one's folder."""
+    offset: int = 0
+    """Folders to skip; with `cluster`, documents."""
+
+
+FIRST_PAGE = Page()
 
 
 class Searcher:
@@ -36,41 +50,46 @@ class Searcher:
         self._lock = threading.Lock()
 
     def search(
-        self,
-        query: str,
-        folders: int = FOLDERS,
-        per_folder: int = PER_FOLDER,
-        cluster: str | None = None,
-        selection: Selection = EVERYTHING,
+        self, query: str, page: Page = FIRST_PAGE, selection: Selection = EVERYTHING
     ) -> shapes.SearchResult:
         with self._view(selection) as view:
-            matches = match_query(query, self._index, view.window, view.selected)
-            return self._folders(view, matches, folders, per_folder, cluster)
+            return self._folders(
+                view, match_query(query, self._index, view.window, view.selected), page
+            )
 
     def similar(
         self,
         text: str,
-        folders: int = FOLDERS,
-        per_folder: int = PER_FOLDER,
+        page: Page = FIRST_PAGE,
         selection: Selection = EVERYTHING,
+        vector: Iterable[float] | None = None,
     ) -> shapes.SearchResult:
+        """Where documents bring their own vectors, a text with none is compared by its words."""
+        text, source = visible_text(text), self._replica.vectors
+        vectors = source.encode([text]) if vector is None else source.read([vector], 1)
         with self._view(selection) as view:
-            counts = count_terms(self._index.analyze([visible_text(text)]), bigrams=False)
-            terms = view.window.find(counts.vocabulary.hashes)[counts.rows.terms]
-            matches = match_example(
-                terms, counts.rows.values, self._index, view.window, view.selected
-            )
-            return self._folders(view, matches, folders, per_folder, None)
+            window, counts = view.window, count_terms(self._index.analyze([text]), bigrams=False)
+            example = window.find(counts.vocabulary.hashes)[counts.rows.terms], counts.rows.values
+            own = None if vectors is None else vectors[0]
+            matches = match_example(*example, self._index, window, view.selected, own)
+            return self._folders(view, matches, page)
 
-    def document(self, document_id: str) -> shapes.DocumentDetail:
-        """The latest arrival with this id."""
+    def document(self, document_id: str, number: int | None = None) -> shapes.DocumentDetail:
+        """Of those with this id, the one with this number, or else the latest."""
         with self._view(stories=True) as view:
             window = view.window
-            positions = np.flatnonzero(window.ids == np.array(document_id, object))
+            namesakes = np.flatnonzero(window.ids == np.array(document_id, object))
+            positions = (
+                namesakes if number is None else namesakes[window.first + namesakes + 1 == number]
+            )
             if not len(positions) or not document_id:
                 raise NotFoundError(f"there is no document {document_id} in the window")
             position = int(positions[-1])
-            near = match_example(*window.rows.row(position), self._index, window, view.selected)
+            vector = None if window.vectors is None else window.vectors[position]
+            near = match_example(
+                *window.rows.row(position), self._index, window, view.selected, vector
+            )
+        original, is_exact = window.originals[position] or (None, False)
         slot, tag = int(view.story_slots[position]), view.tags[position]
         story = None if slot == NONE else view.stories.id_of(slot)
         others = np.flatnonzero(near.positions != position)[:NEIGHBOURS]
@@ -80,6 +99,9 @@ class Searcher:
             story=story,
             story_label=story and view.stories.label(slot, window.forms),
             divergence=round(float(tag["divergence"]), 4) if tag["cluster"] else None,
+            duplicate_of=original if is_exact else None,
+            near_duplicate_of=None if is_exact else original,
+            is_latest=position == namesakes[-1],
             now=explain(view.model, [document_id], window.counts(positions[-1:]))[0],
             neighbours=[view.summary(near.positions[at], near.scores[at]) for at in others],
         )
@@ -87,8 +109,11 @@ class Searcher:
     def word(self, word: str) -> shapes.WordContext:
         with self._view() as view:
             window = view.window
-            terms = window.find(self._index.analyze([as_typed(word)]).vocabulary.hashes)[:1]
-            positions = np.flatnonzero(self._index.having(terms))
+            for language in None, *window.other_languages:
+                read = self._index.analyze([as_typed(word)], language)
+                terms = window.find(read.vocabulary.hashes)[:1]
+                if len(positions := np.flatnonzero(self._index.having(terms))):
+                    break
         if not len(positions):
             raise NotFoundError(f"no document in the window has the term '{word}'")
         context = window.rows.take(positions).term_sums(len(window.df))
@@ -112,20 +137,23 @@ class Searcher:
             self._index.update(view.window)
             yield view
 
-    def _folders(
-        self, view: StateView, matches: Matches, limit: int, per_folder: int, only: str | None
-    ) -> shapes.SearchResult:
+    def _folders(self, view: StateView, matches: Matches, page: Page) -> shapes.SearchResult:
         window, owners = view.window, view.owners[matches.positions]
         order = np.argsort(owners.astype(np.int16), kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if len(order) else []
-        if only is not None:
-            wanted = view.catalogue.resolve(only)
-            groups = [g for g in groups if wanted and view.cluster_at(owners[g[0]]) is wanted]
+        count, first, skipped = len(groups), page.offset, 0
+        if page.cluster is not None:
+            wanted, first, skipped = view.catalogue.resolve(page.cluster), 0, page.offset
+            groups = [g for g in groups if view.cluster_at(owners[g[0]]) is wanted]
+            groups *= bool(wanted) or page.cluster == NO_CLUSTER
         groups.sort(key=lambda g: (-matches.scores[g[:_RANKING_DOCUMENTS]].sum(), -len(g)))
-        groups = groups[:limit]
-        shown = [at for group in groups for at in group[:per_folder].tolist()]
-        texts = [window.text(matches.positions[at], SEARCHED_BYTES) for at in shown]
-        marked = snippets(texts, set(window.terms[matches.terms]), self._index)
+        groups, cut = (
+            groups[first : first + page.folders],
+            slice(skipped, skipped + page.per_folder),
+        )
+        shown = [at for group in groups for at in group[cut].tolist()]
+        texts = [window.text(matches.positions[at]) for at in shown]
+        marked = snippets(texts, set(window.terms[matches.terms]), matches.phrases, self._index)
         pieces = dict(zip(shown, marked, strict=True))
         folders = []
         for group in groups:
@@ -140,8 +168,15 @@ class Searcher:
                     ),
                     documents=[
                         view.summary(matches.positions[at], matches.scores[at], pieces[at])
-                        for at in group[:per_folder].tolist()
+                        for at in group[cut].tolist()
                     ],
                 )
             )
-        return shapes.SearchResult(total=len(matches.positions), folders=folders)
+        return shapes.SearchResult(
+            total=len(matches.positions),
+            folders=folders,
+            folder_count=count,
+            reading=matches.reading,
+            left_out=list(matches.left_out),
+            suggestion=matches.suggestion,
+        )

@@ -43,7 +43,7 @@ class Selection:
     def of(cls, since: Moment = None, until: Moment = None, where: Where = None) -> Selection:
         wanted: dict[str, set[str]] = {}
         if isinstance(where, Mapping):
-            wanted = {name: {_text(value)} for name, value in where.items()}
+            wanted = {name: {facet_text(value)} for name, value in where.items()}
         else:
             for pair in [where] if isinstance(where, str) else where or ():
                 name, equals, value = pair.partition("=")
@@ -72,7 +72,7 @@ class Selection:
 
     def has(self, facets: Facets | None) -> bool:
         own = facets or {}
-        return all(_text(own.get(name)) in values for name, values in self.where.items())
+        return all(facet_text(own.get(name)) in values for name, values in self.where.items())
 
 
 EVERYTHING = Selection()
@@ -86,7 +86,7 @@ def stored_name(option: str, name: str, stored: Collection[str]) -> str:
     raise CdcError(f"{option}: the field '{name}' was not stored with --facets; {others}")
 
 
-def _text(value: object) -> str:
+def facet_text(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else to_json(value).decode()
 
 

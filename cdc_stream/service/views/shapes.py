@@ -25,6 +25,9 @@ class DocumentSummary(Message):
     snippet: list[Piece]
     score: float | None = None
     facets: Facets
+    number: int
+    """Its place in the feed, which tells apart documents that have one id."""
+    confidence: float | None
 
 
 class Series(Message):
@@ -38,6 +41,7 @@ class Timeline(Message):
     axis: Literal["time", "documents"]
     """Documents that came within a minute are laid out by their order instead."""
     starts: list[float]
+    """A long stretch with no documents is one empty period."""
     step: float
     series: list[Series]
 
@@ -123,6 +127,8 @@ class Reason(Message):
 
 class Explained(Assignment):
     words: list[Reason]
+    fits: bool
+    """False if the cluster is only the least bad: little of the text speaks for it."""
 
 
 class DocumentDetail(DocumentSummary):
@@ -130,6 +136,10 @@ class DocumentDetail(DocumentSummary):
     story: str | None
     story_label: str | None
     divergence: float | None
+    duplicate_of: str | None
+    near_duplicate_of: str | None
+    is_latest: bool
+    """No later document has its id."""
     now: Explained
     """What the present model says of it."""
     neighbours: list[DocumentSummary]
@@ -147,6 +157,13 @@ class Folder(Message):
 class SearchResult(Message):
     total: int
     folders: list[Folder]
+    folder_count: int
+    reading: str | None
+    """How the query was read, with every operator spelt out."""
+    left_out: list[str]
+    """Its stop words, which count only in quotes."""
+    suggestion: str | None
+    """The query with other words for those that no document has."""
 
 
 class WordContext(Message):
@@ -185,6 +202,21 @@ class CorpusHealth(Message):
     words: list[WordPoint]
 
 
+class Rejection(Message):
+    time: float
+    kind: Literal["dead_letter", "refused"]
+    """A refused record came over HTTP, and its sender was told why."""
+    place: str
+    reason: str
+
+
+class Health(Message):
+    well: bool
+    concerns: list[str]
+    rejections: list[Rejection]
+    """The latest that this process met, newest first."""
+
+
 class Stats(Message):
     phase: Literal["empty", "warming_up", "running"]
     seen: int
@@ -198,3 +230,7 @@ class Stats(Message):
     lag: int | None
     dead_letters: int
     problems: list[str]
+    latest: float | None
+    """The time of the window's newest document."""
+    corrections: int
+    """How many can be undone."""

@@ -11,6 +11,7 @@ from cdc_stream.search.snippets import opening
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views.selection import EVERYTHING, Selection
 from cdc_stream.service.views.shapes import DocumentSummary, Piece
+from cdc_stream.service.views.trends import trends_of
 from cdc_stream.window.tags import cluster_key
 
 
@@ -21,11 +22,12 @@ class StateView:
         self._replica, self._snapshot = replica, (snapshot := replica.snapshot(stories=stories))
         self.model, self.window, self.stories = snapshot.model, snapshot.window, snapshot.stories
         self.catalogue = self.model.catalogue if self.model else Catalogue()
+        self.stored_facets = replica.facets
         self.selection = selection.among(self.facet_names) if selection.where else selection
 
     @cached_property
     def facet_names(self) -> set[str]:
-        return set(self._replica.facets).union(*filter(None, self.window.facets))
+        return set(self.stored_facets).union(*filter(None, self.window.facets))
 
     @cached_property
     def selected(self) -> Flags:
@@ -60,6 +62,10 @@ class StateView:
         flags = self.catalogue.ignored
         return flags[self.owners] if flags.any() else np.zeros(self.window.size, bool)
 
+    def trends(self, groups: Ints, count: int) -> list[float | None]:
+        heeded = self.selected & ~self.ignored
+        return trends_of(self.window.times[heeded], groups[heeded], count)
+
     def themes_of(self, owners: Ints) -> Ints:
         return np.append(self.catalogue.theme_numbers, -1)[owners]
 
@@ -88,4 +94,6 @@ class StateView:
             snippet=[Piece(text=text, marked=marked) for text, marked in pieces if text],
             score=None if score is None else round(float(score), 4),
             facets=self.window.facets[position] or {},
+            number=self.window.first + int(position) + 1,
+            confidence=round(float(self.tags["confidence"][position]), 3) if cluster else None,
         )

@@ -8,7 +8,6 @@ from cdc_stream.arrays import Ints
 from cdc_stream.clustering.sample import evenly
 from cdc_stream.errors import NotFoundError
 from cdc_stream.search.snippets import opening
-from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views.shapes import StoryDetail, StorySummary, Weighted
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.timelines import window_timeline
@@ -17,33 +16,37 @@ from cdc_stream.stories.trends import places
 from cdc_stream.stories.tuning import TUNING
 from cdc_stream.window.snapshot import Snapshot
 
-Order = Literal["heat", "size"]
+Order = Literal["heat", "size", "trending"]
 SHOWN_DOCUMENTS = 20
 COMPARED_DOCUMENTS = 500
 """A larger story's headline is chosen from a sample."""
 
 
-def list_stories(replica: Replica, order: Order, limit: int) -> list[StorySummary]:
-    return top_stories(StateView(replica, stories=True), slice(None), order, limit)
-
-
 def top_stories(
     view: StateView, among: Ints | slice, order: Order, limit: int
 ) -> list[StorySummary]:
-    """Of two or more documents."""
-    slots, present = view.story_slots, _Present(view)
-    counted = slots[among]
+    return page_of_stories(view, among, order, slice(limit))[0]
+
+
+def page_of_stories(
+    view: StateView, among: Ints | slice, order: Order, page: slice
+) -> tuple[list[StorySummary], int]:
+    """Of two or more selected documents; and how many such stories there are."""
+    slots, present = np.where(view.selected, view.story_slots, NONE), _Present(view)
+    counted = np.where(view.ignored, NONE, slots)[among]
     sizes = np.bincount(counted[counted != NONE])
     several = np.flatnonzero(sizes > 1)
+    several = several[present.trending[several]] if order == "trending" else several
     scores = sizes[several].astype(float)
-    if order == "heat":
+    if order != "size":
         scores = present.heat[several] + 1e9 * present.trending[several]
-    best = several[np.argsort(-scores, kind="stable")[:limit]]
-    return [_summary(view, present, slot, np.flatnonzero(slots == slot)) for slot in best]
+    best = several[np.argsort(-scores, kind="stable")[page]]
+    listed = [_summary(view, present, slot, np.flatnonzero(slots == slot)) for slot in best]
+    return listed, len(several)
 
 
-def story_detail(replica: Replica, story_id: str) -> StoryDetail:
-    view = StateView(replica, stories=True)
+def story_detail(view: StateView, story_id: str) -> StoryDetail:
+    """The view needs `stories`."""
     stories, window = view.stories, view.window
     asked = stories.slot_of(story_id)
     slot = NONE if asked is None else int(stories.current(np.array([asked]))[0])
@@ -51,14 +54,15 @@ def story_detail(replica: Replica, story_id: str) -> StoryDetail:
     if asked is None or not len(positions):
         raise NotFoundError(f"there is no story {story_id} in the window")
     summary = _summary(view, _Present(view), slot, positions)
+    shown = positions[view.selected[positions]]
     terms, shares = stories.top_terms(slot, 15)
     merged = [stories.id_of(s) for s in np.unique(window.story_slots[positions]) if s != slot]
     groups = np.full(window.size, -1)
     groups[positions] = 0
-    newest = positions[np.argsort(window.times[positions], kind="stable")][::-1]
+    newest = shown[np.argsort(window.times[shown], kind="stable")][::-1]
     keywords = zip(window.forms[terms], shares.tolist(), strict=True)
     return StoryDetail(
-        **dict(summary),
+        **dict(summary) | {"size": len(shown)},
         succeeds=None if summary.id == story_id else story_id,
         keywords=[Weighted(word=word, probability=share) for word, share in keywords],
         first_time=window.times[positions].min(),

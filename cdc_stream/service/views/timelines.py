@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cdc_stream.arrays import Floats, Ints
+from cdc_stream.arrays import Floats, Ints, starts_of
 from cdc_stream.clustering.naming.catalogue import Subject
 from cdc_stream.messages import Level
 from cdc_stream.service.counters.volumes import HOUR
 from cdc_stream.service.views.history import read_history
 from cdc_stream.service.views.shapes import Series, Timeline
 from cdc_stream.service.views.state import StateView
+from cdc_stream.service.views.trends import STEADY
 from cdc_stream.store.store import Store
 
 BUCKETS = 60
@@ -18,8 +19,10 @@ LARGEST_SERIES = 11
 _DAY = 86400
 _STEPS = (1, 2, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 7200, 21600, 43200)
 _STEPS += tuple(days * _DAY for days in (1, 2, 4, 7, 14, 30, 91, 365, 3650))  # type: ignore[assignment]
-_STRAYS = 0.002
-"""This share of the oldest times may fall off the axis: one wrong year would flatten the rest."""
+_LONG_GAP = 8
+"""So many empty periods are shown as one, or a stray time would flatten the rest."""
+_BULK = 0.8
+"""If this share of the documents came within a minute, their order says more than their times."""
 
 Name = tuple[str, str]
 
@@ -27,7 +30,9 @@ Name = tuple[str, str]
 def window_timeline(view: StateView, groups: Ints, names: list[Name]) -> Timeline:
     """`groups` gives each document's position in `names`, or −1."""
     times, selected = view.window.times, view.selected
-    if selected.any() and np.ptp(times[selected]) >= 60:
+    ordered = np.sort(times[selected])
+    bulk = int(_BULK * len(ordered))
+    if len(ordered) and (ordered[bulk:] - ordered[: len(ordered) - bulk]).min() >= 60:
         return _by_time(times[selected], groups[selected], None, names, 1)
     groups = np.where(selected, groups, -1)
     step = max(-(-len(times) // BUCKETS), 1)
@@ -44,8 +49,8 @@ def cluster_timeline(view: StateView, store: Store | None, level: Level = "clust
 
     def grouped(owners: Ints, counts: Ints | None) -> tuple[Ints, list[Name]]:
         if level == "theme":
-            return largest(view.catalogue.themes, view.themes_of(owners), counts)
-        return largest(view.catalogue.clusters, owners, counts)
+            return foremost(view, view.catalogue.themes, view.themes_of(owners), counts)
+        return foremost(view, view.catalogue.clusters, owners, counts)
 
     if store is None:
         return window_timeline(view, *grouped(view.owners, None))
@@ -56,7 +61,7 @@ def cluster_timeline(view: StateView, store: Store | None, level: Level = "clust
     timeline = _by_time(
         history.times, groups, history.sizes, names, int(history.lengths.max(initial=HOUR))
     )
-    buckets = ((history.times - timeline.starts[0]) // timeline.step).astype(int)
+    buckets = np.searchsorted(timeline.starts, history.times, "right") - 1
     for series in timeline.series:
         unknown = buckets[history.since < view.catalogue.born.get(series.id, 0)]
         for at in set(unknown[unknown >= 0].tolist()):
@@ -64,12 +69,14 @@ def cluster_timeline(view: StateView, store: Store | None, level: Level = "clust
     return timeline
 
 
-def largest(
-    subjects: Sequence[Subject], owners: Ints, counts: Ints | None = None
+def foremost(
+    view: StateView, subjects: Sequence[Subject], owners: Ints, counts: Ints | None = None
 ) -> tuple[Ints, list[Name]]:
-    """Groups for the largest subjects, and one more for all other documents."""
+    """Groups for the rising and the largest subjects, and one more for all other documents."""
     sizes = np.bincount(owners + 1, counts, len(subjects) + 1)[1:]
-    shown = np.sort(np.argsort(-sizes, kind="stable")[:LARGEST_SERIES])
+    trends = view.trends(owners, len(subjects)) if counts is None else [None] * len(subjects)
+    is_rising = np.array([(trend or 0) > STEADY for trend in trends], bool)
+    shown = np.sort(np.lexsort((-sizes, ~is_rising))[:LARGEST_SERIES])
     groups = np.full(len(subjects) + 1, len(shown))
     groups[shown] = np.arange(len(shown))
     return groups[owners], [*((subjects[p].id, subjects[p].label) for p in shown), ("", "other")]
@@ -78,12 +85,17 @@ def largest(
 def _by_time(
     times: Floats, groups: Ints, counts: Ints | None, names: list[Name], finest: int
 ) -> Timeline:
-    earliest, latest = np.quantile(times, _STRAYS, method="lower"), times.max()
-    least = max(float(latest - earliest) / BUCKETS, finest)
-    step = next((step for step in _STEPS if step >= least), _STEPS[-1])
-    first, count = int(earliest // step), int(latest // step - earliest // step) + 1
-    series = _series((times // step).astype(np.int64) - first, groups, counts, count, names)
-    starts = ((first + np.arange(count)) * float(step)).tolist()
+    moments = np.unique(times // finest) * finest
+    for step in (step for step in _STEPS if step >= finest):
+        filled = (moments // step).astype(np.int64)
+        filled = filled[np.append(True, np.diff(filled) > 0)]
+        gaps = np.diff(filled)
+        widths = np.append(np.where(gaps > _LONG_GAP, 2, gaps), 1)
+        if widths.sum() <= BUCKETS + 1:
+            break
+    listed = np.repeat(filled - starts_of(widths)[:-1], widths) + np.arange(widths.sum())
+    series = _series(np.searchsorted(listed, times // step), groups, counts, len(listed), names)
+    starts = (listed * float(step)).tolist()
     return Timeline(axis="time", starts=starts, step=step, series=series)
 
 

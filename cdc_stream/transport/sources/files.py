@@ -69,8 +69,8 @@ class _File:
         if bookmark and self.cursor.count:
             position = bookmark.position(self.cursor)
             if block.raws or position != bookmark.stored:
-                bookmark.stored, name, alias = position, bookmark.partition, bookmark.alias
-                kept = replace(chunk, partition=name, alias=alias, position=position)
+                bookmark.stored, name, aliases = position, bookmark.partition, bookmark.aliases
+                kept = replace(chunk, partition=name, aliases=aliases, position=position)
                 return replace(kept, starts_file=not first), room
         return chunk if block.raws else None, room
 

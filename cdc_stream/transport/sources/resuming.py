@@ -81,7 +81,7 @@ class Bookmark:
     def __init__(self, path: Path, document: str | None, settings: Settings) -> None:
         self._path, self._document, self._stat = path, document, os.stat(path)
         self._options = repr((settings.text_field, settings.id_field, settings.format))
-        self.partition, self.alias = f"file:{path.resolve()}", f"inode:{self._stat.st_ino}"
+        self.partition, self.aliases = f"file:{path.resolve()}", [f"inode:{self._stat.st_ino}"]
         self.stored: bytes | None = None
 
     def position(self, cursor: Cursor) -> bytes:
@@ -98,10 +98,14 @@ class Bookmark:
         claims.claim([self.partition])
         self.stored = claims.position(self.partition)
         known = {Position.decode(self.stored)} if self.stored else set()
-        if (moved := claims.position(self.alias)) and self._may_be(Position.decode(moved)):
+        if (moved := claims.position(self.aliases[0])) and self._may_be(Position.decode(moved)):
             known.add(Position.decode(moved))
         matches = (self._match(old, blocks) for old in sorted(known, key=lambda p: -p.records))
         cursor = next(filter(None, matches), None)
+        if cursor and self.stored and (old := Position.decode(self.stored)).inode:
+            # An editor has freed the old inode, and the next file to get it is not this one.
+            is_replaced = old.inode != self._stat.st_ino and cursor.count == old.records
+            self.aliases += [f"inode:{old.inode}"] * is_replaced
         if cursor is None and self.stored:
             _log.warning("%s has changed since it was answered: reading all of it", self._path)
         cursor = cursor or Cursor(blocks(self._stat.st_size))
@@ -111,7 +115,7 @@ class Bookmark:
     def _may_be(self, old: Position) -> bool:
         """A deleted file's inode is soon given to a new one, which may hold the same short text."""
         is_untouched = (old.size, old.modified) == (self._stat.st_size, self._stat.st_mtime_ns)
-        has_its_id = old.document in (None, self._document)
+        has_its_id = old.document in (None, self._document) and old.inode == self._stat.st_ino
         return has_its_id and (is_untouched or old.size < self._stat.st_size)
 
     def _match(self, old: Position, blocks: Callable[[int], Iterator[Block]]) -> Cursor | None:

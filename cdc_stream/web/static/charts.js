@@ -32,6 +32,8 @@ export function draw(element, data, options, onClick) {
   resizing.observe(element);
   const colours = theme();
   const { tooltip, ...rest } = options(data, colours);
+  const [zoom] = chart.getOption()?.dataZoom ?? [];
+  rest.dataZoom?.forEach((own) => Object.assign(own, { start: zoom?.start, end: zoom?.end }));
   chart.off("click");
   if (onClick) chart.on("click", onClick);
   chart.setOption({
@@ -68,11 +70,12 @@ function bucketNames({ axis: kind, starts, step }) {
   return starts.map((start) => new Date(start * 1000).toLocaleString([], format));
 }
 
-export function bucketNote({ axis: kind, step }) {
+export function bucketNote({ axis: kind, step, starts }) {
   if (kind === "documents") return `in order of arrival, ${count(step)} to a bar`;
   const [size, unit] = [[86400, "day"], [3600, "hour"], [60, "minute"], [1, "second"]]
     .find(([seconds]) => step >= seconds);
-  return `documents per ${step === size ? unit : `${step / size} ${unit}s`}`;
+  const gaps = starts.at(-1) - starts[0] > starts.length * step ? "; long gaps are shortened" : "";
+  return `documents per ${step === size ? unit : `${step / size} ${unit}s`}${gaps}`;
 }
 
 export function drawTimeline(element, timeline, onClick) {
@@ -86,6 +89,11 @@ export function drawTimeline(element, timeline, onClick) {
           .map((point) => `${point.marker}${count(point.value)}  ${point.seriesName}`),
       ].join("\n"),
     },
+    grid: { left: 4, right: 16, top: 12, bottom: 30, outerBoundsMode: "same", outerBoundsContain: "all" },
+    dataZoom: [{
+      type: "slider", height: 14, bottom: 6, showDetail: false, showDataShadow: false, brushSelect: false,
+      borderColor: colours.line,
+    }],
     xAxis: axis(colours, { type: "category", data: bucketNames(data), splitLine: { show: false } }),
     yAxis: axis(colours, { type: "value", minInterval: 1, splitNumber: 4 }),
     series: data.series.map((series) => ({

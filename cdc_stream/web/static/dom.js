@@ -16,19 +16,28 @@ export function h(tag, attributes = {}, ...children) {
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 const shown = new WeakMap();
 
+const CONTROLS = "a, button, input, select, summary, [tabindex]";
+const nameOf = (control) => control.href ?? control.ariaLabel ?? control.textContent;
+
 // Redraws only on a change, and keeps the keyboard's place.
 export function fill(element, data, render) {
   const key = JSON.stringify(data);
-  if (shown.get(element) === key) return;
+  const focused = element.contains(document.activeElement) && document.activeElement;
+  const isChoosing = focused && focused.form && focused.matches("select, input");
+  if (shown.get(element) === key || isChoosing) return;
   shown.set(element, key);
-  const focused = element.contains(document.activeElement) && document.activeElement.href;
+  const place = focused && [...element.querySelectorAll(CONTROLS)].indexOf(focused);
   element.replaceChildren(...present([render(data)]));
   if (focused) {
-    const links = [...element.querySelectorAll("a")];
-    (links.find((link) => link.href === focused) ?? links[0])?.focus({ preventScroll: true });
+    const controls = [...element.querySelectorAll(CONTROLS)];
+    const distance = (control) => Math.abs(controls.indexOf(control) - place);
+    const alike = controls.filter((control) => nameOf(control) === nameOf(focused));
+    const [nearest] = (alike.length ? alike : controls).toSorted((a, b) => distance(a) - distance(b));
+    nearest?.focus({ preventScroll: true });
   }
 }
 
+export const entitle = (title) => { document.title = `${title} · cdc-stream`; };
 export const href = (kind, id) => `#/${kind}/${encodeURIComponent(id)}`;
 export const count = (number) => Math.round(number).toLocaleString();
 export const percent = (share) => `${(share * 100).toFixed(share < 0.1 ? 1 : 0)}%`;

@@ -58,6 +58,7 @@ def test_paper_answers_with_the_least_js_attractor_of_the_named_model(
     documents = real_documents()
     line.put(documents)
     options = {"out": kafka.url(line.out), "state": redis.url, "group": line.group}
+    options["warm_up"] = 200
     settings = Settings.of({**options, "method": "paper", "clusters": 12, "until_idle": True})
     with Runner([kafka.url(line.source)], settings, Status()) as runner:
         runner.run()

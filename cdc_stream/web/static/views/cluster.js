@@ -1,41 +1,26 @@
 import { api, item } from "../api.js";
 import { bucketNote, canvas, drawTimeline } from "../charts.js";
+import { chooser, correct, renamer } from "../corrections.js";
 import { fill, h, href, plural } from "../dom.js";
-import { card, documentList, dot, eventList, storyList, trend, wordBars } from "../parts.js";
-import { marks } from "./clusters.js";
+import { paged, pagedItems } from "../paging.js";
+import { card, documentList, dot, download, eventList, marks, storyList, trend, wordBars } from "../parts.js";
 
 export default function cluster(id) {
-  const [heading, keywords, documents, stories, history] = Array.from({ length: 5 }, () => h("div"));
+  const [heading, keywords, central, csv, actions, merging] = ["div", "div", "div", "span", "div.row", "div"].map((tag) => h(tag));
   const chart = canvas("The cluster's documents over time", "low");
   const note = h("span.soft");
-  const name = h("input", { "aria-label": "Name", placeholder: "A name of your own", maxlength: 200 });
-  const pin = h("button", { type: "button", onclick: () => change({ pinned: !shown.pinned }) }, "Pin");
-  const problem = h("p.error", { role: "alert" });
-  const rename = (event) => {
-    event.preventDefault();
-    change({ name: name.value });
-  };
-  const editor = card("Rename or pin", [
-    h("form.row", { onsubmit: rename }, name, h("button.primary", {}, "Rename"), pin),
-    h("p.soft", {}, "A pinned cluster is never merged or retired. An empty name restores the keywords."),
-    problem,
-  ]);
-  let shown = null;
+  const rename = renamer(id);
+  const documents = paged("documents", "api/documents", { cluster: id }, 10, (all) => documentList(all, "None is in the window.", { tagged: false }));
+  const stories = paged("stories", "api/stories", { cluster: id, order: "size" }, 5, (all) => storyList(all, "No two of its documents share a story."));
+  const history = pagedItems("history", 8, (all) => eventList(all, "No recent changes."));
+  const button = (name, edit, said) => h("button", { onclick: () => correct(id, edit, said) }, name);
+  let others = { model: null };
 
-  async function change(edit) {
-    try {
-      show(await api(`api/clusters/${encodeURIComponent(id)}`, "PATCH", edit));
-      problem.textContent = "";
-    } catch (error) {
-      problem.textContent = error.message;
-    }
-  }
-
-  function show(data) {
-    if (!shown) name.value = data.name ?? "";
-    shown = data;
-    pin.textContent = data.pinned ? "Unpin" : "Pin";
-    if (data.topic) editor.remove();
+  async function load({ model }) {
+    const [data] = await Promise.all([item("clusters", id), documents.load(), stories.load()]);
+    if (others.model === null) rename.name.value = data.name ?? "";
+    if (others.model !== model) others = { model, all: (await api("api/clusters")).filter((other) => other.id !== data.id) };
+    rename.element.hidden = data.topic;
     fill(heading, data, () => [
       h("h1", {}, dot(data.id), data.label, marks(data)),
       h("p.soft", {}, plural(data.size, "document"), " in the window · ", trend(data.trend),
@@ -43,21 +28,32 @@ export default function cluster(id) {
         " · in the theme ", h("a", { href: href("theme", data.theme) }, data.theme_label), " · ", h("code", {}, data.id)),
       data.succeeds && h("p.error", {}, `${data.succeeds} was retired. This cluster is its successor.`),
     ]);
+    fill(actions, [data.pinned, data.ignored], () => [
+      !data.topic && button(data.pinned ? "Unpin" : "Pin", { pinned: !data.pinned }, data.pinned ? "Unpinned." : "Pinned."),
+      !data.topic && button("Split", { split: true }, "Split in two. This is the larger part."),
+      button(data.ignored ? "Heed" : "Ignore", { ignored: !data.ignored }, data.ignored ? "No longer ignored." : "Ignored."),
+    ]);
+    fill(merging, model, () => chooser("Take in", "Merge", others.all, (merge) => correct(id, { merge }, "Merged.")));
+    fill(csv, location.search, () => download("CSV", "api/documents.csv", { cluster: id }));
     note.textContent = bucketNote(data.timeline);
     drawTimeline(chart, data.timeline);
     fill(keywords, data.keywords.slice(0, 15), wordBars);
-    fill(documents, data.key_documents, (all) => documentList(all, "None is in the window.", { tagged: false }));
-    fill(stories, data.stories, (all) => storyList(all, "No two of its documents share a story."));
-    fill(history, data.history.slice(0, 12), (all) => eventList(all, "No recent changes."));
+    fill(central, data.key_documents.slice(0, 5), (all) => documentList(all, "None is in the window.", { tagged: false }));
+    history.show(data.history);
+    return data.label;
   }
 
   return {
     title: "Cluster",
     live: true,
-    load: async () => show(await item("clusters", id)),
+    load,
     nodes: [heading, h("div.columns.wide-first", {},
       h("div.stack", {}, card("Timeline", chart, note),
-        card("Key documents", documents, h("span.soft", {}, "nearest the attractor")), card("Largest stories", stories)),
-      h("div.stack", {}, card("Keywords", keywords), editor, card("Births and merges", history)))],
+        card("Key documents", central, h("span.soft", {}, "nearest the attractor")),
+        card("All documents", documents.element, csv), card("Largest stories", stories.element)),
+      h("div.stack", {},
+        card("Correct it", [rename.element, actions, merging,
+          h("p.soft", {}, "A pinned cluster is never merged or retired. An ignored one counts in no trend. An empty name restores the keywords.")]),
+        card("Keywords", keywords), card("Births and merges", history.element)))],
   };
 }

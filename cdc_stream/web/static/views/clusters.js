@@ -1,8 +1,10 @@
 import { api } from "../api.js";
 import { canvas, draw } from "../charts.js";
 import { colourOf } from "../colours.js";
+import { undoButton } from "../corrections.js";
 import { count, fill, h, href } from "../dom.js";
-import { badge, card, dot, empty, trend } from "../parts.js";
+import { pagedItems } from "../paging.js";
+import { card, dot, download, empty, marks, trend } from "../parts.js";
 
 function treemap(clusters, colours) {
   const leaf = ({ id, label, size }) => ({ id, name: label, value: size, itemStyle: { color: colourOf(id) } });
@@ -25,34 +27,33 @@ function treemap(clusters, colours) {
   };
 }
 
-export const marks = (cluster) =>
-  ["topic", "pinned", "dormant"].filter((mark) => cluster[mark]).map((mark) => [" ", badge(mark)]);
-
 const row = (cluster) => h("tr", {},
   h("td", {}, h("a", { href: href("cluster", cluster.id) }, dot(cluster.id), cluster.label), marks(cluster)),
-  h("td.soft.optional", {}, cluster.keywords.map(({ word }) => word)
-    .filter((word) => !cluster.label.split(", ").includes(word)).slice(0, 7).join(", ")),
+  h("td.soft.optional", { dir: "auto" }, h("div.clamp", {}, cluster.example ?? cluster.keywords.slice(0, 8).map(({ word }) => word).join(", "))),
   h("td.number", {}, count(cluster.size)),
   h("td.number", {}, trend(cluster.trend)));
 
 export const clusterTable = (all) => h("table", {},
-  h("tr", {}, h("th", {}, "Cluster"), h("th.optional", {}, "More keywords"), h("th.number", {}, "Documents"), h("th.number", {}, "Trend")),
+  h("tr", {}, h("th", {}, "Cluster"), h("th.optional", {}, "Example"), h("th.number", {}, "Documents"), h("th.number", {}, "Trend")),
   all.map(row));
 
 export default function clusters() {
   const map = canvas("Clusters by theme and size; the table below lists them", "tall");
   const mapCard = card("Map", map, h("span.soft", {}, "Area is documents in the window; clusters are grouped by theme"));
-  const table = h("section.card");
+  const table = pagedItems("clusters", 50, (all) => all.length ? clusterTable(all) : empty("There are no clusters yet."));
+  const actions = h("span.row");
 
-  async function load() {
+  async function load({ corrections }) {
     const all = await api("api/clusters");
     mapCard.style.display = all.length ? "" : "none";
     if (all.length) {
       draw(map, all.map(({ id, label, size, parent }) => ({ id, label, size, parent })), treemap,
         ({ data }) => data?.id && (location.hash = href("cluster", data.id)));
     }
-    fill(table, all, () => all.length ? clusterTable(all) : empty("There are no clusters yet."));
+    fill(actions, [corrections, location.search], () =>
+      [corrections > 0 && undoButton("Undo the last correction"), download("CSV", "api/counts.csv")]);
+    await table.show(all);
   }
 
-  return { title: "Clusters", live: true, load, nodes: [h("h1", {}, "Clusters"), mapCard, table] };
+  return { title: "Clusters", live: true, load, nodes: [h("div.row.spread", {}, h("h1", {}, "Clusters"), actions), mapCard, h("section.card", {}, table.element)] };
 }

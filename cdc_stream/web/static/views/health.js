@@ -1,7 +1,8 @@
 import { api } from "../api.js";
 import { axis, canvas, draw } from "../charts.js";
-import { count, fill, h, href } from "../dom.js";
-import { card, columns, empty, figures } from "../parts.js";
+import { count, fill, h, href, moment } from "../dom.js";
+import { pagedItems } from "../paging.js";
+import { badge, card, columns, empty, figures, list } from "../parts.js";
 
 const compact = (value) => value.toLocaleString([], { notation: "compact" });
 const logAxis = (colours, name, nameGap) =>
@@ -45,6 +46,11 @@ function entropyChart({ words, bands }, colours) {
   };
 }
 
+const rejection = ({ kind, place, reason, time }) => [
+  h("div.row.spread", {}, h("span", {}, badge(kind.replace("_", " "), "warm"), " ", h("code", {}, place)), h("span.soft", {}, moment(time))),
+  h("div", {}, reason),
+];
+
 export default function health() {
   const [zipf, heaps] = [canvas("Term frequency against rank"), canvas("Terms against tokens")];
   const entropy = canvas("Entropy of each word's context against its df", "tall");
@@ -56,14 +62,30 @@ export default function health() {
       card("Heaps' law", [heaps, h("p.soft", {}, "Natural text has 0.4 to 0.8. Near 1, the feed brings ids or noise as words.")])),
     card("Entropy against df", [entropy, sample]));
 
-  async function load() {
+  const state = h("div.stack");
+  const rejections = pagedItems("rejections", 10, (all) => list(all, rejection, "None since this process started."));
+
+  async function load(stats) {
+    const { well, concerns, rejections: recent } = await api("api/health");
+    fill(state, [well, concerns, stats], () => [
+      h(well ? "section.card.well" : "section.card.unwell", {},
+        h("h2", {}, well ? "The service is well" : "The service needs attention"), concerns.map((concern) => h("p", {}, concern))),
+      figures([
+        ["Per second", count(stats.rate)], ["Lag", stats.lag == null ? "–" : count(stats.lag)],
+        ["Dead letters", count(stats.dead_letters)], ["Window", count(stats.window)], ["Model", stats.model ?? "–"],
+      ]),
+    ]);
+    await rejections.show(recent);
+    if (!stats.problems.length) await showCorpus();
+  }
+
+  async function showCorpus() {
     const data = await api("api/stats/corpus");
     const exponent = (law) => law.exponent?.toFixed(2) ?? "–";
     fill(top, data.tokens, () => !data.tokens ? empty("No terms have been counted yet.") : figures([
       ["Documents", count(data.documents)], ["Terms", count(data.terms)], ["Tokens", count(data.tokens)],
       ["Zipf", exponent(data.zipf)], ["Heaps", exponent(data.heaps)],
     ]));
-    view.live = !data.tokens;
     if (!data.tokens) return;
     charts.style.display = "";
     sample.textContent = `Over ${count(data.sampled_documents)} documents. Low words have narrow contexts. `
@@ -73,6 +95,6 @@ export default function health() {
     draw(entropy, data, entropyChart, ({ name }) => name && (location.hash = href("word", name)));
   }
 
-  const view = { title: "Corpus health", load, nodes: [h("h1", {}, "Corpus health"), top, charts] };
-  return view;
+  const nodes = [h("h1", {}, "Health"), state, card("Dead letters and refused records", rejections.element), h("h2", {}, "The corpus"), top, charts];
+  return { title: "Health", live: true, whole: true, load, nodes };
 }

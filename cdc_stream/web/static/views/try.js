@@ -1,4 +1,4 @@
-import { api } from "../api.js";
+import { send } from "../api.js";
 import { fill, h } from "../dom.js";
 import { card, columns, folders, verdict } from "../parts.js";
 
@@ -10,12 +10,13 @@ export default function tryText() {
   const similar = h("div.stack");
 
   async function load() {
-    lastText = box.value;
     if (!lastText) return;
     try {
-      const [answer, result] = await Promise.all(["assign", "search"].map((path) => api(`api/${path}`, "POST", { text: lastText })));
+      const [answer, result] = await Promise.all([
+        send("POST", "api/assign", { text: lastText }), send("POST", "api/search", { text: lastText }, { folders: 6 }),
+      ]);
       fill(tags, answer, verdict);
-      fill(similar, result, () => result.total > 0 && [h("h2", {}, "Similar documents"), columns(folders(result))]);
+      fill(similar, result, () => result.total > 0 && [h("h2", {}, "The most similar documents"), columns(folders(result))]);
     } catch (error) {
       fill(tags, error.message, (message) => h("p.error", { role: "alert" }, message));
     }
@@ -23,6 +24,7 @@ export default function tryText() {
 
   const submit = (event) => {
     event.preventDefault();
+    lastText = box.value;
     load();
   };
 

@@ -10,5 +10,5 @@ export default function word(text) {
     figures([["Documents", count(data.df)], ["Entropy, bits", data.entropy.toFixed(2)], ["Term", data.term]]),
     card("Its most probable co-occurring words", wordBars(data.context)),
   ];
-  return { title: "Word", nodes: [page], load: async () => fill(page, await item("words", text), render) };
+  return { title: `${text} · Word`, whole: true, nodes: [page], load: async () => fill(page, await item("words", text), render) };
 }

@@ -1,0 +1,28 @@
+"""What a misspelt query may have meant."""
+
+import re
+
+import numpy as np
+
+from cdc_stream.window.snapshot import Snapshot
+
+MAX_WORDS = 5
+LONG_WORD = 7
+"""From this length a word may have two slips, and below it one."""
+
+
+def corrected(query: str, unknown: list[str], window: Snapshot) -> str | None:
+    """With the nearest of the window's words for each of these; of equals, the commonest."""
+    from rapidfuzz.distance import OSA
+    from rapidfuzz.process import extract
+
+    used, better = np.flatnonzero(window.df), {}
+    forms = "\n".join(window.forms[used]).lower().split("\n")
+    for word in re.findall(r"[^\W\d_]{3,}", " ".join(unknown))[:MAX_WORDS]:
+        slips = 1 + (len(word) >= LONG_WORD)
+        near = extract(word.lower(), forms, scorer=OSA.distance, score_cutoff=slips, limit=None)
+        if near:
+            distance, _, term = min((own, -window.df[used[at]], used[at]) for _, own, at in near)
+            better[word] = window.forms[term] if distance else word
+    suggested = re.sub(r"\w+", lambda found: better.get(found[0], found[0]), query)
+    return None if suggested == query else suggested
