@@ -59,11 +59,15 @@ class Tuning:
     terms_per_attractor: int = 200  # for themes from attractors alone: more cost time
 
     # Meaning
-    axes: int = int(
-        __import__("os").environ.get("AX", 96)
-    )  # of the vectors' main directions: more tell finer meanings apart, and cost time
+    axes: int = 96  # of the vectors' main directions: more tell finer meanings apart, and cost time
     space_documents: int = 2000  # to find those: more cost time
-    meaning_weight: float = float(__import__("os").environ.get("MW", 5))
+    meaning_weight: float = 13.0  # for a text of one term: higher lets vectors overrule words
+    meaning_exponent: float = 0.6  # on the number of terms: higher leaves long texts to their words
+    # Texts that share words lie this near by their vectors, against the nearest, if the encoder is
+    # no use and if it is of full use. Lower trusts an encoder on a language that it does not know.
+    agreement: tuple[float, float] = 0.3, 0.65
+    least_trust: float = 0.02  # so that vectors still place a text that has no known word
+    language_share: float = 0.05  # of a feed, to count as one of its languages: lower takes slips
     meaning_sweep: int = 1000  # documents move between renewals of the sums: fewer cost time
     min_cosine_share: float = (
         0.6  # of the usual, to place a text of unknown words: lower takes junk
@@ -72,7 +76,7 @@ class Tuning:
 
     # Challenges
     challenger_margin: float = 0.005  # the lead that it needs: more is steadier, and learns less
-    id_loss_margin: float = 0.05  # the same, times the share of documents that would change id
+    id_loss_margin: float = 0.1  # the same, times the share of documents that would change id
     theme_loss_margin: float = 0.2  # the same for themes, which have many groupings as good
     always_challenged: int = 700  # a sample this small is cheap enough to challenge every time
     challenge_after: float = 0.4  # the feed's new part: a challenger costs three times an update

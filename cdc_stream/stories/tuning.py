@@ -13,9 +13,7 @@ class Tuning(NamedTuple):
     merge_similarity: float = 0.24  # of two stories that suit one document; lower joins neighbours
     merge_caution: float = 0.03  # times ln(the smaller's size) is added, or merges would chain
 
-    paraphrase_cosine: float = float(
-        __import__("os").environ.get("PC", 0.7)
-    )  # of vectors, to join a story with no words; lower lets it snowball
+    paraphrase_cosine: float = 0.7  # to join a story by vectors alone; lower lets it snowball
     paraphrase_span: int = 1000  # so many recent documents are compared; more cost time
 
     # A word's habit is its share of the feed an era or two ago, and the feed's sameness their mean.

@@ -33,6 +33,8 @@ REACH = 40
 OPENING_WORDS = 12
 ARTICLE_WORDS = 150
 """Texts that end in so many of the same words are copies, and share no footer."""
+UNSWAYED_WORDS = 100
+"""After so many words, a short footer cannot decide, and a long one is left to `Boilerplate`."""
 LONG_WORDS = 6
 """A shorter first line is a subject, however many texts have it, and not a banner."""
 PATTERN_WORDS = 4
@@ -124,7 +126,7 @@ def _worth(text: Wording, start: int, end: int, opening: int, opening_end: int) 
     if is_request(text, start, end):
         return -DOUBTFUL_VOTES if is_related else DOUBTFUL_VOTES * (start - opening >= LONG_WORDS)
     if start - opening >= LONG_MESSAGE:
-        return DOUBTFUL_VOTES
+        return DOUBTFUL_VOTES * (start - opening < UNSWAYED_WORDS)
     votes = LINE_VOTES if text.marks[start] & LINE else SENTENCE_VOTES
     return -votes // 2 if is_related else votes
 

@@ -43,6 +43,9 @@ class Members:
     """Each row's, if there are vectors…"""
     weight: float = 0.0
     """…and what their costs count for beside the words'."""
+    languages: Ints | None = None
+    """Each row's, counted from 0. Languages share no words, so words would keep them apart. With
+    this, only a cluster's size in a row's own language counts: I(cluster; word | language)."""
 
     @cached_property
     def masses(self) -> Floats:
@@ -115,11 +118,28 @@ class Partition:
         for first in range(0, len(order), size):
             part = order[first : first + size]
             points, homes = self.members.points[part], self.labels[part]
-            moved += visit(part, self.members.weight * joining_costs(points, self.sums, homes))
+            added = self.members.weight * joining_costs(points, self.sums, homes)
+            if (languages := self.members.languages) is not None:
+                added += self._language_costs()[languages[part]]
+            moved += visit(part, added)
             left = np.flatnonzero(homes != self.labels[part])
             np.subtract.at(self.sums, homes[left], points[left])
             np.add.at(self.sums, self.labels[part[left]], points[left])
         return moved
+
+    def _by_language(self) -> Floats:
+        """The clusters' sizes, a row for each language."""
+        if (languages := self.members.languages) is None:
+            return self.sizes[None]
+        cells, count = languages * self.count + self.labels, (languages.max() + 1) * self.count
+        return np.bincount(cells, self.members.masses, count).reshape(-1, self.count)
+
+    def _language_costs(self) -> Floats:
+        """What turns the cost of a cluster's size into that of its size in each language."""
+        sizes = np.vstack([self._by_language(), self.sizes])
+        sizes += TUNING.sweep_size_prior * sizes.mean(axis=1, keepdims=True)
+        costs = TUNING.size_weight * divergence.mass_costs(np.ones(1), sizes)
+        return np.asarray(costs[:-1] - costs[-1], np.float32)
 
     def attractors(self) -> Rows:
         return Rows.of_columns(self.table, self.count)
@@ -136,7 +156,8 @@ class Partition:
         return Partition(self.members, targets.take(self.labels), self.leads)
 
     def pair_costs(self) -> Floats:
-        costs = divergence.mass_costs(self.sizes[:, None], self.sizes)
+        sizes = self._by_language()
+        costs: Floats = divergence.mass_costs(sizes[:, :, None], sizes[:, None]).sum(axis=0)
         costs -= divergence.column_overlaps(self.table, self.count)
         if self.sums is not None:
             sums = self.sums.astype(float)
@@ -158,7 +179,9 @@ class Partition:
         words = divergence.xlogx(self.members.term_masses).sum()
         total = self.sizes.sum()
         joint += 0 if self.sums is None else self.members.weight * lengths(self.sums).sum()
-        return float((joint - words - divergence.xlogx(self.sizes).sum()) / total + np.log(total))
+        sizes = self._by_language()
+        spread = divergence.xlogx(sizes.sum(axis=1)).sum() - divergence.xlogx(sizes).sum()
+        return float((joint - words + spread) / total)
 
 
 def merge_targets(costs: Floats, sizes: Floats, count: int) -> Ints:

@@ -50,7 +50,7 @@ def joining_costs(points: Floats, sums: Floats, homes: Ints | None = None) -> Fl
 class Space:
     mean: Floats
     axes: Floats
-    """A column for each main direction."""
+    """A column for each main direction, after one of zeros."""
 
     @classmethod
     def of(cls, vectors: Ints) -> Space:
@@ -63,12 +63,16 @@ class Space:
         axes: Floats = np.random.default_rng(0).standard_normal(shape, np.float32)
         for _ in range(3):
             axes = np.linalg.qr(sample.T @ (sample @ axes))[0]
-        return cls(mean, axes)
+        return cls(mean, np.column_stack([np.zeros(len(mean), np.float32), axes]))
 
     def points(self, vectors: Ints) -> Floats:
-        """In double precision, so that rounding cannot depend on the other rows."""
-        centred = (unit(vectors) - self.mean) * vectors.any(axis=1)[:, None]
-        return unit(centred.astype(float) @ self.axes)
+        """In double precision, so that rounding cannot depend on the other rows.
+
+        Documents with no vector share the first axis: with no sum, their cluster would be free.
+        """
+        points = unit((unit(vectors) - self.mean).astype(float) @ self.axes)
+        points[~vectors.any(axis=1)] = np.arange(points.shape[1]) == 0
+        return points
 
     def carried(self, sums: Floats, other: Space) -> Floats:
         """From another space into this one."""
@@ -84,14 +88,14 @@ class Meaning:
     """D, for each attractor."""
     weight: float
     usual_cosine: float
-    """Between a point and its cluster."""
+    """Between a point and its cluster; more where the vectors are not to be trusted."""
 
     def costs(self, points: Floats) -> Floats:
         costs = joining_costs(points.astype(float), self.sums.astype(float))
         return (self.weight * costs).astype(np.float32)
 
     def recognizes(self, points: Floats, clusters: Ints) -> np.ndarray:
-        cosines = np.einsum("ij,ij->i", points, unit(self.sums)[clusters])
+        cosines = np.einsum("ij,ij->i", points[:, 1:], unit(self.sums)[clusters, 1:])
         return np.asarray(cosines > TUNING.min_cosine_share * self.usual_cosine)
 
     def with_sums(self, sums: Floats) -> Meaning:

@@ -19,8 +19,8 @@ class Links:
     targets: Ints
 
     @classmethod
-    def of(cls, rows: Rows, vocabulary_size: int, points: Floats | None = None) -> Links:
-        """Among an even sample of the documents, by tf-idf and by their points.
+    def of(cls, rows: Rows, vocabulary_size: int) -> Links:
+        """Among an even sample of the documents, by tf-idf.
 
         The clusters' own weights would not do: links would then follow any split that they made.
         """
@@ -29,19 +29,37 @@ class Links:
         rarity = np.log((rows.size + 1) / (rows.df(vocabulary_size) + 0.5))
         rows = rows.with_values(rows.values * rarity[rows.terms]).heaviest(TUNING.linked_terms)
         rows = rows.scaled(rows.sums(rows.values**2) ** -0.5)
-        count = max(2, round(TUNING.neighbours * rows.size ** (1 / 3)))
+        count = _neighbours(rows.size)
         nearest = np.zeros((rows.size, count), np.int64)
         similarities = np.zeros(nearest.shape, np.float32)
         scratch = np.zeros(rows.size, np.float32)
         _nearest(rows, rows.transposed(vocabulary_size), scratch, nearest, similarities)
         sources, ranks = np.argwhere(similarities).T
-        targets = nearest[sources, ranks]
-        if points is not None and rows.size > count + 1:
-            distances = -points[chosen] @ points[chosen].T
-            np.fill_diagonal(distances, np.inf)
-            sources = np.append(sources, np.arange(rows.size).repeat(count))
-            targets = np.append(targets, np.argpartition(distances, count, axis=1)[:, :count])
-        return cls(chosen[sources], chosen[targets])
+        return cls(chosen[sources], chosen[nearest[sources, ranks]])
+
+    @classmethod
+    def among(cls, points: Floats) -> Links:
+        """The same by the documents' vectors."""
+        chosen = evenly(len(points), TUNING.linked_documents)
+        chosen = chosen[points[chosen, 0] == 0]
+        if (count := _neighbours(len(chosen))) >= len(chosen):
+            return cls(chosen[:0], chosen[:0])
+        distances = -points[chosen] @ points[chosen].T
+        np.fill_diagonal(distances, np.inf)
+        nearest = np.argpartition(distances, count, axis=1)[:, :count]
+        return cls(chosen.repeat(count), chosen[nearest.ravel()])
+
+    def mean_cosine(self, points: Floats) -> float:
+        """Of the links whose ends both have a vector."""
+        ones, others = points[self.sources], points[self.targets]
+        both = (ones[:, 0] == 0) & (others[:, 0] == 0)
+        return float((ones * others)[both].sum() / max(both.sum(), 1))
+
+    def joined(self, other: Links, share: float) -> Links:
+        """With this share of the other's."""
+        kept = evenly(len(other.sources), int(share * len(other.sources)))
+        sources = np.append(self.sources, other.sources[kept])
+        return Links(sources, np.append(self.targets, other.targets[kept]))
 
     def score(self, partition: Partition, granularity: float) -> float:
         """stay² × H(sizes), where stay is the share of the links that lie inside a cluster."""
@@ -51,6 +69,10 @@ class Links:
         entropy = -xlogx(partition.sizes / partition.sizes.sum()).sum()
         chance = 1 + TUNING.chance_documents * partition.count / len(labels)
         return float(stay ** (TUNING.stay_exponent / granularity**0.25) * entropy / chance)
+
+
+def _neighbours(documents: int) -> int:
+    return max(2, round(TUNING.neighbours * float(np.cbrt(documents))))
 
 
 @kernel

@@ -14,6 +14,8 @@ from cdc_stream.errors import CdcError
 
 MAX_TOKENS = 128
 """A text's opening tells its subject, and the time grows with each token."""
+MOST_UNKNOWN = 0.15
+"""Past this share of unknown tokens, all texts in a script would get much the same vector."""
 _MAX_CHARACTERS = 16 * MAX_TOKENS
 _MODELS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
@@ -35,6 +37,7 @@ class Encoder:
             tokenizer = Tokenizer.from_file(str(vocabulary))
             tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=MAX_TOKENS)
             self._tokenizer = tokenizer.compile()
+            self._unknown = self._tokenizer.token_to_id("[UNK]")
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
             self._inputs = [own.name for own in self._session.get_inputs()]
             self.dimension = len(self._vector("a"))
@@ -46,7 +49,7 @@ class Encoder:
         self._threads = ThreadPoolExecutor(self._cores, "encoder")
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        """A blank text gets zeros."""
+        """A text that is blank, or that it cannot read, gets zeros."""
         vectors = np.zeros((len(texts), self.dimension), np.float32)
         waiting = iter(range(len(texts)))
 
@@ -60,6 +63,8 @@ class Encoder:
 
     def _vector(self, text: str) -> Floats:
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        if np.mean(ids == self._unknown) > MOST_UNKNOWN:
+            return np.zeros(1, np.float32)
         given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         output = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
         return np.asarray(output.mean(axis=0) if output.ndim > 1 else output)

@@ -11,7 +11,6 @@ from cdc_stream.clustering.information import ladder
 from cdc_stream.clustering.information.bottleneck import Partition
 from cdc_stream.clustering.information.choices import choose
 from cdc_stream.clustering.information.divergence import nearest
-from cdc_stream.clustering.information.neighbours import Links
 from cdc_stream.clustering.methods.refined.narrow import narrow_labels
 from cdc_stream.clustering.methods.refined.nesting import Nesting, nested
 from cdc_stream.clustering.methods.refined.pins import pin_numbers, with_pins_kept
@@ -174,8 +173,7 @@ class Reselection:
     def _score(self) -> ladder.Score:
         if self.limit:
             return Partition.information
-        links = Links.of(self.training.rows, self.training.size, self.training.points)
-        return partial(links.score, granularity=self.recipe.granularity)
+        return partial(self.training.links.score, granularity=self.recipe.granularity)
 
     def _better(self, incumbent: Partition, challenger: Partition) -> Partition:
         if self.limit and incumbent.count < challenger.count:

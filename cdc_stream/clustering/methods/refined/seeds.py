@@ -55,14 +55,13 @@ class Anchored:
         own, points = _points_of(held, training), training.points
         seeds, matches = _seed_rows(held, own, rows, training, clusters)
         if points is not None and held:
-            sums = TUNING.seed_weight * sums_by_cluster(points, matches, len(held))
-            words = (
-                seeds.sums()
-                - TUNING.seed_weight * np.bincount(matches + 1, None, len(held) + 1)[1:]
-            )
-            points = np.vstack([sums + own * np.maximum(words, 1)[:, None] / 2, points], dtype="f4")
+            points = np.vstack([_seed_points(own, seeds, points, matches), points], dtype="f4")
         rows, weight = Rows.stack([seeds, rows]) if held else rows, training.meaning_weight
-        return cls(Members(rows, training.size, len(held), update, (), points, weight), matches)
+        tongues = training.tongues
+        if tongues is not None:
+            tongues = np.append(np.zeros(len(held), int), tongues)
+        members = Members(rows, training.size, len(held), update, (), points, weight, tongues)
+        return cls(members, matches)
 
     def with_the_rare_aloof(self) -> Anchored:
         sizes = np.bincount(self.matches + 1, minlength=self.members.held + 1)[1:]
@@ -83,6 +82,15 @@ def _points_of(held: list[Anchor], training: TrainingSet) -> Floats:
         if space and hold.vector is not None:
             points[number] = space.points(hold.vector[None])[0]
     return points
+
+
+def _seed_points(own: Floats, seeds: Rows, points: Floats, matches: Ints) -> Floats:
+    """The documents that match, and as much of its own vector as a seed has of its own words."""
+    sizes = np.bincount(matches + 1, minlength=len(own) + 1)[1:]
+    own[~own.any(axis=1) & (sizes == 0), 0] = 1
+    words = np.maximum(seeds.sums() - TUNING.seed_weight * sizes, 1)
+    matching = TUNING.seed_weight * sums_by_cluster(points, matches, len(own))
+    return np.asarray(matching + own * words[:, None] / 2)
 
 
 def _seed_rows(

@@ -118,7 +118,8 @@ class Succession:
         if space is None or sums is None:
             return None
         usual_cosine = float(lengths(sums).sum() / self.partition.sizes.sum())
-        return Meaning(space, sums, self.training.meaning_weight, usual_cosine)
+        training = self.training
+        return Meaning(space, sums, training.meaning_weight, usual_cosine / training.trust**0.5)
 
     def _remembered(self, meaning: Meaning, dormant: list[Cluster]) -> Meaning:
         """With the sums that the dormant clusters last had."""

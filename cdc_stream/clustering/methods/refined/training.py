@@ -6,11 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from cdc_stream.arrays import Floats, Ints, Numbering, Rows, Strings, hashes_of
+from cdc_stream.clustering.information.divergence import sum_by_cluster
 from cdc_stream.clustering.information.meaning import Space
+from cdc_stream.clustering.information.neighbours import Links
 from cdc_stream.clustering.methods.refined.weights import context_weights
 from cdc_stream.clustering.naming.catalogue import Keyword
 from cdc_stream.clustering.sample import Sample
 from cdc_stream.clustering.tuning import TUNING
+from cdc_stream.text.languages import UNDECIDED
 
 
 @dataclass(frozen=True)
@@ -81,8 +84,49 @@ class TrainingSet:
         return self.space.points(self.vectors) if self.space and self.vectors is not None else None
 
     @cached_property
+    def links(self) -> Links:
+        by_words, by_vectors = self._links
+        return by_words.joined(by_vectors, self.trust) if by_vectors else by_words
+
+    @cached_property
+    def trust(self) -> float:
+        """How far the vectors agree with the words. They do not where an English encoder reads
+        another language."""
+        if self.points is None:
+            return 0.0
+        by_words, nearest = (links.mean_cosine(self.points) for links in self._links if links)
+        agreement = by_words / nearest if nearest > 0 else 1
+        return max(float(np.interp(agreement, TUNING.agreement, (0, 1))) ** 2, TUNING.least_trust)
+
+    @cached_property
     def meaning_weight(self) -> float:
-        return TUNING.meaning_weight
+        length = float(self.rows.lengths.mean())
+        return float(TUNING.meaning_weight * self.trust / length**TUNING.meaning_exponent)
+
+    @cached_property
+    def tongues(self) -> Ints | None:
+        """Each document's language, counted from 0, if vectors can join several of them."""
+        if self.points is None or self.languages is None:
+            return None
+        counts = np.bincount(self.languages, minlength=UNDECIDED + 1)
+        counts[UNDECIDED] = 0
+        main = np.argsort(-counts)[
+            : np.count_nonzero(counts > TUNING.language_share * counts.sum())
+        ]
+        if len(main) < 2:
+            return None
+        # A text with too few function words has the language of those that share its terms.
+        numbers = np.full(len(counts), -1)
+        numbers[main] = np.arange(len(main))
+        table = sum_by_cluster(self.rows, numbers[self.languages], self.size, len(main))
+        shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1e-9)
+        votes = [self.rows.sums(shares[self.rows.terms, own]) for own in range(len(main))]
+        return np.asarray(np.argmax(votes, axis=0))
+
+    @cached_property
+    def _links(self) -> tuple[Links, Links | None]:
+        by_vectors = None if self.points is None else Links.among(self.points)
+        return Links.of(self.rows, self.size), by_vectors
 
     def find(self, keywords: list[Keyword]) -> Ints:
         return self.terms.find(hashes_of([keyword.term for keyword in keywords]))
