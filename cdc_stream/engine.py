@@ -30,7 +30,6 @@ from cdc_stream.window.announcer import Announcer
 from cdc_stream.window.near_copies import NearCopies
 from cdc_stream.window.paraphrases import story_hints
 from cdc_stream.window.sampling import sample_size, take_sample
-from cdc_stream.window.tags import tags_of
 from cdc_stream.window.window import Window
 
 KEPT_EVENTS = 200
@@ -146,8 +145,8 @@ class Engine:
 
     def answer(self, entry: Arrivals, assignments: Assignments) -> Arrivals:
         """Give an entry that was learnt here its clusters."""
-        self.window.retag(entry.seen_before + np.arange(entry.size), tags_of(assignments))
         entry = replace(entry, assignments=assignments)
+        self.window.answer(entry)
         self._remember_news(entry)
         return entry
 

@@ -1,4 +1,4 @@
-"""What goes out on the wire: assignments, events and dead letters."""
+"""What goes out on the wire: assignments, events, revisions, the catalogue and dead letters."""
 
 from typing import Literal
 
@@ -19,6 +19,7 @@ EventType = Literal[
     "story_trending",
     "story_merged",
     "word_emerging",
+    "alert",
 ]
 
 
@@ -56,12 +57,19 @@ class Assignment(Message):
     )
 
 
+class Example(Message):
+    id: str
+    text: str
+
+
 class Event(Message):
     """A change in the feed. An event may be delivered again, with the same id."""
 
     id: str
     type: EventType
-    subject: str = Field(description="The id of a cluster, theme or story, or the emerging term.")
+    subject: str = Field(
+        description="A cluster's, theme's or story's id; a term; or an alert's name."
+    )
     label: str
     successor: str | None = Field(
         default=None, description="What a merged or retired subject now resolves to."
@@ -76,12 +84,55 @@ class Event(Message):
     time: float | None = Field(
         default=None, description="Seconds since 1970, by the documents' own times where given."
     )
+    count: int | None = Field(default=None, description="The documents that raised an alert.")
+    examples: list[Example] | None = None
+    link: str | None = None
 
     def at(self, time: float) -> Event:
         return self.model_copy(update={"time": float(time)})
+
+
+class Revision(Message):
+    """A document's tag by a later model. Of a document's records, the highest `model` stands."""
+
+    id: str
+    cluster: str | None
+    label: str | None
+    theme: str | None
+    theme_label: str | None
+    previous: str | None = Field(description="The cluster that was last said.")
+    model: int
+    erased: bool = Field(default=False, description="Delete what you hold of this document.")
+
+
+class Listing(Message):
+    """A cluster or a theme. Of one id's records, the highest `change` stands."""
+
+    id: str
+    level: Level
+    label: str | None
+    theme: str | None = None
+    theme_label: str | None = None
+    keywords: list[str] = []
+    name: str | None = Field(default=None, description="Given by a user.")
+    pinned: bool = False
+    ignored: bool = False
+    dormant: bool = False
+    retired: bool = False
+    successor: str | None = Field(default=None, description="What a retired id now resolves to.")
+    model: int
+    change: int = Field(description="Counts models and corrections together.")
 
 
 class DeadLetter(Message):
     place: str
     error: str
     record: str
+
+
+CONTRACTS: dict[str, type[Message]] = {
+    "answer": Assignment,
+    "event": Event,
+    "revision": Revision,
+    "cluster": Listing,
+}

@@ -75,6 +75,26 @@ class Topic(Frozen):
         return self
 
 
+class Alert(Frozen):
+    """A saved question: so many documents of a query or a cluster within minutes, or a rise."""
+
+    name: str = Field(min_length=1, max_length=200)
+    query: str | None = None
+    cluster: str | None = None
+    """The id or the name of a cluster or a theme."""
+    count: int = Field(1, ge=1)
+    minutes: float = Field(60, gt=0, le=1e7)
+    rise: bool = False
+
+    @model_validator(mode="after")
+    def _is_one_question(self) -> Self:
+        if bool(self.query) == bool(self.cluster):
+            raise ValueError(f"alert '{self.name}' needs either `query` or `cluster`")
+        if self.rise and self.count > 1:
+            raise ValueError(f"alert '{self.name}' takes either `count` or `rise`")
+        return self
+
+
 class TextSettings(Frozen):
     """What decides a text's terms. A state refuses settings that differ from its own."""
 
@@ -106,9 +126,11 @@ def _option(group: str, default: Any, value: str, description: str, **limits: An
     return Field(default, description=description, json_schema_extra=extra, **limits)
 
 
-_input, _output, _clustering, _meaning, _text, _state, _stream, _kafka, _http, _logging = (
-    partial(_option, group)
-    for group in "input output clustering meaning text state stream kafka http logging".split()
+_input, _output, _clustering, _meaning, _text, _state = (
+    partial(_option, group) for group in "input output clustering meaning text state".split()
+)
+_stream, _downstream, _kafka, _http, _logging = (
+    partial(_option, group) for group in "stream downstream kafka http logging".split()
 )
 
 
@@ -135,8 +157,11 @@ class Settings(Frozen):
     )
 
     out: str = _output("-", "TARGET", "Where answers go: a file, - or kafka://….")
-    out_format: Literal["auto", "jsonl", "csv"] = _output(
-        "auto", "", "By default CSV for a name that ends in .csv, else JSON Lines."
+    out_format: Literal["auto", "jsonl", "csv", "avro", "json-schema"] = _output(
+        "auto", "", "By default JSON, or CSV for a .csv. The last two need --schema-registry."
+    )
+    nest: str | None = _output(
+        None, "FIELD", "Write each input record, with its answer under this field.", min_length=1
     )
     keep: Names = _output((), "NAME", "Input fields to pass through to the answers, or all.")
     dead_letters: str | None = _output(
@@ -167,6 +192,12 @@ class Settings(Frozen):
         None, "NAME", "The field that holds each document's vector."
     )
 
+    namer: SecretStr | None = _meaning(
+        None, "URL", "An OpenAI-compatible endpoint that writes labels. It is sent documents' text."
+    )
+    namer_model: str = _meaning("default", "NAME", "The model that --namer is asked for.")
+    namer_key: SecretStr | None = _meaning(None, "SECRET", "The key for --namer.")
+
     language: str = _text(
         "auto", "NAME", "Such as german or de. By default each document's function words tell."
     )
@@ -188,7 +219,9 @@ class Settings(Frozen):
         "default", "NAME", "Separates pipelines in one store.", pattern=r"^[\w.-]+$", max_length=64
     )
 
-    events: str | None = _stream(None, "TARGET", "Where events go: a file, - or kafka://….")
+    events: str | None = _stream(
+        None, "TARGET", "Where events go: a file, -, kafka://… or a webhook's URL.", repr=False
+    )
     window: int = _stream(
         50_000, "N", "How many recent documents to learn from.", ge=10, le=2_000_000
     )
@@ -204,6 +237,23 @@ class Settings(Frozen):
     until_idle: bool = _stream(False, "", "Stop at the end of the backlog.")
     poll_seconds: float = _stream(300, "X", "How often to poll a feed's URL.", gt=0)
 
+    catalogue: str | None = _downstream(
+        None, "TARGET", "Where each cluster and theme goes whenever it changes."
+    )
+    revisions: str | None = _downstream(
+        None, "TARGET", "Where a document's tag goes when a later model changes it."
+    )
+    webhook_secret: SecretStr | None = _downstream(
+        None, "SECRET", "Signs webhooks: whsec_ and then base64."
+    )
+    notify: SecretStr | None = _downstream(
+        None, "URL", "An Apprise URL, to tell people of alerts, new clusters and trending stories."
+    )
+    alerts: tuple[Alert, ...] = _downstream((), "JSON", "Saved questions that raise an event.")
+    dashboard_url: str | None = _downstream(
+        None, "URL", "Where people reach the dashboard, for links in alerts. By default --http."
+    )
+
     group: str = _kafka("cdc-stream", "NAME", "The consumer group.", min_length=1)
     exactly_once: bool = _kafka(False, "", "Use transactions (Kafka to Kafka).")
     erase_tombstones: bool = _kafka(False, "", "A tombstone erases the documents of its key.")
@@ -211,6 +261,9 @@ class Settings(Frozen):
         {}, "NAME=VALUE", "Any kafka-python setting, such as security_protocol=SSL.", repr=False
     )
     kafka_password: SecretStr | None = _kafka(None, "SECRET", "The SASL password.")
+    schema_registry: SecretStr | None = _kafka(
+        None, "URL", "For Avro and JSON Schema records: https://USER:PASSWORD@HOST:PORT."
+    )
     stuck_seconds: float = _kafka(
         120, "X", "A transaction that hangs this long ends the process.", gt=0
     )
@@ -237,6 +290,19 @@ class Settings(Frozen):
             raise ValueError("give --meaning or --vector-field, not both")
         if (self.encoder_name or self.vector_field) and self.method != "refined":
             raise ValueError("clustering by meaning needs --method refined")
+        return self
+
+    @model_validator(mode="after")
+    def _outputs_fit(self) -> Self:
+        is_framed = self.out_format in ("avro", "json-schema")
+        if is_framed and not (self.schema_registry and self.out.startswith("kafka://")):
+            raise ValueError(f"--out-format {self.out_format} needs --schema-registry and a topic")
+        if self.nest and self.keep:
+            raise ValueError("--nest keeps the whole record: leave --keep out")
+        if self.out_format == "avro" and self.keep:
+            raise ValueError("an Avro answer has no room for --keep: use --nest")
+        if len({alert.name for alert in self.alerts}) < len(self.alerts):
+            raise ValueError("two alerts have the same name")
         return self
 
     @property

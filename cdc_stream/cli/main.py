@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import gc
+import json
 import logging
 import os
 import signal
@@ -13,6 +14,7 @@ from cdc_stream.cli.logs import set_up_logs
 from cdc_stream.cli.options import read_settings
 from cdc_stream.cli.parser import build_parser
 from cdc_stream.errors import CdcError
+from cdc_stream.messages import CONTRACTS
 from cdc_stream.settings import Settings
 
 FAILED = 2
@@ -64,6 +66,9 @@ def _dispatch(arguments: argparse.Namespace, settings: Settings) -> int:
     set_up_logs(settings.log_format, logging.INFO if chatty else logging.WARNING)
     if arguments.command != "demo" and not settings.quiet:  # it says which fields it reads
         logging.getLogger("cdc_stream.transport").setLevel(logging.INFO)
+    if arguments.command == "schema":
+        print(json.dumps(CONTRACTS[arguments.contract].model_json_schema(), indent=2))
+        return 0
     if arguments.command in ("run", "batch", "tag", "demo", "serve", "compile"):
         from cdc_stream.cli import running
 

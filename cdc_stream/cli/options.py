@@ -58,11 +58,12 @@ def read_settings(arguments: argparse.Namespace) -> Settings:
     options = {name: value for name, value in vars(arguments).items() if name in names}
     layers = [_read_config(Path(config)) if config else {}, variables, options]
     values = {name: value for layer in layers for name, value in layer.items()}
-    if isinstance(values.get("topics"), str):
-        try:
-            values["topics"] = json.loads(values["topics"])
-        except ValueError as error:
-            raise CdcError(f"--topics is not valid JSON: {error}") from None
+    for name in ("topics", "alerts"):
+        if isinstance(values.get(name), str):
+            try:
+                values[name] = json.loads(values[name])
+            except ValueError as error:
+                raise CdcError(f"--{name} is not valid JSON: {error}") from None
     kafka = [Settings.of({"kafka": layer["kafka"]}).kafka for layer in layers if "kafka" in layer]
     values["kafka"] = {name: value for layer in kafka for name, value in layer.items()}
     settings = Settings.of(values)

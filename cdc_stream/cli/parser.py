@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from cdc_stream.cli.options import add_options
 from cdc_stream.errors import CdcError
+from cdc_stream.messages import CONTRACTS
 from cdc_stream.settings import Settings, flag
 
 _EXAMPLES = """examples:
@@ -19,7 +20,7 @@ _EXAMPLES = """examples:
 (--config) and a variable such as CDC_TEXT_FIELD."""
 _DEMO_OPTIONS = "input clustering meaning text http logging out overwrite until_idle"
 _BATCH_OPTIONS = "input output clustering meaning text logging state window window_bytes store_text"
-_RUN_OPTIONS = f"{_BATCH_OPTIONS} stream kafka http"
+_RUN_OPTIONS = f"{_BATCH_OPTIONS} stream downstream kafka http"
 _TAG_OPTIONS = "input output vector_field logging state until_idle poll_seconds kafka"
 _SERVE_OPTIONS = "state http log_format"
 
@@ -138,6 +139,8 @@ def build_parser() -> argparse.ArgumentParser:
     edit.add_argument("--undo", action="store_true", help="Take back the last correction.")
     erase = selecting(reader("erase", "DOCUMENT...", "Remove documents from a state for good."))
     erase.add_argument("documents", nargs="*", metavar="DOCUMENT", help="Its id.")
+    schema = command("schema", "|".join(CONTRACTS), "Print the JSON Schema of an output.")
+    schema.add_argument("contract", choices=list(CONTRACTS))
     command(
         "serve", "--state STATE", "Serve the dashboard and the API for a state.", _SERVE_OPTIONS
     )

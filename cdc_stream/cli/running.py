@@ -79,7 +79,8 @@ def tag(sources: Sequence[str], settings: Settings) -> int:
     if settings.state is None:
         raise CdcError("give --state: the redis://… URL or the file that holds the model")
     group = settings.group if "group" in settings.model_fields_set else TAG_GROUP
-    changes = {"group": group, "http": None, "events": None, "erase_tombstones": False}
+    changes: dict[str, object] = {"group": group, "erase_tombstones": False, "alerts": ()}
+    changes |= dict.fromkeys(("http", "events", "catalogue", "revisions", "notify", "namer"))
     return run(sources, settings.model_copy(update=changes), learning=False)
 
 

@@ -15,6 +15,7 @@ from cdc_stream.clustering.information import choices, divergence
 from cdc_stream.clustering.information.meaning import NO_COSTS, Meaning
 from cdc_stream.clustering.method import Method, method_named
 from cdc_stream.clustering.naming.catalogue import Catalogue
+from cdc_stream.clustering.naming.written import Written, standing, with_written
 from cdc_stream.clustering.tuning import TUNING
 from cdc_stream.settings import Recipe
 
@@ -65,15 +66,20 @@ class Model:
     meaning: Meaning | None = None
     steps: list[Step] = field(default_factory=list)
     """Users' corrections, oldest first."""
+    written: dict[str, Written] = field(default_factory=dict)
     fitted: Catalogue | None = None
-    """The catalogue without them, if they hide or ignore any of it."""
+    """The catalogue without either, if they change it."""
 
     def corrected(self, steps: list[Step]) -> Model:
         """Of a model that has no corrections."""
-        fitted, catalogue = self.catalogue, shown(self.catalogue, steps)
-        if catalogue.clusters == fitted.clusters and len(catalogue.themes) == len(fitted.themes):
-            return replace(self, steps=steps)
-        return replace(self, steps=steps, catalogue=catalogue, fitted=fitted)
+        fitted, written = self.catalogue, standing(self.catalogue, self.written)
+        catalogue = with_written(shown(fitted, steps), written)
+        is_same = catalogue.clusters == fitted.clusters and len(catalogue.themes) == len(
+            fitted.themes
+        )
+        if is_same and not written:
+            return replace(self, steps=steps, written={})
+        return replace(self, steps=steps, written=written, catalogue=catalogue, fitted=fitted)
 
     def uncorrected(self) -> Model:
         """Names, pins and splits are part of what was fitted, and stay."""

@@ -31,6 +31,10 @@ class Status:
         self.refused = 0
         self.rejections: deque[tuple[float, bool, str, str]] = deque(maxlen=KEPT_REJECTIONS)
         """When, whether its sender was told, where and why."""
+        self.backlogs: dict[str, int] = {}
+        self.dropped: Counter[str] = Counter()
+        self.undelivered: dict[str, str] = {}
+        """For each endpoint, the events that wait, those that no longer do, and why they wait."""
         self.lag: int | None = None
         self.model_time: float | None = None
         self.problems: dict[str, str] = {}

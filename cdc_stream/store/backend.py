@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-HASHES = tuple("head order places entries texts changes outbox owners positions volumes".split())
+HASHES = tuple(
+    "head order places entries texts changes outbox queue owners positions volumes".split()
+)
 COUNTERS = ("df", "tf")
 
 Cell = tuple[str, str]

@@ -18,6 +18,8 @@ from cdc_stream.store.location import REDIS_SCHEMES, state_path
 
 MEMORY = "memory"
 DOCUMENTS_PER_READ = 5000
+ERASED_IDS = "erased"
+"""The position that holds erased ids until `--revisions` has sent them, if that is in use."""
 KEPT_CHANGES = 200
 """The events of so many models and corrections wait for a worker that has `--events`."""
 
@@ -294,13 +296,29 @@ class Store:
     def note_announced(self, number: int) -> None:
         self._write({}, {("head", "announced"): b"%d" % number})
 
-    def lease(self, holder: str, now: float, seconds: float) -> bool:
-        """Take the curator's lease. It only saves work: `publish` is what keeps models in line."""
-        lease = self._get("head", ["lease"]).get("lease")
+    def lease(self, holder: str, now: float, seconds: float, role: str = "lease") -> bool:
+        """Take the curator's lease, or another role's. It only saves work: for models, `publish`
+        is what keeps them in line."""
+        lease = self._get("head", [role]).get(role)
         if lease and lease.split()[0] != holder.encode() and float(lease.split()[1]) > now:
             return False
-        put = {("head", "lease"): f"{holder} {now + seconds}".encode()}
-        return self._write({}, put, expect={("head", "lease"): lease})
+        put = {("head", role): f"{holder} {now + seconds}".encode()}
+        return self._write({}, put, expect={("head", role): lease})
+
+    def swap(
+        self, name: str, old: bytes | None, new: bytes, queued: Mapping[str, bytes] = {}
+    ) -> bool:
+        """Replace a position unless it has changed, and add to the queue in the same write."""
+        put = {("positions", name): new, **_cells("queue", queued)}
+        return self._write({}, put, expect={("positions", name): old}) or self.position(name) == new
+
+    def queued(self, prefix: str) -> dict[str, bytes]:
+        """The events that wait under keys that start so, in the keys' order."""
+        return {k: v for k, v in sorted(self._get("queue", None).items()) if k.startswith(prefix)}
+
+    def enqueue(self, events: Mapping[str, bytes], delivered: Sequence[str] = ()) -> None:
+        if not self._write({}, _cells("queue", events), [("queue", key) for key in delivered]):
+            self.head()
 
     def _change(self, number: int, change: bytes, put: Cells, **more: Any) -> bool:
         expect = {("head", "change"): b"%d" % (number - 1) if number > 1 else None}

@@ -12,8 +12,9 @@ from cdc_stream.settings import Settings, flag
 type Identity = tuple[int, int] | str
 
 INPUT, _STATE = "the input", "the state"
+OUTPUTS = ("out", "events", "dead_letters", "catalogue", "revisions")
 _STDIN, _STDOUT = 0, 1
-_OUTPUT_START = re.compile(rb'\{"place":|.*?(\bduplicate_of\b|"successor":)')
+_OUTPUT_START = re.compile(rb'\{"place":|.*?(\bduplicate_of\b|"successor":|"previous":)')
 
 
 class Written:
@@ -25,7 +26,7 @@ class Written:
         if state != "memory" and "://" not in state:
             for suffix in ("", "-wal", "-shm", "-journal"):
                 self._add(os.path.realpath(state) + suffix, _STATE)
-        names = {option: getattr(settings, option) for option in ("out", "events", "dead_letters")}
+        names = {option: getattr(settings, option) for option in OUTPUTS}
         names["out"] = settings.out or "-"
         piped = [option for option, name in names.items() if name == "-"]
         if settings.out_format == "csv" and "out" in piped[:-1]:

@@ -1,11 +1,12 @@
 """What sources hand over and sinks take."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from cdc_stream.arrays import PackedBytes
+from cdc_stream.messages import Event
 from cdc_stream.settings import Settings
 from cdc_stream.transport.decoding.fields import Layout
 
@@ -147,13 +148,34 @@ class Target:
     """What a sink is made of."""
 
     option: str
-    """The setting that names it: out, events or dead_letters."""
+    """The setting that names it, such as out or events."""
     name: str
     settings: Settings
     uniform: bool = False
     """All records have the same fields."""
     shared: dict[Any, Any] = field(default_factory=dict)
     """Connections that the sinks of one run have in common."""
+    names: Callable[[], Mapping[str, str]] = dict
+    """By their ids, what users have called clusters and themes, as things stand."""
+
+
+class Origin(NamedTuple):
+    """What an answer takes over from its record."""
+
+    record: Any = None
+    """Kafka's, for its key and headers."""
+    body: bytes = b""
+    """With --nest: the record as a JSON object, up to where the answer goes."""
+
+    def around(self, answer: bytes) -> bytes:
+        return b"%b%b}" % (self.body, answer) if self.body else answer
+
+
+def nested(lines: PackedBytes, origins: Sequence[Origin]) -> PackedBytes:
+    if not origins or not origins[0].body:
+        return lines
+    pairs = zip(origins, lines.lines(), strict=True)
+    return PackedBytes.of_lines([origin.around(line) for origin, line in pairs])
 
 
 class Sink:
@@ -177,6 +199,10 @@ class Sink:
     def send(self, keys: Sequence[str], lines: PackedBytes) -> None:
         """JSON Lines, which is how the outbox holds them: one that is resent is the same bytes."""
 
+    def answer(self, keys: Sequence[str], lines: PackedBytes, origins: Sequence[Origin]) -> None:
+        """Send answers. There is an origin for each, or none if it would hold nothing."""
+        self.send(keys, nested(lines, origins))
+
     def reject(self, rejected: Sequence[Rejected]) -> None:
         for item in rejected:
             _log.warning("%s: %s", item.location, item.reason)
@@ -186,3 +212,17 @@ class Sink:
 
     def close(self) -> None:
         """Release what it holds."""
+
+
+class Endpoint(Protocol):
+    """Takes events from a queue, so that tagging never waits for it."""
+
+    option: str
+    at_once: int
+    pause: float
+    """The least seconds from one call of `post` to the next."""
+
+    def wants(self, event: Event) -> bool: ...
+
+    def post(self, events: Sequence[Event]) -> None:
+        """Raises UnavailableError, or BadRecordError if others may fare better."""

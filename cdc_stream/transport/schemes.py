@@ -7,7 +7,7 @@ from typing import Any
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings, flag
 from cdc_stream.transport.paths import INPUT, Written
-from cdc_stream.transport.records import Sink, Source, Target
+from cdc_stream.transport.records import Endpoint, Sink, Source, Target
 
 SOURCES = {
     "": "sources.files:FileSource",
@@ -58,6 +58,14 @@ def find_sink(target: Target) -> Sink:
         raise CdcError(f"{flag(target.option)}: give a file, - or kafka://HOST:PORT/TOPIC")
     sink: Sink = _load(SINKS[_scheme(target.name)])(target)
     return sink
+
+
+def find_endpoints(settings: Settings) -> dict[str, Endpoint]:
+    """By the settings that name them."""
+    is_webhook = _scheme(settings.events or "") in ("http://", "https://")
+    kinds = {"events": is_webhook and "sinks.webhooks:Webhook"}
+    kinds["notify"] = bool(settings.notify) and "sinks.people:People"
+    return {option: _load(kind)(settings) for option, kind in kinds.items() if kind}
 
 
 def _scheme(name: str) -> str:

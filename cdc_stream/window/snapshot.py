@@ -29,6 +29,7 @@ class Snapshot:
     """A mapping for each, or None."""
     tags: np.ndarray
     """A copy, of which some may be by an earlier model."""
+    answered: np.ndarray
     story_slots: Ints
     unlearnt: Flags
     trimmed: Flags
@@ -53,6 +54,7 @@ class Snapshot:
             times=window.times.values,
             facets=window.facets.values,
             tags=window.tags.values.copy(),
+            answered=window.answered.values,
             story_slots=window.story_slots.values,
             unlearnt=window.unlearnt.values,
             trimmed=window.trimmed.values,

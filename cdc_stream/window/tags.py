@@ -14,6 +14,18 @@ TAG = np.dtype(
 )
 
 
+SAID = np.dtype([("cluster", np.uint64), ("theme", np.uint64), ("model", np.int64)])
+"""What a consumer was told of a document."""
+
+
+def said_of(assignments: Assignments) -> np.ndarray:
+    themes = [theme[0] if theme else "t0" for theme in assignments.themes]
+    pairs = [*zip(assignments.cluster_ids, themes, strict=True), ("c0", "t0")]
+    model = assignments.model or 0
+    listed = np.array([(cluster_key(c), cluster_key(t), model) for c, t in pairs], SAID)
+    return listed.take(assignments.tags.clusters[:, 0])
+
+
 def tags_of(assignments: Assignments) -> np.ndarray:
     keys = np.array([*map(cluster_key, assignments.cluster_ids), 0], np.uint64)
     tags = np.empty(len(assignments.statuses), TAG)

@@ -9,7 +9,7 @@ from cdc_stream.arrays import Column, Flags, Hashes, Ints, Rows
 from cdc_stream.entry import Arrivals
 from cdc_stream.window.lexicon import Lexicon
 from cdc_stream.window.originals import Originals
-from cdc_stream.window.tags import TAG, tags_of
+from cdc_stream.window.tags import SAID, TAG, said_of, tags_of
 
 
 class Window:
@@ -22,6 +22,7 @@ class Window:
         self.times = Column(np.float64)
         self.facets = Column(object)
         self.tags = Column(TAG)
+        self.answered = Column(SAID)
         self.story_slots = Column(np.int32)
         self.unlearnt = Column(np.bool_)
         """Copies: their terms are here, and count in no df."""
@@ -68,6 +69,7 @@ class Window:
     def append_decisions(self, entry: Arrivals, story_slots: Ints) -> None:
         """The second half."""
         self.tags.append(tags_of(entry.assignments))
+        self.answered.append(said_of(entry.assignments))
         self.ids.append(entry.ids)
         self.times.append(entry.times)
         self.facets.append(entry.facets or np.empty(entry.size, object))
@@ -95,6 +97,13 @@ class Window:
         surplus = min(max(len(self) - self.max_documents, too_large), len(self) - 1)
         if surplus > 0:
             self._drop(surplus)
+
+    def answer(self, entry: Arrivals) -> None:
+        """Note the answers to an entry that was appended without them."""
+        numbers = entry.seen_before + np.arange(entry.size)
+        self.retag(numbers, tags_of(entry.assignments))
+        here = numbers >= self.first
+        self.answered.values[numbers[here] - self.first] = said_of(entry.assignments)[here]
 
     def retag(self, numbers: Ints, tags: np.ndarray) -> None:
         """Of the documents with these numbers, some may have left."""

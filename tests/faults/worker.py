@@ -15,6 +15,8 @@ from cdc_stream.cli import stopping
 from cdc_stream.cli.main import main
 from cdc_stream.service.delivery import reader as feeding
 from cdc_stream.service.delivery.outbox import Outbox
+from cdc_stream.service.downstream.ledger import Ledger
+from cdc_stream.service.downstream.revisions import RevisionFeed
 from cdc_stream.service.pipeline.schedule import SCHEDULE
 from cdc_stream.store.store import Store
 from cdc_stream.transport.kafka.producer import Producer
@@ -35,6 +37,8 @@ STEPS = {
     "clear_outbox": (Outbox, "acknowledge"),
     "count": (Store, "count"),
     "publish": (Store, "publish"),
+    "revise": (RevisionFeed, "_send"),
+    "note_revisions": (Ledger, "_note"),
     "write_file": (LineSink, "send"),
 }
 

@@ -1,6 +1,8 @@
 """Search against brute force."""
 
 import math
+import random
+import re
 from collections import Counter
 
 import pytest
@@ -10,7 +12,7 @@ from scipy.spatial.distance import jensenshannon
 from scipy.stats import entropy
 
 from cdc_stream import CdcError, StreamClusterer
-from tests.support.texts import real_documents, word
+from tests.support.texts import feed, real_documents, word
 
 WORDS = st.integers(0, 7).map(word)
 LEAVES = st.lists(WORDS, min_size=1, max_size=3).map(lambda words: ("PHRASE", words))
@@ -136,9 +138,117 @@ def test_a_trailing_not_excludes(scipy_stream):
         ("comet ) ice", "closes nothing, at character 7"),
         ("(" * 50, "nested"),
         ("comet " * 500, "ends at 1000"),
-        ("the of", "only stop words"),
+        ("?!", "only signs"),
     ],
 )
 def test_a_malformed_query_is_pointed_at(scipy_stream, query, message):
     with pytest.raises(CdcError, match=message):
         scipy_stream.search(query)
+
+
+NEWS = {
+    "games": "Athens hosts the games again, as in 1896",
+    "budget": "Athens passes its 2004 budget",
+    "inquiry": "The 9/11 inquiry thanks 3M",
+    "cleared": "Jury finds him not guilty",
+    "jailed": "Jury finds her guilty, and not by a little",
+    "accent": "Chávez wants dearer oil",
+    "plain": "CHAVEZ meets OPEC on oil",
+    "cartel": "OPEC picks a chief",
+    "search": "Google buys maps",
+    "rivals": "Google sues Microsoft",
+    "portal": "Yahoo joins Microsoft",
+    "language": "The US teaches C++",
+    "pronoun": "They teach us vitamin C",
+    "chinese": "北京大学的学生",
+}
+
+
+def found(result):
+    return {document.id for folder in result.folders for document in folder.documents}
+
+
+@pytest.fixture(scope="module")
+def news():
+    with StreamClusterer() as stream:
+        stream.learn([*({"id": key, "text": text} for key, text in NEWS.items()), *feed(30)])
+        yield stream
+
+
+@pytest.mark.parametrize(
+    ("query", "reading", "expected"),
+    [
+        ("Athens AND 1896", "Athens AND 1896", "games"),
+        ("Athens AND 1900", "Athens AND 1900", ""),
+        ("2004 9/11", "2004 OR 9/11", "budget inquiry"),
+        ("3M", "3M", "inquiry"),
+        ('"not guilty"', '"not guilty"', "cleared"),
+        ("not guilty", "guilty", "cleared jailed"),
+        ("Chavez", "Chavez", "accent plain"),
+        ("chávez", "chávez", "accent plain"),
+        ("oil -opec", "oil AND NOT opec", "accent"),
+        ('oil -"meets opec"', 'oil AND NOT "meets opec"', "accent"),
+        ("oil - opec", "oil OR opec", "accent plain cartel"),
+        ("oil and opec", "oil AND opec", "plain"),
+        ("oil not opec", "oil AND NOT opec", "accent"),
+        ("oil and not opec", "oil AND NOT opec", "accent"),
+        ("google NOT microsoft OR yahoo", "(google AND NOT microsoft) OR yahoo", "search portal"),
+        ("google OR yahoo NOT microsoft", "(google OR yahoo) AND NOT microsoft", "search"),
+        ("C++", "C++", "language"),
+        ("US", "US", "language"),
+        ("hosted", "hosted", "games"),
+        ('"hosted"', '"hosted"', ""),
+        ("大学", "大学", "chinese"),
+    ],
+)
+def test_how_a_query_is_read(news, query, reading, expected):
+    result = news.search(query, folders=30, per_folder=30)
+    assert (result.reading, found(result)) == (reading, set(expected.split()))
+    assert result.left_out == ["not"] * (query == "not guilty") + ["-"] * (" - " in query)
+    for folder in result.folders:
+        assert all(any(piece.marked for piece in own.snippet) for own in folder.documents)
+
+
+def test_a_misspelt_word_gets_a_suggestion(news):
+    assert news.search("micorsoft AND gogle").suggestion == "Microsoft AND Google"
+    assert news.search("microsoft").suggestion is news.search("zzzzqq").suggestion is None
+
+
+def test_an_english_word_in_a_german_feed():
+    german = [f"Der Zug ist nicht mit dem {word(n)} und der Bahn gefahren" for n in range(40)]
+    with StreamClusterer() as stream:
+        stream.learn([*german, {"id": "en", "text": "The companies have been running out of it"}])
+        assert found(stream.search("company")) == found(stream.search("running")) == {"en"}
+        assert stream.context("company").df == 1
+
+
+def test_a_match_far_into_a_text_is_in_the_snippet():
+    with StreamClusterer() as stream:
+        stream.learn([" ".join(d["text"] for d in feed(200)) + " and then a Comet of 1910 came"])
+        for query, marked in ("comets", "Comet"), ("1910", "1910"):
+            (document,) = stream.search(query).folders[0].documents
+            assert [piece.text for piece in document.snippet if piece.marked] == [marked]
+
+
+def test_phrases_and_numbers_agree_with_a_plain_scan(scipy_stream):
+    draw, documents = random.Random(0), scipy_stream.documents()
+    searchable = scipy_stream._replica.snapshot().window.searchable
+    spelt = [re.findall(r"[^\W_]+", d["text"].lower()) for d in documents]
+    spelt = [words for words, is_there in zip(spelt, searchable, strict=True) if is_there]
+    texts = [f" {' '.join(words)} " for words in spelt]
+    numbers = sorted({own for words in spelt for own in words if own.isdecimal()})
+
+    def leaf():
+        words = draw.choice(spelt)
+        start = draw.randrange(len(words) - 3)
+        text = " ".join(words[start : start + draw.randint(1, 3)])
+        return (
+            (number := draw.choice(numbers), number) if draw.random() < 0.3 else (f'"{text}"', text)
+        )
+
+    for _ in range(300):
+        (a, one), (b, other) = leaf(), leaf()
+        pairs = [(f" {one} " in text, f" {other} " in text) for text in texts]
+        if (one + other).isascii():
+            assert scipy_stream.search(f"{a} AND {b}").total == pairs.count((True, True)), (a, b)
+            assert scipy_stream.search(f"{a} -{b}").total == pairs.count((True, False)), (a, b)

@@ -52,6 +52,7 @@ def run(source, *, batch=False, **options):
             with Runner([str(source)], settings, Status()) as runner:
                 runner.run()
             engine = runner.pipeline.replica.engine
+        Path(targets["events"]).touch()  # a batch has none
         lines = [Path(target).read_bytes().splitlines() for target in targets.values()]
         return Run(*([json.loads(line) for line in part] for part in lines), engine)
 

@@ -1,12 +1,13 @@
 """Making a correction in a model, and undoing the last."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cdc_stream.clustering.corrections import splitting
 from cdc_stream.clustering.corrections.steps import Step, Taken, merges
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster, Subject, event
+from cdc_stream.clustering.naming.written import Written
 from cdc_stream.errors import CdcError, NotFoundError
 from cdc_stream.messages import Event, EventType
 from cdc_stream.text.counts import TermCounts
@@ -105,6 +106,12 @@ def undone(model: Model | None, moment: Moment) -> Model:
     if step.names:
         after = _unnamed(after, step.subject, *step.names)
     return _announced(model, after, model.steps[:-1], step, moment)
+
+
+def relabelled(model: Model | None, written: Mapping[str, Written], moment: Moment) -> Model:
+    assert model
+    after = replace(model.uncorrected(), written=model.written | dict(written))
+    return _announced(model, after, model.steps, Step(""), moment)
 
 
 def with_fields(model: Model, subject: str, **update: object) -> Model:

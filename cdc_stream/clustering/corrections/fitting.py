@@ -12,7 +12,7 @@ from cdc_stream.settings import Recipe
 
 
 def fit(method: Method, sample: Sample, recipe: Recipe, parent: Model | None) -> Model:
-    if parent is None or not parent.steps:
+    if parent is None or not (parent.steps or parent.written):
         model = method.fit(sample, recipe, parent)
         return replace(model, catalogue=model.catalogue.at(sample.time))
     steps, start = parent.steps, parent.uncorrected()
@@ -22,7 +22,9 @@ def fit(method: Method, sample: Sample, recipe: Recipe, parent: Model | None) ->
     splits = sum(bool(step.whole) for step in steps) * method.anchors
     start = replace(_pinned(start, pins, pinned=True), recipe=_with_room(parent.recipe, splits))
     model = _pinned(method.fit(sample, _with_room(recipe, splits), start), pins, pinned=False)
-    model = _with_theme_names(start.catalogue, replace(model, recipe=recipe))
+    model = _with_theme_names(
+        start.catalogue, replace(model, recipe=recipe, written=parent.written)
+    )
     catalogue = _retold(parent.catalogue, model.catalogue, model.corrected(steps).catalogue, sample)
     return replace(model, catalogue=catalogue.at(sample.time)).corrected(steps)
 

@@ -47,6 +47,10 @@ class Members:
     """Each row's, counted from 0. Languages share no words, so words would keep them apart. With
     this, only a cluster's size in a row's own language counts: I(cluster; word | language)."""
 
+    @property
+    def size_prior(self) -> float:
+        return TUNING.sweep_size_prior if self.points is None else TUNING.meaning_size_prior
+
     @cached_property
     def masses(self) -> Floats:
         return self.rows.sums()
@@ -99,7 +103,7 @@ class Partition:
         rank = min(visits if self.members.partial_sweeps else len(leads), len(leads)) - 1
 
         def visit(order: Ints, added: Floats) -> int:
-            size_term = TUNING.size_weight, TUNING.sweep_size_prior * float(self.sizes.mean())
+            size_term = TUNING.size_weight, self.members.size_prior * float(self.sizes.mean())
             rows = self.rows, self.members.masses, order, added, self.labels, self.leads
             return _sweep(*rows, self.table, self.sizes, costs, pairs, size_term)
 
@@ -137,7 +141,7 @@ class Partition:
     def _language_costs(self) -> Floats:
         """What turns the cost of a cluster's size into that of its size in each language."""
         sizes = np.vstack([self._by_language(), self.sizes])
-        sizes += TUNING.sweep_size_prior * sizes.mean(axis=1, keepdims=True)
+        sizes += self.members.size_prior * sizes.mean(axis=1, keepdims=True)
         costs = TUNING.size_weight * divergence.mass_costs(np.ones(1), sizes)
         return np.asarray(costs[:-1] - costs[-1], np.float32)
 
@@ -150,7 +154,8 @@ class Partition:
             return self
         spared = [*spared, *self.members.aloof]
         smallness = 1 / self.sizes + 1 / self.sizes[:, None]
-        costs = self.pair_costs() * smallness**TUNING.merge_size_exponent
+        power = TUNING.merge_size_exponent if self.sums is None else TUNING.meaning_merge_exponent
+        costs = self.pair_costs() * smallness**power
         costs[: self.held, : self.held] = costs[spared, :] = costs[:, spared] = np.inf
         targets = merge_targets(costs, self.sizes, count)
         return Partition(self.members, targets.take(self.labels), self.leads)

@@ -42,6 +42,8 @@ class Subject(Frozen):
     """The keywords that make its label."""
     name: str | None = None
     """Set by the user; it replaces the words."""
+    written: str | None = None
+    """By `--namer`; it replaces the words unless there is a name."""
     topic: bool = False
     dormant: bool = False
     """Its subject has gone quiet on a live feed. It keeps its id and attractor for a day."""
@@ -50,7 +52,7 @@ class Subject(Frozen):
 
     @property
     def label(self) -> str:
-        return self.name or ", ".join(keyword.word for keyword in self.words)
+        return self.name or self.written or ", ".join(keyword.word for keyword in self.words)
 
 
 class Theme(Subject):

@@ -16,16 +16,19 @@ from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
 from cdc_stream.store.manifest import inherited
 from cdc_stream.store.store import MEMORY, open_backend
-from cdc_stream.transport.records import Claims, Source
+from cdc_stream.transport.records import Claims, Origin, Source
 from cdc_stream.transport.schemes import find_sources
 
 _LARGE_BATCHES = 10**6
+
+type Held = tuple[Learnt | Documents, Keeping, list[Origin]]
 
 
 def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> Replica:
     """A state counts no record twice: one that it has from an earlier run is only tagged."""
     sources = find_sources(names, settings, live=False)
-    outputs = Outputs(settings, None, sources)
+    unused = dict.fromkeys(("events", "catalogue", "revisions", "notify"))  # as in a shared config
+    outputs = Outputs(settings.model_copy(update=unused), None, sources, status)
     location = settings.state.get_secret_value() if settings.state else MEMORY
     with ExitStack() as stack:
         pipeline: Pipeline[Any]
@@ -36,23 +39,29 @@ def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> R
                 closing(open_backend(location, settings.namespace, create=True))
             )
             settings = inherited(settings, backend)
-            pipeline = pipelines.stored_pipeline(backend, settings, status, for_corpus=True)
+            pipeline = pipelines.stored_pipeline(
+                backend, settings, status, with_texts=bool(settings.namer), for_corpus=True
+            )
             claims = Outbox(pipeline.replica.store)
             stack.callback(pipeline.close)
         intake = Intake(settings, pipeline.replica.vectors, None, for_csv=outputs.answers.tabular)
         held = _read(sources, claims, intake, pipeline, outputs)
         engine = pipeline.replica.engine
-        is_new = any(isinstance(part, Learnt) for part, _ in held)
+        is_new = any(isinstance(part, Learnt) for part, *_ in held)
         if is_new or not engine.model or engine.model.recipe != engine.recipe:
             pipeline.reselect(settled=True)
+        if settings.namer:
+            from cdc_stream.service.naming.namer import Namer
+
+            Namer(settings, pipeline.replica).finish()
         status.answers.clear()
         outputs.begin_all()
-        for part, kept in held:
+        for part, kept, origins in held:
             if isinstance(part, Learnt):
                 ids, lines = part.entry.ids, pipeline.answer(part, kept, settled=True).lines
             else:
                 ids, lines = part.ids, pipeline.tag(part, known=True)
-            outputs.answers.send(ids, lines)
+            outputs.answers.answer(ids, lines, origins)
             outputs.answers.flush()
         outputs.dead_letters.flush()
         outputs.close()
@@ -66,8 +75,8 @@ def _read(
     intake: Intake,
     pipeline: Pipeline[Any],
     outputs: Outputs,
-) -> list[tuple[Learnt | Documents, Keeping]]:
-    status, held = pipeline.status, list[tuple[Learnt | Documents, Keeping]]()
+) -> list[Held]:
+    status, held = pipeline.status, list[Held]()
     for source in sources:
         source.repeats = True
         source.open(claims)
@@ -80,7 +89,8 @@ def _read(
             status.unreadable_times += batch.unreadable_times
             if (documents := batch.documents).ids:
                 part = documents if batch.chunks[0].repeated else pipeline.learn(documents)
-                held.append((part, Keeping(positions=positions_of(batch.chunks))))
+                origins = batch.origins([own.fresh for own in batch.parts])
+                held.append((part, Keeping(positions=positions_of(batch.chunks)), origins))
                 status.answers["read"] += len(documents.ids)
                 status.turn(pipeline.replica.engine.seen)
     return held

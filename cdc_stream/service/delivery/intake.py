@@ -1,11 +1,12 @@
 """From records to a batch that is ready for the engine. None of it depends on what was learnt."""
 
 import time
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from cdc_stream.arrays import Ints
 from cdc_stream.entry import Documents
@@ -15,8 +16,8 @@ from cdc_stream.service.delivery.outbox import Outbox, Part, content_hashes
 from cdc_stream.service.vectors.source import VectorSource
 from cdc_stream.settings import Settings
 from cdc_stream.text.scan import scan
-from cdc_stream.transport.decoding.decoder import Decoded, Decoder
-from cdc_stream.transport.records import Chunk, Reading, Rejected
+from cdc_stream.transport.decoding.decoder import Decoded, Decoder, json_of
+from cdc_stream.transport.records import Chunk, Origin, Reading, Rejected
 from cdc_stream.transport.sources.submissions import chunk_of
 
 CHECKED_RECORDS = 50
@@ -38,6 +39,13 @@ class Batch:
     @property
     def chunks(self) -> list[Chunk]:
         return [part.chunk for part in self.parts]
+
+    def origins(self, indexes: Sequence[Iterable[int]]) -> list[Origin]:
+        """Of these records of each part."""
+        if not any(part.origins for part in self.parts):
+            return []
+        pairs = zip(self.parts, indexes, strict=True)
+        return [part.origins[i] if part.origins else Origin() for part, own in pairs for i in own]
 
 
 def decode_all(decoder: Decoder, values: Sequence[object], seen: int | None) -> Decoded:
@@ -88,6 +96,21 @@ def _note_keys(
             deletions[key] = 0 if is_tombstone else deletions[key] + 1
 
 
+def _opened(value: Any, raw: bytes, field: str) -> bytes:
+    """A record as JSON on one line, ready for one more field. JSON stays as it came."""
+    value, body = {"text": value} if isinstance(value, str) else value, raw.rstrip()
+    if b"\n" in body or field in value or not _is_json_of(body, value):
+        body = json_of({name: own for name, own in value.items() if name != field})
+    return b"%b%b%b:" % (body[:-1], b"," * (body != b"{}"), to_json(field))
+
+
+def _is_json_of(raw: bytes, value: Any) -> bool:
+    try:
+        return bool(from_json(raw, allow_inf_nan=False) == value)
+    except ValueError:
+        return False
+
+
 class Intake:
     def __init__(
         self,
@@ -102,7 +125,7 @@ class Intake:
             vectors,
         )
         self._outbox, self._max_bad_share = outbox, settings.max_bad_share
-        self._erases = settings.erase_tombstones
+        self._erases, self._nest = settings.erase_tombstones, settings.nest
         self._records = self._bad = 0
 
     def prepare(self, reading: Reading) -> Batch:
@@ -110,7 +133,7 @@ class Intake:
         decoded, parts, events, rejected = Decoded(), [], [], list[Rejected]()
         deletions: dict[str, int] = {}
         for chunk in reading.chunks:
-            hashes = content_hashes(chunk)
+            chunk, hashes = replace(chunk, values=list(chunk.values)), content_hashes(chunk)
             stored, more = self._outbox.stored_answers(chunk, hashes) if self._outbox else ({}, [])
             events += more
             reasons = self._decoder.decode(chunk, stored, arrival, decoded)
@@ -124,12 +147,27 @@ class Intake:
             emptied = replace(chunk, raws=(), values=(), originals=None)
             if chunk.starts_file and len(reasons) == len(chunk.raws):
                 emptied = replace(emptied, position=None)
-            parts.append(Part(emptied, hashes, fresh, stored, reasons))
+            parts.append(
+                Part(emptied, hashes, fresh, stored, reasons, self._origins(chunk, reasons))
+            )
         self._check_bad_share(reading.size, rejected)
         documents, bad_times = documents_of(decoded, self._vectors), decoded.unreadable_times
         return Batch(
             parts, documents, events, rejected, deletions, reading.backlog, started, bad_times
         )
+
+    def _origins(self, chunk: Chunk, unreadable: Container[int]) -> list[Origin]:
+        records = chunk.originals or [None] * len(chunk.raws)
+        if not self._nest:
+            return (
+                list(map(Origin, records)) if any(r.headers for r in chunk.originals or ()) else []
+            )
+        return [
+            Origin(record, b"" if index in unreadable else _opened(value, raw, self._nest))
+            for index, (record, value, raw) in enumerate(
+                zip(records, chunk.values, chunk.raws, strict=True)
+            )
+        ]
 
     def _check_bad_share(self, records: int, rejected: list[Rejected]) -> None:
         """Stop before a wrong setting turns a whole topic into dead letters."""

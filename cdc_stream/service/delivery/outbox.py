@@ -16,7 +16,7 @@ from cdc_stream.messages import Event
 from cdc_stream.service.pipeline.pipeline import Answers, Keeping
 from cdc_stream.store.encoding import compress, decompress
 from cdc_stream.store.store import Store, Unsent
-from cdc_stream.transport.records import Chunk
+from cdc_stream.transport.records import Chunk, Origin
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Part:
     stored: dict[int, tuple[str, bytes]]
     """The id and the answer of each that was answered before."""
     reasons: dict[int, str]
+    origins: Sequence[Origin]
+    """For each of the chunk's records, or none if they would hold nothing."""
 
 
 @dataclass(frozen=True)

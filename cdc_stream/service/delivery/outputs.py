@@ -1,24 +1,44 @@
 """The sinks that the settings name, from their opening to their close."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from cdc_stream.arrays import PackedBytes
 from cdc_stream.errors import CdcError
+from cdc_stream.messages import Event
+from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
 from cdc_stream.store.store import Store
+from cdc_stream.transport.paths import OUTPUTS
 from cdc_stream.transport.records import Sink, Source, Target
-from cdc_stream.transport.schemes import find_sink
+from cdc_stream.transport.schemes import find_endpoints, find_sink
 
 
 class Outputs:
-    def __init__(self, settings: Settings, store: Store | None, sources: Sequence[Source]) -> None:
-        out = Target("out", settings.out or "-", settings, len(sources) == 1 and sources[0].uniform)
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store | None,
+        sources: Sequence[Source],
+        status: Status,
+        names: Callable[[], Mapping[str, str]] = dict,
+    ) -> None:
+        is_uniform = len(sources) == 1 and sources[0].uniform
+        out = Target("out", settings.out or "-", settings, is_uniform, names=names)
         letters = settings.dead_letters or max((s.dead_letters for s in sources), default="")
-        names = {"out": out.name, "events": settings.events, "dead_letters": letters}
-        targets = [replace(out, option=option, name=name or "") for option, name in names.items()]
-        self._sinks = [find_sink(target) if target.name else Sink() for target in targets]
-        self.answers, events, self.dead_letters = self._sinks
-        self.events = events if settings.events else None
+        named = {option: getattr(settings, option) for option in OUTPUTS}
+        named |= {"out": out.name, "dead_letters": letters}
+        endpoints = find_endpoints(settings)
+        named = {option: name for option, name in named.items() if name and option not in endpoints}
+        sinks = {o: find_sink(replace(out, option=o, name=name)) for o, name in named.items()}
+        if store and endpoints:
+            from cdc_stream.service.downstream.queue import Queue
+
+            sinks |= {option: Queue(store, own, status) for option, own in endpoints.items()}
+        self.answers, self.dead_letters = sinks["out"], sinks.setdefault("dead_letters", Sink())
+        self.catalogue, self.revisions = sinks.get("catalogue"), sinks.get("revisions")
+        self.listeners = [sinks[option] for option in ("events", "notify") if option in sinks]
+        self._sinks, self._status = list(sinks.values()), status
         self._store, self._name, self._unbegun = store, out.name, list(self._sinks)
         self._is_used = bool(store and store.head().last)
         for sink in self._sinks:
@@ -36,6 +56,17 @@ class Outputs:
                 if self._store and sink.mark:
                     self._store.acknowledge([], {sink.mark: b"1"}, {})
                 self._unbegun.remove(sink)
+
+    def publish(self, sink: Sink, keys: Sequence[str], lines: Sequence[bytes]) -> None:
+        """Returns once they are safe, however long that takes."""
+        self._status.retry("store", lambda: self.begin(sink))
+        sink.send(keys, PackedBytes.of_lines(lines))
+        self._status.retry("sink", sink.flush)
+
+    def announce(self, events: Sequence[Event]) -> None:
+        for sink in self.listeners if events else ():
+            lines = [event.model_dump_json().encode() for event in events]
+            self.publish(sink, [event.subject for event in events], lines)
 
     def begin_all(self) -> None:
         self.begin(*self._sinks)

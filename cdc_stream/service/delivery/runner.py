@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from typing import Self
 
 from cdc_stream.errors import CdcError, UnavailableError
+from cdc_stream.service.delivery.chores import Chores
 from cdc_stream.service.delivery.intake import Intake
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
@@ -38,7 +39,7 @@ class Runner:
                     backend,
                     settings,
                     status,
-                    with_texts=bool(settings.http),
+                    with_texts=bool(settings.http or settings.alerts or settings.namer),
                     waits=True,
                     group=group,
                 )
@@ -56,18 +57,20 @@ class Runner:
                 scratch = open_backend(MEMORY, settings.namespace, create=True)
                 store = direct = join_state(scratch, self.pipeline.replica.manifest)[0]
             stack.callback(self.pipeline.close)
-            self._outputs = Outputs(settings, direct, self.sources)
+            replica = self.pipeline.replica
+            self._outputs = Outputs(settings, direct, self.sources, status, replica.given_names)
+            chores = Chores(settings, replica, self._outputs)
             outbox, answers = Outbox(store), self._outputs.answers
             for source in self.sources:
                 resumes = store.backend.durable or source.live
                 source.open(outbox if resumes else None, answers.transaction)
                 stack.callback(source.close)
             if group or settings.http:  # a consumer joins its group only at its first read
-                precompile(searching=settings.http is not None)
+                precompile(searching=bool(settings.http or settings.alerts))
             self._opened = stack.pop_all()
         intake = Intake(settings, self.pipeline.replica.vectors, outbox, for_csv=answers.tabular)
-        self._worker = Worker(self.pipeline, intake, self._outputs, outbox)
-        self._is_read_later = backend.durable or settings.http is not None
+        self._worker = Worker(self.pipeline, intake, self._outputs, outbox, chores)
+        self._is_read_later = backend.durable or settings.http is not None or bool(chores)
         self._warm_up = settings.warm_up
         self.submissions = Submissions()
         can_wait = not (settings.exactly_once or settings.until_idle)

@@ -3,12 +3,12 @@
 import functools
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from cdc_stream.arrays import PackedBytes
 from cdc_stream.errors import CdcError, DeposedError, UnavailableError
-from cdc_stream.messages import Event
+from cdc_stream.service.delivery.chores import Chores
 from cdc_stream.service.delivery.intake import Batch, Intake
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
@@ -25,8 +25,14 @@ _log = logging.getLogger(__name__)
 
 class Worker:
     def __init__(
-        self, pipeline: Pipeline[StoredReplica], intake: Intake, outputs: Outputs, outbox: Outbox
+        self,
+        pipeline: Pipeline[StoredReplica],
+        intake: Intake,
+        outputs: Outputs,
+        outbox: Outbox,
+        chores: Chores,
     ) -> None:
+        self._chores = chores
         self._pipeline, self._intake, self._outputs = pipeline, intake, outputs
         self._outbox, self._status = outbox, pipeline.status
         self._synced = 0.0
@@ -59,6 +65,7 @@ class Worker:
     def settle(self) -> None:
         """At the end of the input, publish the model that was being fitted."""
         self._pipeline.curator.finish()
+        self._chores.finish()
         self._announce()
 
     def _prepare(self, reading: Reading) -> Batch:
@@ -69,6 +76,7 @@ class Worker:
         self._pipeline.catch_up(Pace(live=True, backlog=False))
         self._synced = time.monotonic()
         self._announce()
+        self._chores.turn(idle=True)
 
     def _answer(self, source: Source, batch: Batch) -> None:
         pace = Pace(
@@ -99,26 +107,21 @@ class Worker:
                 "cannot be read again: send those that have no answer anew"
             ) from None
         self._status.on_batch(time.monotonic() - batch.started)
+        self._chores.turn(idle=False)
 
     def _announce(self) -> None:
         """Send the events of the models and corrections that no worker has announced."""
         replica = self._pipeline.replica
-        if self._outputs.events and replica.announced < replica.engine.change:
+        if self._outputs.listeners and replica.announced < replica.engine.change:
             events, replica.announced = replica.events_after(replica.announced)
-            self._send_events(events)
+            self._outputs.announce(events)
             replica.store.note_announced(replica.announced)
-
-    def _send_events(self, events: list[Event]) -> None:
-        if events and (sink := self._outputs.events):
-            lines = PackedBytes.of_texts([event.model_dump_json() for event in events])
-            self._status.retry("store", lambda: self._outputs.begin(sink))
-            sink.send([event.subject for event in events], lines)
-            self._status.retry("sink", sink.flush)
 
     def _deliver(self, batch: Batch, answered: Answers) -> None:
         outputs, status = self._outputs, self._status
         keys, lines, replies, first = [], [], [], 0
-        for part in batch.parts:
+        indexes: list[Iterable[int]] = [part.fresh for part in batch.parts]
+        for number, part in enumerate(batch.parts):
             end = first + len(part.fresh)
             own_keys, own_lines = batch.documents.ids[first:end], answered.lines.cut(first, end)
             first = end
@@ -131,7 +134,8 @@ class Worker:
             elif part.stored:
                 fresh = zip(own_keys, own_lines.lines(), strict=True)
                 both = dict(zip(part.fresh.tolist(), fresh, strict=True)) | part.stored
-                sent = [both[index] for index in sorted(both) if both[index][1]]  # or erased
+                indexes[number] = [index for index in sorted(both) if both[index][1]]  # or erased
+                sent = [both[index] for index in indexes[number]]
                 own_keys = [key for key, _ in sent]
                 own_lines = PackedBytes.of_lines([line for _, line in sent])
                 status.repeats += len(part.stored)
@@ -142,12 +146,12 @@ class Worker:
             status.retry("store", outputs.begin_all)
         elif rejected:
             status.retry("store", lambda: outputs.begin(outputs.dead_letters))
-        outputs.answers.send(keys, PackedBytes.stack(lines))
+        outputs.answers.answer(keys, PackedBytes.stack(lines), batch.origins(indexes))
         outputs.dead_letters.reject(rejected)
         status.retry("sink", outputs.answers.flush)
         status.retry("sink", outputs.dead_letters.flush)
         status.reject((item.location, item.reason) for item in rejected)
         status.unreadable_times += batch.unreadable_times
-        self._send_events(batch.stored_events + answered.events)
+        outputs.announce(batch.stored_events + answered.events)
         for reply, results_in_order in replies:
             reply(results_in_order)

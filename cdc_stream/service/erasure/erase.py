@@ -11,7 +11,7 @@ from pydantic_core import from_json, to_json
 from cdc_stream.arrays import Flags, PackedBytes
 from cdc_stream.entry import Arrivals
 from cdc_stream.errors import CdcError, UnavailableError
-from cdc_stream.messages import Message
+from cdc_stream.messages import Event, Message
 from cdc_stream.service.counters.updater import TermSums
 from cdc_stream.service.counters.volumes import bounds_of
 from cdc_stream.service.erasure.entries import Marked, erased_words, rewritten, without
@@ -27,7 +27,7 @@ from cdc_stream.store.encoding import (
     encode,
     encode_entry,
 )
-from cdc_stream.store.store import Bucket, Change, Span, Store, Ticket, Unsent
+from cdc_stream.store.store import ERASED_IDS, Bucket, Change, Span, Store, Ticket, Unsent
 
 OUT_OF_REACH = (
     "answers, events and dead letters that were already sent",
@@ -141,9 +141,12 @@ def _rewrite(store: Store, read: Span, last: int, log: Log, beyond: Selection) -
                 sums.add(old.entry, -1)
                 sums.add(entry, 1)
         _, model, change = current_model(store)
-        cells = store.backend.read({"changes": None, "outbox": None})
+        cells = store.backend.read({"changes": None, "outbox": None, "queue": None})
         expect = {}
-        for name, scrub in ("changes", _change), ("outbox", _unsent):
+        if model and (untold := store.position(ERASED_IDS)):
+            more = from_json(untold) | dict.fromkeys(ids, model.version)
+            put["positions", ERASED_IDS], expect["positions", ERASED_IDS] = to_json(more), untold
+        for name, scrub in ("changes", _change), ("outbox", _unsent), ("queue", _queued):
             for field, packed in cells[name].items():
                 if (scrubbed := scrub(packed, words, set(ids))) != packed:
                     put[name, field], expect[name, field] = scrubbed, packed
@@ -190,6 +193,13 @@ def _change(packed: bytes, words: ErasedWords, ids: set[str]) -> bytes:
     change = decode(packed, Change)
     events = list(map(words.scrubbed, change.events))
     return packed if events == change.events else encode(replace(change, events=events))
+
+
+def _queued(packed: bytes, words: ErasedWords, ids: set[str]) -> bytes:
+    old = Event.model_validate_json(packed)
+    examples = old.examples and [example for example in old.examples if example.id not in ids]
+    new = words.scrubbed(old).model_copy(update={"examples": examples})
+    return packed if new == old else new.model_dump_json().encode()
 
 
 def _unsent(packed: bytes, words: ErasedWords, ids: set[str]) -> bytes:

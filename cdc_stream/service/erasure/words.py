@@ -50,6 +50,8 @@ class ErasedWords:
         ]
         return replace(
             model,
+            version=model.version + 1,
+            written={key: own for key, own in model.written.items() if not self._shows(own.label)},
             terms=Numbering.of(hashes, names),
             founders=founders,
             steps=steps,
@@ -71,6 +73,8 @@ class ErasedWords:
         new |= {key: self.label(new[key]) for key in _LABELS if new.get(key)}
         if new.get("type") == "word_emerging" and new["subject"] in self.terms:
             new["subject"] = ERASED
+        if new.get("written") and self._shows(new["written"]):
+            new["written"] = None
         if "words" in new and "keywords" in new:  # a cluster or a theme
             keywords = [keyword for keyword in new["keywords"] if keyword["term"]]
             words = [keyword for keyword in new["words"] if keyword["term"]]

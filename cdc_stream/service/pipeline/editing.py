@@ -1,6 +1,5 @@
 """Making users' corrections in a state, for the command, the API and the library alike."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -59,12 +58,12 @@ def _publish(
     replica: StoredReplica, change: Callable[[Model | None, Moment], Model]
 ) -> list[Event]:
     """As a whole model with a new version, so that every worker and view takes it up."""
-    while True:
-        parent = replica.stored_parent()
-        seen = max(replica.engine.seen, parent.model.seen if parent.model else 0)
-        model = change(parent.model, Moment(seen, time.time(), parent.change + 1))
-        if replica.replace_model(parent, replace(model, version=model.version + 1)):
-            return model.catalogue.events
+
+    def versioned(old: Model | None, moment: Moment) -> Model:
+        model = change(old, moment)
+        return replace(model, version=model.version + 1)
+
+    return replica.amend(versioned).catalogue.events
 
 
 def _taken(window: Snapshot, ids: Sequence[str]) -> list[Taken]:

@@ -201,7 +201,8 @@ def corpus_pipeline(settings: Settings, status: Status) -> Pipeline[Replica]:
     engine.seeds()  # a bad topic is refused now, not at the first model
     vectors = VectorSource(settings.encoder_name)
     vectors.prepare()
-    return Pipeline(Replica(engine, vectors), status)
+    shows_text = bool(settings.namer) and settings.store_text == "full"
+    return Pipeline(Replica(engine, vectors, with_texts=shows_text), status, keeps_text=shows_text)
 
 
 def stored_pipeline(

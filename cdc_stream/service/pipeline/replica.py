@@ -1,13 +1,16 @@
 """An engine and its lock. One thread changes it, and the others are handed snapshots."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cdc_stream.arrays import Column
+from cdc_stream.clustering.corrections.edits import Moment
 from cdc_stream.clustering.model import Model
+from cdc_stream.clustering.naming.catalogue import Catalogue
 from cdc_stream.clustering.sample import Sample
 from cdc_stream.engine import Engine
 from cdc_stream.entry import Arrivals, Assignments, Documents, Prepared
@@ -80,6 +83,12 @@ class Replica:
                 self.engine.window.retag(window.first + stale, window.tags[stale])
         return window.tags
 
+    def given_names(self) -> dict[str, str]:
+        """By id. A pinned cluster that has no name goes by its id."""
+        catalogue = self.engine.model.catalogue if self.engine.model else Catalogue()
+        names = {cluster.id: cluster.id for cluster in catalogue.clusters if cluster.pinned}
+        return names | {s.id: s.name for s in (*catalogue.clusters, *catalogue.themes) if s.name}
+
     def parent(self) -> Parent:
         with self._lock:
             return Parent(self.engine.model, self.model_key, self.engine.change, self.erasures)
@@ -115,8 +124,13 @@ class Replica:
         self.engine.model = model
         return True
 
-    def lease(self, seconds: float) -> bool:
-        """Whether this worker may be the curator for so long."""
+    def amend(self, change: Callable[[Model | None, Moment], Model]) -> Model:
+        """Replace the model with a changed one."""
+        self.engine.model = change(self.engine.model, Moment(self.engine.seen, time.time(), 0))
+        return self.engine.model
+
+    def lease(self, seconds: float, role: str = "lease") -> bool:
+        """Whether this worker may be the curator for so long, or have another such role."""
         return True
 
     def sync(self) -> None:

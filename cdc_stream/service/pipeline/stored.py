@@ -2,12 +2,13 @@
 
 import secrets
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from cdc_stream.arrays import Column
-from cdc_stream.clustering.corrections.edits import Edit, checked
+from cdc_stream.clustering.corrections.edits import Edit, Moment, checked
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.naming.corrections import Correction, corrected
 from cdc_stream.clustering.sample import Sample
@@ -82,9 +83,14 @@ class StoredReplica(Replica):
         self._adopt_stored_model(self.direct_store)
         return self.parent()
 
-    def replace_model(self, parent: Parent, model: Model) -> bool:
-        """Unless anything has changed since. A model that is being fitted will come too late."""
-        return self._store_model(self.direct_store, parent, model, model.catalogue.events)
+    def amend(self, change: Callable[[Model | None, Moment], Model]) -> Model:
+        """Any thread may call it. A model that is being fitted will come too late."""
+        while True:
+            parent = self.stored_parent()
+            seen = max(self.engine.seen, parent.model.seen if parent.model else 0)
+            model = change(parent.model, Moment(seen, time.time(), parent.change + 1))
+            if self._store_model(self.direct_store, parent, model, model.catalogue.events):
+                return model
 
     def publish(self, parent: Parent, model: Model) -> bool:
         """Corrections that came while it was fitted are folded in, if it has their clusters."""
@@ -118,8 +124,8 @@ class StoredReplica(Replica):
             return replace(sample, df=np.array(self.store.df(sample.terms.tolist())))
         return sample
 
-    def lease(self, seconds: float) -> bool:
-        return self.store.lease(self._name, time.time(), seconds)
+    def lease(self, seconds: float, role: str = "lease") -> bool:
+        return self.store.lease(self._name, time.time(), seconds, role)
 
     def _store_model(self, store: Store, parent: Parent, model: Model, events: list[Event]) -> bool:
         key = f"{parent.change + 1}-{secrets.token_hex(8)}"

@@ -44,11 +44,11 @@ def cluster_detail(view: StateView, cluster_id: str) -> shapes.ClusterDetail:
     cluster = _found(view, "cluster", cluster_id, view.catalogue.resolve(cluster_id))
     index = [other.id for other in view.catalogue.clusters].index(cluster.id)
     members = view.owners == index
-    central = _central(view, np.flatnonzero(members))[:KEY_DOCUMENTS]
+    nearest = central(view, np.flatnonzero(members))[:KEY_DOCUMENTS]
     return shapes.ClusterDetail(
         **dict(_summaries(view)[index]),
         succeeds=None if cluster.id == cluster_id else cluster_id,
-        key_documents=[view.summary(at, 1 - view.tags["divergence"][at]) for at in central],
+        key_documents=[view.summary(at, 1 - view.tags["divergence"][at]) for at in nearest],
         stories=top_stories(view, np.flatnonzero(members), "size", STORIES),
         timeline=window_timeline(view, members - 1, [(cluster.id, cluster.label)]),
         history=_history(view, cluster),
@@ -118,7 +118,7 @@ def _common(subject: Subject) -> dict[str, Any]:
     return copied | {"keywords": keywords}
 
 
-def _central(view: StateView, members: Ints) -> Ints:
+def central(view: StateView, members: Ints) -> Ints:
     """Nearest their attractor first, with no two alike."""
     members = members[(view.window.searchable & view.selected)[members]]
     return members[np.argsort(view.tags["divergence"][members], kind="stable")]
@@ -127,10 +127,10 @@ def _central(view: StateView, members: Ints) -> Ints:
 def _examples(view: StateView) -> list[str | None]:
     """A long text is always nearer an attractor, so only a cluster's shorter half takes part."""
     count, lengths = len(view.catalogue.clusters), view.window.rows.lengths
-    central = _central(view, np.flatnonzero(view.owners >= 0))
-    central = central[np.argsort(view.owners[central], kind="stable")]
+    ordered = central(view, np.flatnonzero(view.owners >= 0))
+    ordered = ordered[np.argsort(view.owners[ordered].astype(np.int16), kind="stable")]
     examples: list[str | None] = []
-    for members in np.split(central, sizes_of(view.owners[central], count).cumsum())[:count]:
+    for members in np.split(ordered, sizes_of(view.owners[ordered], count).cumsum())[:count]:
         short = members[lengths[members] <= (np.median(lengths[members]) if len(members) else 0)]
         examples.append(next((opening(view.window.text(at, 2000)) or None for at in short), None))
     return examples

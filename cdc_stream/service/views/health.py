@@ -49,6 +49,8 @@ def service_health(status: Status) -> Health:
         for at, told, place, reason in reversed(list(status.rejections))
     ]
     concerns, answers = list(status.problems.values()), status.answers
+    for name, problem in list(status.undelivered.items()):
+        concerns.append(f"{problem}; {status.backlogs.get(name, 0):,} events are waiting")
     if (status.lag or 0) > max(LEAST_LAG, LAG_SECONDS * status.rate):
         concerns.append(f"{status.lag:,} records are waiting in Kafka")
     if any(r.kind == "dead_letter" and r.time > time.time() - RECENT_SECONDS for r in rejections):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cdc_stream.arrays import Flags
 from cdc_stream.clustering.information.divergence import xlogx
 from cdc_stream.errors import NotFoundError
 from cdc_stream.search.index import Index
@@ -56,6 +57,15 @@ class Searcher:
             return self._folders(
                 view, match_query(query, self._index, view.window, view.selected), page
             )
+
+    def matching(self, query: str) -> tuple[StateView, Flags]:
+        """A flag for each document of the view. A copy matches if its original does."""
+        with self._view() as view:
+            window = view.window
+            if not window.size:
+                return view, view.selected
+            found = match_query(query, self._index, window, view.selected).positions
+        return view, np.isin(window.fingerprints, window.fingerprints[found]) & view.selected
 
     def similar(
         self,

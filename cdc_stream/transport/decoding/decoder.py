@@ -214,7 +214,12 @@ class Decoder:
                 while renamed in kept:
                     renamed = f"input_{renamed}"
                 kept[renamed] = kept.pop(name)
-        return b"," + to_json(kept, inf_nan_mode="null")[1:-1] if kept else b""
+        return b"," + json_of(kept)[1:-1] if kept else b""
+
+
+def json_of(value: object) -> bytes:
+    """Avro and Parquet have bytes too."""
+    return to_json(value, inf_nan_mode="null", bytes_mode="base64")
 
 
 def _facets(fields: Mapping[str, Any], plan: Plan) -> Facets:

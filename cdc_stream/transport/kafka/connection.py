@@ -15,7 +15,7 @@ from cdc_stream.errors import CdcError, UnavailableError
 from cdc_stream.settings import Settings
 
 _BROKER = r"(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?"
-_TOPIC = r"[A-Za-z0-9._-]{1,249}"
+_TOPIC = r"(?:[A-Za-z0-9._-]|\{name\}){1,249}"
 _URL = re.compile(rf"kafka://({_BROKER}(?:,{_BROKER})*)/({_TOPIC}(?:,{_TOPIC})*)/?")
 _CLIENTS = (KafkaConsumer, KafkaProducer, KafkaAdminClient)
 _SHARED = {
@@ -91,7 +91,9 @@ class Connection:
             except (ssl.SSLError, FileNotFoundError, PermissionError) as error:
                 raise CdcError(f"--kafka: cannot load the TLS files: {error}") from None
 
-    def require(self, topics: Sequence[str], operation: str, *, create: bool) -> None:
+    def require(
+        self, topics: Sequence[str], operation: str, *, create: bool, compacted: bool = False
+    ) -> None:
         """Name a missing topic or permission now, rather than at the first record."""
         with closing(self.client(KafkaAdminClient, {})) as admin, self.errors():
             for topic in admin.describe_topics(list(topics)):
@@ -99,7 +101,7 @@ class Connection:
                 if problem is errors.UnknownTopicOrPartitionError:
                     if not create:
                         raise CdcError(f"{self.name} has no topic '{name}'")
-                    self._create(admin, name)
+                    self._create(admin, name, {"cleanup.policy": "compact"} if compacted else {})
                 elif problem is errors.TopicAuthorizationFailedError or operation not in (
                     topic.get("authorized_operations") or [operation]
                 ):
@@ -112,9 +114,9 @@ class Connection:
             advice = f"the SASL user name or password first, then {advice}"
         return UnavailableError(f"cannot reach {self.name}: {cause}. Check {advice}")
 
-    def _create(self, admin: Any, topic: str) -> None:
+    def _create(self, admin: Any, topic: str, configs: dict[str, str]) -> None:
         try:
-            admin.create_topics([topic], wait_for_metadata=True)
+            admin.create_topics({topic: {"configs": configs}}, wait_for_metadata=True)
         except errors.TopicAlreadyExistsError:
             return  # another worker was quicker
         except errors.AuthorizationError:

@@ -14,7 +14,7 @@ _OWN_HEADERS = ("__connect.errors.", "cdc.")
 _log = logging.getLogger(__name__)
 
 Outgoing = tuple[str, bytes | None, bytes, list[tuple[str, bytes]] | None]
-"""A topic, a key, a value and headers. Only a dead letter has headers."""
+"""A topic, a key, a value and headers."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,12 @@ def size(record: Outgoing) -> int:
 
 def fitted(record: Outgoing, limits: Limits) -> Outgoing:
     topic, key, value, headers = record
-    if key is None and headers and limits.needs_keys:
+    if key is None and headers and limits.needs_keys:  # only a dead letter has no key
         record = topic, dict(headers)[PLACE_HEADER], value, headers
-    if size(record) > limits.max_bytes:
-        record = _cut(record, limits.max_bytes) if headers else _bare(record)
+    if size(record) <= limits.max_bytes:
+        return record
+    is_letter = PLACE_HEADER in dict(headers or ())
+    record = _cut(record, limits.max_bytes) if is_letter else _bare(record)
     if size(record) > limits.max_bytes:
         raise CdcError(
             f"topic '{topic}' cannot take a message of {size(record):,} bytes: raise its "
@@ -46,13 +48,19 @@ def fitted(record: Outgoing, limits: Limits) -> Outgoing:
 
 
 def _bare(record: Outgoing) -> Outgoing:
-    topic, key, value, _ = record
-    answer = from_json(value)
-    bare = {name: field for name, field in answer.items() if name in Assignment.model_fields}
-    if "status" not in answer or bare == answer:  # an event, or nothing was kept
+    """An answer without what it took over from its record."""
+    topic, key, value, headers = record
+    if not headers or not value.startswith(b"{"):  # no answer, or one that has a schema
         return record
-    _log.warning("the answer to %s is too large with --keep, and goes without", answer["id"])
-    return topic, key, to_json(bare), None
+    fields = from_json(value)
+    name, last = list(fields.items())[-1]
+    is_nested = isinstance(last, dict) and last.keys() == Assignment.model_fields.keys()
+    answer = (
+        last if is_nested else {n: v for n, v in fields.items() if n in Assignment.model_fields}
+    )
+    _log.warning("the answer to %s is too large with its record, and goes without", answer["id"])
+    own = [header for header in headers if header[0].startswith("cdc.")]
+    return topic, key, to_json({name: answer} if is_nested else answer), own
 
 
 def _cut(letter: Outgoing, limit: int) -> Outgoing:

@@ -1,4 +1,4 @@
-"""Answers, events and dead letters to topics."""
+"""Topics as sinks."""
 
 from collections.abc import Sequence
 from itertools import repeat
@@ -6,27 +6,35 @@ from itertools import repeat
 from cdc_stream.arrays import PackedBytes
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import flag
+from cdc_stream.transport.kafka.answers import NAME, OTHER, AnswerSink
 from cdc_stream.transport.kafka.connection import Address, Connection
 from cdc_stream.transport.kafka.fitting import PLACE_HEADER
 from cdc_stream.transport.kafka.producer import Producer
 from cdc_stream.transport.records import Rejected, Sink, Target
 
 DEAD_LETTER_SUFFIX = ".dead-letters"
+_TABLES = ("catalogue", "revisions")
 
 
 def topic_sink(target: Target) -> Sink:
     settings, address = target.settings, Address.parse(target.name)
     is_default = target.option == "dead_letters" and not settings.dead_letters
-    is_csv = target.option == "out" and settings.out_format == "csv"
-    if is_csv or (len(address.topics) > 1 and not is_default):
-        raise CdcError(f"{flag(target.option)}: Kafka takes JSON, in one topic")
-    connection = Connection(address.brokers, settings)
-    connection.require(address.topics, "WRITE", create=True)
-    transactional = settings.exactly_once and target.option != "events"
+    is_out, option = target.option == "out", flag(target.option)
+    if (is_out and settings.out_format == "csv") or (len(address.topics) > 1 and not is_default):
+        raise CdcError(f"{option}: Kafka takes JSON, in one topic")
+    if NAME in target.name and not is_out:
+        raise CdcError(f"{option}: only --out can have {NAME} in its topic")
+    connection, is_table = Connection(address.brokers, settings), target.option in _TABLES
+    topics = [topic.replace(NAME, OTHER) for topic in address.topics]
+    connection.require(topics, "WRITE", create=True, compacted=is_table)
+    transactional = settings.exactly_once and target.option in ("out", "dead_letters")
     if (key := (address.brokers, transactional)) not in target.shared:
         target.shared[key] = Producer(connection, settings.stuck_seconds if transactional else None)
-    sink = KafkaSink(target.shared[key], None if is_default else address.topics[0])
-    sink.transaction = target.shared[key] if transactional else None
+    producer = target.shared[key]
+    sink: Sink = KafkaSink(producer, None if is_default else topics[0])
+    if is_out:
+        sink = AnswerSink(producer, connection, address.topics[0], target)
+    sink.transaction = producer if transactional else None
     return sink
 
 

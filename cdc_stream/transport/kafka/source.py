@@ -1,5 +1,6 @@
 """Topics as a source, read in a consumer group. Offsets are committed only after delivery."""
 
+import fnmatch
 import logging
 import time
 from collections.abc import Sequence
@@ -9,12 +10,14 @@ from kafka import ConsumerRebalanceListener, KafkaConsumer, errors
 
 from cdc_stream.errors import CdcError, DeposedError, UnavailableError
 from cdc_stream.settings import Settings
+from cdc_stream.transport.kafka.answers import NAME
 from cdc_stream.transport.kafka.connection import Address, Connection
 from cdc_stream.transport.kafka.offsets import Starts, name_of, offset_in
 from cdc_stream.transport.kafka.producer import Producer
 from cdc_stream.transport.kafka.sinks import DEAD_LETTER_SUFFIX
 from cdc_stream.transport.kafka.topics import MISSING, Topics
 from cdc_stream.transport.kafka.values import record_value
+from cdc_stream.transport.paths import OUTPUTS
 from cdc_stream.transport.records import Chunk, Claims, Reading, Source
 
 _DEFAULTS = {
@@ -31,6 +34,7 @@ _JOIN_POLL_MS = 100
 """A join that completes outside poll() is thrown away, so polls are this long until one has."""
 _STABLE = "<stable>"
 _CALL_MS = 5000
+_REGISTRY_PAUSE_SECONDS = 0.5
 _PROBE_SECONDS = 5
 """A poll is as silent for a dead broker as for a quiet topic, so silence is probed this often."""
 _QUIET_LOOK_SECONDS, _BUSY_LOOK_SECONDS = 1, 0.02
@@ -62,10 +66,17 @@ class KafkaSource(Source):
         if any(address.brokers != brokers for address in addresses):
             raise CdcError("all Kafka sources must name the same brokers")
         self._names = topics = list({t: None for address in addresses for t in address.topics})
-        for target in (settings.out, settings.events or "", settings.dead_letters or ""):
+        for target in (getattr(settings, option) or "" for option in OUTPUTS):
             is_here = target.startswith(f"kafka://{brokers}/")
-            if is_here and (topic := Address.parse(target).topics[0]) in topics:
-                raise CdcError(f"topic '{topic}' is both an input and an output")
+            written = Address.parse(target).topics[0].replace(NAME, "*") if is_here else ""
+            if both := fnmatch.filter(topics, written):
+                raise CdcError(f"topic '{both[0]}' is both an input and an output")
+        self._registry, self._unresolved = None, Reading()
+        """What was read while the registry was down."""
+        if settings.schema_registry:
+            from cdc_stream.transport.kafka.registry import Registry
+
+            self._registry = Registry(settings)
         self._connection, self._settings = Connection(brokers, settings), settings
         self._connection.require(topics, "READ", create=False)
         self.group = settings.group
@@ -99,7 +110,7 @@ class KafkaSource(Source):
     def read(self, limit: int, wait: float) -> Reading:
         try:
             with self._connection.errors():
-                reading = self._read(limit, wait)
+                reading = self._resolved(limit, wait)
         except UnavailableError as error:
             self.problem = str(error)
             return Reading(rewound=self.is_rewinding)
@@ -159,6 +170,18 @@ class KafkaSource(Source):
             self._doubted |= dict.fromkeys(gone, now + _LAG_SECONDS)
         self._known, self._looked = found, now
         return bool(changed)
+
+    def _resolved(self, limit: int, wait: float) -> Reading:
+        """Records wait here until the registry has given their schemas."""
+        if self._unresolved.chunks and not self.is_rewinding:
+            time.sleep(_REGISTRY_PAUSE_SECONDS)
+        else:
+            self._unresolved = Reading()
+            self._unresolved = self._read(limit, wait)
+        if self._registry:
+            self._registry.fetch(raw for chunk in self._unresolved.chunks for raw in chunk.raws)
+        reading, self._unresolved = self._unresolved, Reading()
+        return reading
 
     def _read(self, limit: int, wait: float) -> Reading:
         consumer = self._consumer
@@ -298,7 +321,7 @@ class KafkaSource(Source):
             partition=_name(partition),
             offsets=offsets,
             raws=raws,
-            values=(record_value(raw, self._settings) for raw in raws),
+            values=(record_value(raw, self._settings, self._registry) for raw in raws),
             location=lambda index: f"{where}, offset {offsets[index]}",
             through=through,
             position=self._starts.note(partition.topic, self._known[partition.topic]),

@@ -27,6 +27,8 @@ def file_sink(target: Target) -> Sink:
     kind = target.settings.out_format
     is_csv = kind == "csv" or (kind == "auto" and target.name.lower().endswith(".csv"))
     if is_csv and target.option == "out":
+        if target.settings.nest:
+            raise CdcError("--nest is for JSON: a CSV output has the input's columns already")
         from cdc_stream.transport.sinks.table import CsvSink
 
         return CsvSink(target)

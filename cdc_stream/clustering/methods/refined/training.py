@@ -13,7 +13,7 @@ from cdc_stream.clustering.methods.refined.weights import context_weights
 from cdc_stream.clustering.naming.catalogue import Keyword
 from cdc_stream.clustering.sample import Sample
 from cdc_stream.clustering.tuning import TUNING
-from cdc_stream.text.languages import UNDECIDED
+from cdc_stream.text.languages import ENGLISH, UNDECIDED, usual_language
 
 
 @dataclass(frozen=True)
@@ -90,13 +90,15 @@ class TrainingSet:
 
     @cached_property
     def trust(self) -> float:
-        """How far the vectors agree with the words. They do not where an English encoder reads
-        another language."""
+        """How far the vectors agree with the words. An English encoder agrees a little in any
+        language, as it sees the same pieces of words."""
         if self.points is None:
             return 0.0
         by_words, nearest = (links.mean_cosine(self.points) for links in self._links if links)
         agreement = by_words / nearest if nearest > 0 else 1
-        return max(float(np.interp(agreement, TUNING.agreement, (0, 1))) ** 2, TUNING.least_trust)
+        least, power = (TUNING.foreign_agreement, 2) if self._is_foreign else (0, 1)
+        trust = float(np.interp(agreement, (least, TUNING.full_agreement), (0, 1))) ** power
+        return max(trust, TUNING.least_trust)
 
     @cached_property
     def meaning_weight(self) -> float:
@@ -122,6 +124,13 @@ class TrainingSet:
         shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1e-9)
         votes = [self.rows.sums(shares[self.rows.terms, own]) for own in range(len(main))]
         return np.asarray(np.argmax(votes, axis=0))
+
+    @property
+    def _is_foreign(self) -> bool:
+        languages = np.empty(0, int) if self.languages is None else self.languages
+        is_other_script = np.mean([term.isascii() for term in self.terms.names[:1000]]) < 0.5
+        usual = usual_language(np.bincount(languages, minlength=UNDECIDED + 1))
+        return bool(is_other_script) or usual != ENGLISH
 
     @cached_property
     def _links(self) -> tuple[Links, Links | None]:
