@@ -93,7 +93,8 @@ class Event(Message):
 
 
 class Revision(Message):
-    """A document's tag by a later model. Of a document's records, the highest `model` stands."""
+    """A document's tag by a later model. Of an id's records the highest `model` stands; at the
+    same one an erasure, and then an answer."""
 
     id: str
     cluster: str | None

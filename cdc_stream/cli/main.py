@@ -64,12 +64,18 @@ def _dispatch(arguments: argparse.Namespace, settings: Settings) -> int:
     )
     chatty = is_service and "-" not in sources and not settings.quiet
     set_up_logs(settings.log_format, logging.INFO if chatty else logging.WARNING)
-    if arguments.command != "demo" and not settings.quiet:  # it says which fields it reads
+    if (
+        sources or arguments.command != "demo"
+    ) and not settings.quiet:  # it says which fields it reads
         logging.getLogger("cdc_stream.transport").setLevel(logging.INFO)
     if arguments.command == "schema":
         print(json.dumps(CONTRACTS[arguments.contract].model_json_schema(), indent=2))
         return 0
-    if arguments.command in ("run", "batch", "tag", "demo", "serve", "compile"):
+    if arguments.command == "demo":
+        from cdc_stream.cli.demo import demo
+
+        return demo(sources, settings)
+    if arguments.command in ("run", "batch", "tag", "serve", "compile"):
         from cdc_stream.cli import running
 
         return running.COMMANDS[arguments.command](sources, settings)

@@ -84,7 +84,8 @@ def build_parser() -> argparse.ArgumentParser:
         )
         return selecting(added)
 
-    command("demo", "", "Tag SciPy's docstrings, and show the dashboard.", _DEMO_OPTIONS)
+    demo = command("demo", "[FILE]", "Try it on a file, and open the dashboard.", _DEMO_OPTIONS)
+    demo.add_argument("sources", nargs="*", metavar="FILE", help="By default, made-up tickets.")
     run = command("run", "SOURCE...", "Answer each document as it arrives.", _RUN_OPTIONS)
     run.add_argument(
         "sources",

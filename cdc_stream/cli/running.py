@@ -3,15 +3,11 @@
 import contextlib
 import ctypes
 import gc
-import json
 import logging
-import os
 import platform
-import sys
-import tempfile
+import threading
 import time
 from collections.abc import Sequence
-from pathlib import Path
 
 from cdc_stream.cli.logs import tell
 from cdc_stream.cli.progress import progress
@@ -34,7 +30,9 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _log = logging.getLogger(__name__)
 
 
-def run(sources: Sequence[str], settings: Settings, *, learning: bool = True) -> int:
+def run(
+    sources: Sequence[str], settings: Settings, *, learning: bool = True, opening: bool = False
+) -> int:
     if not sources and not settings.http:
         raise CdcError("name a SOURCE, or give --http to take documents over HTTP (see --help)")
     status = _start()
@@ -50,14 +48,18 @@ def run(sources: Sequence[str], settings: Settings, *, learning: bool = True) ->
         if server:
             submissions = runner.submissions if runner.ingests else None
             server.start(runner.pipeline.replica, status, submissions)
-            _say(settings, f"The dashboard is at {server.url}")
+            say(settings, f"The dashboard is at {server.url}")
+        if server and opening:
+            import webbrowser
+
+            threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
         with progress(status, settings):
             runner.run()
         if sources:
             earlier = sum(source.answered_before for source in runner.sources)
             _summarize(runner.pipeline.replica if learning else None, status, settings, earlier)
         if server and not settings.until_idle and not status.stopping.is_set():
-            _say(settings, f"Still serving {server.url}; Ctrl-C stops." * bool(sources))
+            say(settings, f"Still serving {server.url}; Ctrl-C stops." * bool(sources))
             runner.serve()
     if server:
         server.stop()
@@ -84,20 +86,6 @@ def tag(sources: Sequence[str], settings: Settings) -> int:
     return run(sources, settings.model_copy(update=changes), learning=False)
 
 
-def demo(sources: Sequence[str], settings: Settings) -> int:
-    """It stays to serve the dashboard on a terminal, or wherever --http is given."""
-    from cdc_stream.cli.demo import scipy_documents
-
-    http = settings.http or ("127.0.0.1:0" if sys.stderr.isatty() else None)
-    out = settings.out if "out" in settings.model_fields_set else os.devnull
-    changes = {"http": http, "out": out, "state": None, "text_field": ()}
-    _say(settings, "Tagging the opening paragraphs of SciPy's docstrings, as a stream.")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "scipy.jsonl")
-        path.write_text("".join(json.dumps(document) + "\n" for document in scipy_documents()))
-        return run([str(path)], settings.model_copy(update=changes))
-
-
 def serve(sources: Sequence[str], settings: Settings) -> int:
     from cdc_stream.cli.reading import open_replica
     from cdc_stream.web.server import Server
@@ -108,7 +96,7 @@ def serve(sources: Sequence[str], settings: Settings) -> int:
     precompile(searching=True)
     with stopping(status):
         server.start(replica, status, None)
-        _say(settings, f"The dashboard is at {server.url}")
+        say(settings, f"The dashboard is at {server.url}")
         status.ready = True
         while not status.stopping.wait(FOLLOW_SECONDS):
             with contextlib.suppress(UnavailableError):
@@ -127,7 +115,6 @@ COMMANDS = {
     "run": run,
     "batch": batch,
     "tag": tag,
-    "demo": demo,
     "serve": serve,
     "compile": compile_kernels,
 }
@@ -156,7 +143,7 @@ def _keep_freed_memory() -> None:
         libc.mallopt(_M_ARENA_MAX, 1)  # what one thread frees, another can use
 
 
-def _say(settings: Settings, text: str) -> None:
+def say(settings: Settings, text: str) -> None:
     if text and settings.log_format == "json":
         _log.info("%s", text)
     elif text and not settings.quiet:
@@ -173,10 +160,10 @@ def _summarize(
         from cdc_stream.service.views.clusters import list_themes
         from cdc_stream.service.views.state import StateView
 
-        _say(settings, cluster_table(list_themes(StateView(replica)), SUMMARY_CLUSTERS))
+        say(settings, cluster_table(list_themes(StateView(replica)), SUMMARY_CLUSTERS))
     counts = {**status.answers, "resent": status.repeats, "unreadable": status.dead_letters}
     counts["with an unreadable time"] = status.unreadable_times
     parts = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     seconds = time.monotonic() - status.started
     before = f" ({earlier:,} {'was' if earlier == 1 else 'were'} answered before)" * bool(earlier)
-    _say(settings, f"{parts or 'No new documents'}{before}, in {seconds:.1f} s.")
+    say(settings, f"{parts or 'No new documents'}{before}, in {seconds:.1f} s.")

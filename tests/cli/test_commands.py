@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -24,10 +25,18 @@ def test_a_file_gives_the_same_output_every_time(source, tmp_path):
     assert first.lines[-1]["cluster"] in first.err
 
 
-def test_the_demo_ends_with_its_clusters(tmp_path):
+def test_the_demo_shows_a_surge_and_a_story_and_keeps_nothing(tmp_path):
     result = cdc("demo", cwd=tmp_path)
-    assert all(word in result.err.lower() for word in ("filter", "assigned", "cluster"))
     assert (result.out, list(tmp_path.iterdir())) == ("", [])
+    assert "Made-up" in result.err
+    assert re.search(r"Rose since .*▲.*strike.*Trending:.*strike", result.err, re.DOTALL)
+
+
+def test_the_demo_serves_a_users_own_file(tmp_path):
+    source = write(tmp_path / "in.jsonl", feed(300))
+    with Service("demo", source, "--http", "127.0.0.1:0") as service, service.client() as client:
+        assert sum(theme["size"] for theme in client.get("/api/themes").json()) == 300
+        assert service.stop() == 0
 
 
 def test_the_reading_commands(source, tmp_path):

@@ -17,7 +17,7 @@ from cdc_stream.settings import DEFAULT_ENCODER
 from tests.faults import worker
 from tests.support.command import Service, cdc, refusal
 from tests.support.runs import nmi, run
-from tests.support.texts import Writer, feed, real_documents, write
+from tests.support.texts import Writer, feed, write
 
 CENTRES = np.random.default_rng(0).standard_normal((20, 48))
 
@@ -144,20 +144,16 @@ def test_the_estimator_takes_vectors():
 
 
 def test_the_encoder_finds_meaning_and_each_text_is_encoded_once(tmp_path, monkeypatch):
-    documents, state = real_documents()[:400], tmp_path / "s.db"
-    topics = [{"name": "Photos", "words": ["photograph", "picture", "blurry"]}]
-    with StreamClusterer(state, meaning=True, topics=topics) as stream:
+    kinds = "puppy kitten hamster parrot", "violin trumpet piano guitar", "oak pine birch willow"
+    frames = "I saw a {} today", "Where can I get a {}?", "We talked of the {}", "My old {}"
+    documents = [f.format(own) for own in " ".join(kinds).split() for f in frames]
+    state, topics = tmp_path / "s.db", [{"name": "Pets", "words": ["animals", "pets"]}]
+    with StreamClusterer(state, meaning=True, topics=topics, clusters=3) as stream:
         stream.learn(documents)
-        together = stream.tag(documents[:20])
-        assert together == [stream.tag([document])[0] for document in documents[:20]]
-        (photos,) = [cluster.id for cluster in stream.clusters() if cluster.topic]
-        assert np.mean(["image" in d["text"] for d in stream.documents(cluster=photos)]) > 0.5
-        assert (
-            stream.similar("photograph blurring")
-            .folders[0]
-            .documents[0]
-            .id.startswith(("ndimage", "signal"))
-        )
+        together = stream.tag(documents)
+        assert together == [stream.tag([document])[0] for document in documents]
+        assert [answer.label == "Pets" for answer in together] == [True] * 16 + [False] * 32
+        assert "puppy" in stream.similar("dog").folders[0].documents[0].snippet[0].text
         sizes = [cluster.size for cluster in stream.clusters()]
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(CdcError, match=r"pip install 'cdc-stream\[meaning\]'"):

@@ -5,7 +5,7 @@ from tests.support.command import cdc
 
 def assert_mirrors(state, answers, revisions, catalogue):
     """Returns the table."""
-    records = sorted(answers + revisions, key=lambda r: (r["model"] or 0, r.get("erased", False)))
+    records = sorted(revisions + answers, key=lambda r: (r["model"] or 0, r.get("erased", False)))
     table = {record["id"]: record for record in records}
     table = {key: (r["cluster"], r["theme"]) for key, r in table.items() if not r.get("erased")}
     documents = cdc("documents", "--state", state).lines

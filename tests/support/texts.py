@@ -5,7 +5,7 @@ import itertools
 import json
 import random
 
-from cdc_stream.cli.demo import scipy_documents
+from tests.support.docstrings import scipy_documents
 
 real_documents = functools.cache(scipy_documents)
 

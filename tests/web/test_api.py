@@ -117,7 +117,13 @@ def test_ingestion_answers_once_committed_and_shows_in_the_stream_and_metrics(tm
         families = text_string_to_metric_families(client.get("/metrics").text)
         samples = [sample for family in families for sample in family.samples]
         assert sum(s.value for s in samples if s.name == "cdc_documents_total") == 40
-        assert {label for sample in samples for label in sample.labels} == {"status", "le"}
+        assert {label for sample in samples for label in sample.labels} == {
+            "status",
+            "le",
+            "theme",
+            "label",
+        }
+        assert sum(s.value for s in samples if s.name == "cdc_theme_documents") > 30
 
 
 def test_serve_follows_a_state_and_resolves_retired_ids(state):

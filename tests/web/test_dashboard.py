@@ -6,30 +6,9 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from tests.servers.browser import chromium
 from tests.support.texts import feed, real_documents
 
 MARKUP = '<img src=x onerror="document.title=1"><b>'
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context(locale="en-US") as context:
-        opened = context.new_page()
-        opened.errors, hosts = [], set()
-        opened.on("console", lambda line: line.type == "error" and opened.errors.append(line.text))
-        opened.on("pageerror", lambda error: opened.errors.append(str(error)))
-        opened.on("request", lambda request: hosts.add(request.url.split(":")[1]))
-        yield opened
-    assert opened.errors == []
-    assert hosts == {"//127.0.0.1"}
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (375, "dark")])
@@ -37,7 +16,7 @@ def test_every_view_has_its_address_and_fits_the_screen(page, filled, width, sch
     with filled.client() as client:
         cluster = client.get("/api/clusters").json()[0]
         story = client.get("/api/stories?order=size").json()[0]
-    document = real_documents()[0]
+    document, titles = real_documents()[0], []
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(color_scheme=scheme)
     for address, shown, charts in [
@@ -50,6 +29,8 @@ def test_every_view_has_its_address_and_fits_the_screen(page, filled, width, sch
         (f"document/{document['id']}", document["text"], 0),
         ("search?q=spline", "documents for spline", 0),
         ("word/spline", "interpolat", 0),
+        ("documents", "1–25 of", 0),
+        ("review", "% sure", 0),
         ("try", "Nothing is stored", 0),
         ("health", "Dashed lines", 3),
         ("api", "/api/assign", 0),
@@ -59,6 +40,10 @@ def test_every_view_has_its_address_and_fits_the_screen(page, filled, width, sch
         expect(page.locator("main")).to_contain_text(shown, ignore_case=True)
         expect(page.locator(".chart:has(canvas)")).to_have_count(charts)
         assert page.evaluate("() => document.documentElement.scrollWidth") <= width, address
+        titles.append(page.title())
+    assert len(set(titles)) == len(titles)
+    boxes = [link.bounding_box() for link in page.locator("nav a").all()]
+    assert min(min(box["width"], box["height"]) for box in boxes) > 36
     red = page.evaluate("() => getComputedStyle(document.body).color").split("(")[1].split(",")[0]
     assert (int(red) > 128) == (scheme == "dark")
 
@@ -83,17 +68,18 @@ def test_search_try_and_rename_by_keyboard(page, filled):
 
 
 def test_it_goes_from_empty_through_warming_up_to_live_and_disconnected(page, service):
-    for view in ("clusters", "stories", "health", ""):
+    for view in ("clusters", "stories", "documents", ""):
         page.goto(f"{service.url}#/{view}")
         expect(page.locator("main .empty").first).to_contain_text(re.compile("yet"))
     connection = page.locator("#connection")
     expect(connection).to_have_text("Empty")
+    expect(page.locator("pre")).to_contain_text(f"curl {service.url}api/documents")
     with service.client() as client:
         client.post("/api/documents", json="the first comet")
         expect(connection).to_have_text("Warming up")
         client.post("/api/documents", json=[*feed(100), "the latest comet"])
     expect(connection).to_have_text("Live")
-    expect(page.locator(".ticker")).to_contain_text("the latest comet")
+    expect(page.locator("[data-list=ticker]")).to_contain_text("the latest comet")
     assert page.errors == []
     service.stop()
     expect(connection).to_have_text("Disconnected")

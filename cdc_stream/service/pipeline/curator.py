@@ -36,7 +36,7 @@ class Curator:
         self._known_version = self._model_seen = self._next_burst_check = 0
         self._has_published = self._after_burst = False
         self._next_try = self._fit_seconds = 0.0
-        self._strangers = SCHEDULE.strangers
+        self._strangers, self._burst_look = SCHEDULE.strangers, (0, 0.0)
         self.is_awaited = False
         """The next batch is to be answered by the model that is being fitted: call `finish`."""
 
@@ -68,7 +68,7 @@ class Curator:
         engine = self._replica.engine
         if self.is_awaited:  # the last batch had no documents
             self.finish()
-        is_urgent = self._has_burst()
+        is_urgent = self._has_burst(pace)
         if is_urgent and pace.backlog and self._job:
             self.finish()
             is_urgent = engine.has_burst()
@@ -126,11 +126,15 @@ class Curator:
         has_young = any(news.type == "cluster_created" for news in events)
         return SCHEDULE.burst_gap(usual) if has_young else usual
 
-    def _has_burst(self) -> bool:
-        engine = self._replica.engine
-        if engine.seen < self._next_burst_check:
+    def _has_burst(self, pace: Pace) -> bool:
+        """A quiet feed may take hours to bring the documents that the next look waits for."""
+        engine, (seen, next_look) = self._replica.engine, self._burst_look
+        is_time = not pace.backlog and engine.seen != seen and time.monotonic() > next_look
+        if engine.seen < self._next_burst_check and not is_time:
             return False
         found = engine.has_burst()
+        pause = SCHEDULE.slow_feed_seconds / 4 if found else SCHEDULE.burst_check_seconds
+        self._burst_look = engine.seen, time.monotonic() + pause
         rest = SCHEDULE.burst_gap(self._usual_gap(engine.seen))
         self._next_burst_check = engine.seen + (rest if found else SCHEDULE.burst_check)
         return found

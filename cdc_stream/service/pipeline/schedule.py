@@ -50,6 +50,7 @@ class Schedule:
     """A backlog goes on with the old model until `fresh` documents before the next reselection, or
     for half of a shorter gap. A shorter delay gives newer models, and makes it wait for them."""
     burst_check: int = 250
+    burst_check_seconds: float = 2.0
     """Looking for bursts more often finds a new subject sooner, and slows every batch."""
 
     def batch_size(self, seen: int, window: int) -> int:

@@ -91,7 +91,7 @@ export function drawTimeline(element, timeline, onClick) {
     },
     grid: { left: 4, right: 16, top: 12, bottom: 30, outerBoundsMode: "same", outerBoundsContain: "all" },
     dataZoom: [{
-      type: "slider", height: 14, bottom: 6, showDetail: false, showDataShadow: false, brushSelect: false,
+      type: "slider", left: 40, right: 20, height: 14, bottom: 6, showDetail: false, showDataShadow: false, brushSelect: false,
       borderColor: colours.line,
     }],
     xAxis: axis(colours, { type: "category", data: bucketNames(data), splitLine: { show: false } }),

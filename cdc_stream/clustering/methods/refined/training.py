@@ -96,9 +96,11 @@ class TrainingSet:
             return 0.0
         by_words, nearest = (links.mean_cosine(self.points) for links in self._links if links)
         agreement = by_words / nearest if nearest > 0 else 1
-        least, power = (TUNING.foreign_agreement, 2) if self._is_foreign else (0, 1)
-        trust = float(np.interp(agreement, (least, TUNING.full_agreement), (0, 1))) ** power
-        return max(trust, TUNING.least_trust)
+        least = TUNING.foreign_agreement * self._is_foreign
+        trust = float(np.interp(agreement, (least, TUNING.full_agreement), (0, 1)))
+        # In English, little agreement more likely shows that the words are weak.
+        benefit = 0 if self._is_foreign else min(TUNING.doubt_benefit * trust, 0.5)
+        return max(trust**2, benefit, TUNING.least_trust)
 
     @cached_property
     def meaning_weight(self) -> float:
