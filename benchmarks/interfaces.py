@@ -25,7 +25,7 @@ from cdc_stream.store.encoding import decode_entry, encode_entry
 from cdc_stream.text.scan import scan
 from tests.servers.browser import chromium
 from tests.servers.redis import Redis
-from tests.support.command import Service
+from tests.support.command import Service, cdc
 from tests.support.runs import new_engine
 
 Results = Iterator[tuple[str, object]]
@@ -142,7 +142,10 @@ def http(corpora: Path, scratch: Path) -> Results:
         [word for word in text.split() if word.isalpha() and len(word) > 5] for text in samples
     ]
     command = ["run", input_file(corpora, "arxiv"), "--state", "memory", "--out", "/dev/null"]
-    with Service(*command, "--http", "127.0.0.1:0") as service, service.client() as client:
+    with (
+        Service(*command, "--clusters", 200, "--http", "127.0.0.1:0") as service,
+        service.client() as client,
+    ):
         service.logged("Still serving")
 
         def search(query: str) -> None:
@@ -166,6 +169,33 @@ def http(corpora: Path, scratch: Path) -> Results:
             "`POST /api/search`, by example",
             spread(post("search"), ({"text": t} for t in samples)),
         )
+        (cluster, *_), (story, *_) = (
+            client.get(f"/api/{own}").json() for own in ("clusters", "stories")
+        )
+        for path in (
+            *(
+                "stats",
+                "themes",
+                "clusters",
+                f"clusters/{cluster['id']}",
+                f"themes/{cluster['theme']}",
+            ),
+            *(
+                "timeline",
+                "stories",
+                f"stories/{story['id']}",
+                "documents",
+                "documents?order=doubtful",
+            ),
+            *(
+                f"documents/{client.get('/api/documents').json()[0]['id']}",
+                "events",
+                "facets",
+                "health",
+            ),
+        ):
+            found = spread(lambda own: client.get(f"/api/{own}").raise_for_status(), [path] * 40)
+            yield f"`GET /api/{path}`", found
         yield "`POST /api/assign`, one abstract", spread(post("assign"), samples)
         yield "`POST /api/documents`, one", spread(post("documents"), samples)
 
@@ -187,7 +217,32 @@ def http(corpora: Path, scratch: Path) -> Results:
         )
 
 
-GROUPS = [formats, stores, growth, library, scale_out, http]
+def commands(corpora: Path, scratch: Path) -> Results:
+    """On a full window."""
+    state, source = ["--state", scratch / "full.db"], input_file(corpora, "arxiv")
+    found = Timing().add([*COMMAND, "batch", source, *state, "--quiet"])
+    yield "`batch --state`, `arxiv`", str(found)
+    one, other = (own["id"] for own in cdc("clusters", "--json", *state).lines[0][:2])
+    last = read_rows(source)[-1]["id"]
+    for arguments in (
+        ["clusters"],
+        ["documents"],
+        ["documents", "--out", scratch / "documents.csv"],
+        ["counts", "--per", "day"],
+        ["report", "--out", scratch / "report.html"],
+        ["search", "neural network"],
+        ["edit", one, "--merge", other],
+        ["edit", "--undo"],
+        ["edit", one, "--split"],
+        ["edit", one, "--take", last],
+        ["erase", last],
+        ["tag", source, "--quiet"],
+    ):
+        name = " ".join(a for a in arguments if a == arguments[0] or str(a).startswith("--"))
+        yield f"`{name}`", str(Timing().add([*COMMAND, *arguments, *state]))
+
+
+GROUPS = [formats, stores, commands, growth, library, scale_out, http]
 
 if __name__ == "__main__":
     groups = [group for group in GROUPS if group.__name__ in sys.argv[2:]] or GROUPS

@@ -19,6 +19,10 @@ def clusters(peer: str, k: int, texts: Iterator[str]) -> Iterable[Any]:
     batches = iter(lambda: list(itertools.islice(texts, STREAM_BATCH)), [])
     if peer == "textclust":
         return peers.textclust(texts)
+    if peer == "encoder":
+        from cdc_stream.service.vectors.encoder import Encoder
+
+        return Encoder("Xenova/all-MiniLM-L6-v2").encode(list(texts)).argmax(axis=1)
     if peer == "sib":
         return peers.sib_batch(list(texts), k, 0)
     if peer == "paper":

@@ -75,11 +75,11 @@ def textclust(texts: Iterable[str]) -> Iterator[int]:
 def minilm_embedder(threads: int) -> Callable[[list[str]], np.ndarray]:
     import onnxruntime
     from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
+    from tokenizers import Tokenizer, Truncation
 
     tokenizer = Tokenizer.from_file(hf_hub_download(MINILM, "tokenizer.json"))
-    tokenizer.enable_truncation(256)
-    tokenizer.no_padding()
+    tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=256)
+    tokenizer = tokenizer.compile()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(hf_hub_download(MINILM, "onnx/model.onnx"), options)
@@ -103,6 +103,23 @@ def minilm_batch(vectors: np.ndarray, k: int, seed: int) -> np.ndarray:
     from sklearn.cluster import KMeans
 
     return KMeans(k, n_init=3, random_state=seed).fit_predict(vectors)
+
+
+def evoc_layers(vectors: np.ndarray, seed: int) -> list[np.ndarray]:
+    from evoc import EVoC
+
+    return list(EVoC(random_state=seed).fit(vectors).cluster_layers_)
+
+
+def bertopic(texts: list[str], vectors: np.ndarray) -> np.ndarray:
+    """With its defaults, and its outliers placed by their vectors."""
+    from bertopic import BERTopic
+
+    model = BERTopic()
+    topics, _ = model.fit_transform(texts, vectors)
+    if -1 in topics:
+        topics = model.reduce_outliers(texts, topics, strategy="embeddings", embeddings=vectors)
+    return np.array(topics)
 
 
 def sparse_paper(texts: list[str], k: int) -> np.ndarray:

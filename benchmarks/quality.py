@@ -117,11 +117,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--cache", type=Path, default=Path(".cache/peers"), help="Peers' results.")
+    parser.add_argument("--only", nargs="+", default=[""], help="Columns, by a part of each name.")
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)
     print("Each cell: **NMI**, adjusted MI, purity, clusters.\n")
     for title, (names, systems) in tables(arguments.cache).items():
         print(f"### {title}\n")
+        systems = {n: s for n, s in systems.items() if any(part in n for part in arguments.only)}
         corpora = [load(arguments.corpora, name) for name in names]
         better = ["cdc-stream, auto: the better"] * (LEVELS.keys() <= systems.keys())
         print_table(["Corpus, K", *better, *systems], rows(corpora, systems))

@@ -35,6 +35,7 @@ JOBS = [
     Job("tweets", "run", "textclust", 0, "tweets_t"),
     Job("20ng-textclust", "run", "textclust", 0, "20ng"),
     Job("20ng-minilm", "run", "minilm", 20, "20ng", 18_846, 2000),
+    Job("meaning", "run --meaning", "encoder", 0, "banking77"),
     Job("batch", "batch --clusters 20", "sib", 20, "20ng"),
     Job("paper", "batch --method paper --clusters 1074", "paper", 1074, "spliced", 553_792, 55_379),
 ]

@@ -15,8 +15,10 @@ from cdc_stream.cli.options import read_settings
 from cdc_stream.cli.parser import build_parser
 from cdc_stream.settings import Settings
 from cdc_stream.transport.kafka.connection import Connection
-from tests.support.command import ROOT, environment
+from tests.servers.web import Receiver
+from tests.support.command import ROOT, cdc, environment
 from tests.support.settings_page import settings_page
+from tests.support.texts import encoded, feed
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -52,7 +54,8 @@ def test_a_command_that_needs_servers_is_accepted(block):
 
 @pytest.mark.parametrize("block", blocks("toml"))
 def test_a_settings_file_is_accepted(block):
-    assert Connection("broker", Settings.of(tomllib.loads(block))).options
+    settings = Settings.of(tomllib.loads(block))
+    assert Connection("broker", settings).options or settings.alerts
 
 
 def test_the_settings_reference_is_current():
@@ -61,5 +64,42 @@ def test_the_settings_reference_is_current():
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def guide(heading, replacements):
+    """Its command, with the test's own addresses, run to the end of the backlog."""
+    section = (ROOT / "docs/guides.md").read_text().partition(f"## {heading}")[2]
+    command = re.search(r"^cdc-stream (.*)", section, re.MULTILINE)[1]
+    for old, new in replacements.items():
+        command = command.replace(old, new)
+    return [*shlex.split(command), "--until-idle"]
+
+
+def test_the_guide_to_news_feeds(tmp_path):
+    class Feeds(Receiver):
+        def reply(self, request):
+            item = "<item><title>{text}</title><link>https://example.com{0}/{id}</link></item>"
+            items = (item.format(request.path, **d) for d in feed(30, seed=len(request.path)))
+            return 200, f"<rss version='2.0'><channel>{''.join(items)}</channel></rss>".encode()
+
+    with Feeds() as server:
+        hosts = dict.fromkeys(("https://example.com", "https://example.org"), server.url)
+        for _ in range(2):
+            cdc(*guide("News feeds", hosts | {":8080": ":0"}), cwd=tmp_path)
+    documents = cdc("documents", "--state", tmp_path / "news.db").lines
+    assert len((tmp_path / "tagged.jsonl").read_text().splitlines()) == len(documents) == 60
+    assert all(document["title"] and document["link"] for document in documents)
+
+
+def test_the_guide_to_a_kafka_topic(kafka, redis, group):
+    kafka.produce(kafka.topic(1, f"{group}-docs"), encoded(feed(200)))
+    servers = {"localhost:9092/": f"{kafka.address}/{group}-", "redis://localhost:6379": redis.url}
+    cdc(*guide("A Kafka topic", servers), "--group", group)
+    answers, listed = (kafka.consume(f"{group}-{name}") for name in ("tags", "clusters"))
+    assert len(answers) == 200
+    assert {dict(r.headers()).get("cdc.cluster") for r in answers} <= {
+        None,
+        *(r.key() for r in listed),
+    }

@@ -25,3 +25,11 @@ groups:
         expr: min(cdc_model_age_seconds) > 900 and sum(rate(cdc_documents_total[5m])) > 0
         for: 10m
         annotations: {summary: Documents arrive and no new model is made.}
+      - alert: Drift
+        expr: avg(cdc_confidence) < 0.7 * avg(avg_over_time(cdc_confidence[1d]))
+        for: 30m
+        annotations: {summary: The model is much less sure of new documents than is usual.}
+      - alert: EventsWaiting
+        expr: max(cdc_events_waiting) > 1000
+        for: 10m
+        annotations: {summary: A webhook or --notify is not taking its events.}
