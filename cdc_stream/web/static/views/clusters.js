@@ -6,12 +6,14 @@ import { count, fill, h, href } from "../dom.js";
 import { pagedItems } from "../paging.js";
 import { card, dot, download, empty, marks, trend } from "../parts.js";
 
+const LABEL_WIDTH = 90;
+
 function treemap(clusters, colours) {
   const leaf = ({ id, label, size }) => ({ id, name: label, value: size, itemStyle: { color: colourOf(id) } });
   const groups = [...Map.groupBy(clusters, (cluster) => cluster.parent)];
   const nested = groups.length > 1;
   const total = clusters.reduce((sum, { size }) => sum + size, 0);
-  const fitting = ({ name, value }) => value < total / 200 ? "" : name.replaceAll(", ", "\n");
+  const fitting = ({ name, value }) => value < total * LABEL_WIDTH / innerWidth / 10 ? "" : name.replaceAll(", ", "\n");
   const gaps = (gapWidth) => ({ itemStyle: { borderColor: colours.card, gapWidth, borderRadius: 4 } });
   return {
     tooltip: { formatter: ({ name, value }) => `${name}\n${count(value)} documents` },

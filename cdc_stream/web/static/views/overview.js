@@ -6,6 +6,7 @@ import { paged } from "../paging.js";
 import { card, clusterTag, columns, documentList, dot, download, empty, eventList, figures, list, storyList, switcher, trend } from "../parts.js";
 
 const SHOWN_CLUSTERS = 5;
+const CROWD = 20; // past so many clusters, all the others together would dwarf those in the chart
 const rise = (subject) => Math.max(subject.trend ?? 1, 1, ...(subject.clusters ?? []).map(rise));
 const risingFirst = (subjects) => subjects.toSorted((a, b) => rise(b) - rise(a));
 
@@ -42,6 +43,8 @@ export default function overview(_, query) {
     // A cluster that rises would be lost in its theme.
     const level = query.get("level") ?? (all.some((theme) => rise(theme) > 1) ? "cluster" : "theme");
     const timeline = await api("api/timeline", { span, level });
+    const hidesRest = level === "cluster" && stats.clusters > CROWD;
+    if (hidesRest) timeline.series = timeline.series.filter(({ id }) => id);
     const choice = (name, change, on) => [name, `#/?${new URLSearchParams({ span, level, ...change })}`, on];
     separate(timeline.series.map((series) => series.id));
     fill(start, stats.seen > 0, (hasAny) => !hasAny && firstSteps());
@@ -55,8 +58,8 @@ export default function overview(_, query) {
     ]));
     chart.hidden = !timeline.series.length;
     if (!chart.hidden) drawTimeline(chart, timeline, (id) => id && (location.hash = href(level, id)));
-    fill(controls, [level, location.search, bucketNote(timeline)], () => [
-      !chart.hidden && h("span.soft", {}, bucketNote(timeline)),
+    fill(controls, [level, hidesRest, location.search, bucketNote(timeline)], () => [
+      !chart.hidden && h("span.soft", {}, hidesRest && "rising and largest clusters, ", bucketNote(timeline)),
       switcher([choice("Themes", { level: "theme" }, level === "theme"), choice("Clusters", { level: "cluster" }, level === "cluster")]),
       switcher([choice("Window", { span: "window" }, span === "window"), choice("History", { span: "history" }, span === "history")]),
       download("CSV", "api/counts.csv", { themes: level === "theme" }), download("Report", "api/report.html"),
