@@ -16,12 +16,12 @@ from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.naming.catalogue import Keyword
 from cdc_stream.clustering.naming.corrections import Correction, corrected
 from cdc_stream.clustering.sample import Sample, Seed
-from cdc_stream.entry import Arrivals, Assignments, Documents, Entry, Prepared
+from cdc_stream.entry import Arrivals, Assignments, Documents, Entry, Habits, Prepared
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Event
 from cdc_stream.settings import Recipe, TextSettings, Topic
 from cdc_stream.stories.state import NONE
-from cdc_stream.stories.table import Stories, Weighted, story_rows, ticks
+from cdc_stream.stories.table import Stories, Weighted, story_rows, tick_of
 from cdc_stream.text.analyzer import Analyzer
 from cdc_stream.text.counts import TermCounts, count_terms
 from cdc_stream.text.noise import NoiseFilter
@@ -111,10 +111,10 @@ class Engine:
                 slots[copy] = window.story_slots.values[number - window.first]
                 original_ids[copy] = window.ids.values[number - window.first]
 
-        tick = ticks(len(slots), seconds)
+        ticks = np.array([tick_of(len(slots), seconds)])
         weighted = self._learn_terms(rows, unlearnt)
         hints = story_hints(window, counts.vectors)
-        changes = self.stories.decide(weighted, slots, sequences.fingerprints, first, tick, hints)
+        changes = self.stories.decide(weighted, slots, sequences.fingerprints, first, ticks, hints)
         entry = Arrivals(
             ids=documents.ids,
             times=documents.times,
@@ -133,7 +133,7 @@ class Engine:
             stories=self.stories.references(slots),
             story_merges=self.stories.references(changes.merges.ravel()).reshape(-1, 2),
             story_merge_indexes=changes.merge_indexes,
-            tick=tick,
+            ticks=ticks,
             events=[],
             seen_before=first,
             facets=documents.facets,
@@ -157,6 +157,14 @@ class Engine:
             case Correction() if self.model and entry.number == self.change + 1:
                 self.model, self.change = corrected(self.model, entry) or self.model, entry.number
 
+    def adopt(self, habits: Habits) -> None:
+        """In place of `apply`, for an engine that only tags and keeps no window."""
+        counts = self.window.language_counts
+        counts += np.bincount(habits.languages, minlength=len(counts))
+        if counts.sum() > 2 * self.window.max_documents:
+            counts //= 2
+        self._noise.adopt(habits.boilerplate, len(habits.languages))
+
     def _apply_arrivals(self, entry: Arrivals) -> None:
         window, first = self.window, self.seen
         is_original = (entry.counts.rows.lengths > 0) | entry.trimmed
@@ -165,7 +173,7 @@ class Engine:
         self._noise.adopt(entry.boilerplate, entry.size)
         rows = self._learn_terms(self._numbered(entry.counts), entry.unlearnt)
         merges = entry.story_merges, entry.story_merge_indexes
-        slots = self.stories.apply(rows, entry.stories, *merges, first, entry.tick)
+        slots = self.stories.apply(rows, entry.stories, *merges, first, entry.ticks)
         window.append_decisions(entry, slots)
         self._finish(entry)
         self._remember_news(entry)

@@ -31,6 +31,25 @@ class Documents:
     """Their terms, unless the feed's language changes before their turn."""
 
 
+class Passing(NamedTuple):
+    """The documents of a batch that are tagged and counted, and not learnt from."""
+
+    documents: Documents
+    order: Ints
+    """For each of the batch, its index among the learnt ones and then these."""
+
+
+class Tally(NamedTuple):
+    """How many documents of one hour have these facets and this cluster."""
+
+    hour: int
+    facets: str
+    cluster: str
+    documents: int
+    since: int
+    """`seen` of the model that tagged them."""
+
+
 class Prepared(NamedTuple):
     """Documents that have been counted, and not yet learnt."""
 
@@ -111,7 +130,8 @@ class Arrivals:
     story_merges: np.ndarray
     story_merge_indexes: Ints
     """The document at which each merge happened."""
-    tick: float
+    ticks: Floats
+    """How far each moves the stories' clock. As in other columns, one cell stands for all."""
     events: list[Event]
     seen_before: int
     """How many documents the deciding worker had seen."""
@@ -123,6 +143,10 @@ class Arrivals:
     trimmed: Flags = field(default_factory=lambda: np.zeros(1, bool))
     """The documents whose `counts` lack terms that their text has."""
     facets: list[Facets | None] | None = None
+    passed: list[Tally] = field(default_factory=list)
+    """All that is kept of the documents that came with these, and were not learnt from."""
+    models: Ints | None = None
+    """In an entry that was joined from several, the version that answered each, or 0."""
 
     @property
     def size(self) -> int:
@@ -139,6 +163,14 @@ class Arrivals:
             or not first <= event.documents < first + self.size
             or statuses[event.documents - first] != IGNORED
         ]
+
+
+@dataclass(frozen=True)
+class Habits:
+    """What an entry's fields tell of how the feed is written: all that tagging needs of it."""
+
+    languages: Ints = field(default_factory=lambda: np.zeros(0, np.uint8))
+    boilerplate: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))
 
 
 type Entry = Arrivals | Correction

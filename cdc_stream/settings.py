@@ -228,6 +228,9 @@ class Settings(Frozen):
     warm_up: int = _stream(
         10_000, "N", "The first model learns from up to so many waiting documents.", ge=1
     )
+    learn_share: float = _stream(
+        1.0, "X", "Log and learn only this share; the rest are tagged and counted.", gt=0, le=1
+    )
     window_bytes: int = _stream(
         256_000_000, "N", "The most text that the window may hold.", ge=10_000
     )
@@ -303,6 +306,8 @@ class Settings(Frozen):
             raise ValueError("an Avro answer has no room for --keep: use --nest")
         if len({alert.name for alert in self.alerts}) < len(self.alerts):
             raise ValueError("two alerts have the same name")
+        if self.alerts and self.learn_share < 1:
+            raise ValueError("alerts would miss the documents that --learn-share passes over")
         return self
 
     @property

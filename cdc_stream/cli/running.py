@@ -101,7 +101,7 @@ def serve(sources: Sequence[str], settings: Settings) -> int:
         while not status.stopping.wait(FOLLOW_SECONDS):
             with contextlib.suppress(UnavailableError):
                 status.retry("store", replica.sync)
-            status.turn(replica.engine.seen)
+            status.turn(replica.brought)
     server.stop()
     return 0
 

@@ -11,7 +11,8 @@ from cdc_stream.clustering.model import Model
 from cdc_stream.errors import CdcError
 from cdc_stream.library.conventions import Estimator, InvalidError, not_fitted
 from cdc_stream.library.documents import Document, Vectors, listed
-from cdc_stream.service.delivery.intake import decode_all, documents_of
+from cdc_stream.service.delivery.intake import decode_all
+from cdc_stream.service.delivery.share import documents_of
 from cdc_stream.service.pipeline.pipeline import Pipeline, corpus_pipeline
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
@@ -148,7 +149,8 @@ class ContextClusterer(Estimator):
     def _fit(self, X: Iterable[Document], vectors: Vectors | None, *, settled: bool) -> Self:
         decoded = self._decode(X, vectors)
         size = min(SCHEDULE.max_batch, self._engine.window.max_documents)
-        parts = [slice(start, start + size) for start in range(0, max(len(decoded.ids), 1), size)]
+        every = range(len(decoded.ids))
+        parts = [every[start : start + size] for start in range(0, max(len(every), 1), size)]
         # Only the engine is kept between calls: threads and locks cannot be pickled.
         with closing(Pipeline(Replica(self._engine, self._vectors), Status())) as pipeline:
             learnt = [pipeline.learn(documents_of(decoded, self._vectors, part)) for part in parts]

@@ -14,7 +14,8 @@ from cdc_stream.clustering.corrections.edits import Edit
 from cdc_stream.errors import CdcError
 from cdc_stream.library.documents import Document, Vectors, listed
 from cdc_stream.messages import Assignment, Event
-from cdc_stream.service.delivery.intake import decode_all, documents_of
+from cdc_stream.service.delivery.intake import decode_all
+from cdc_stream.service.delivery.share import Share, documents_of
 from cdc_stream.service.erasure.erase import Erased, erase
 from cdc_stream.service.pipeline import editing
 from cdc_stream.service.pipeline.pipeline import Answers, stored_pipeline
@@ -60,6 +61,8 @@ class StreamClusterer:
             self._closer = weakref.finalize(self, stack.pop_all().close)
         self._replica = self._pipeline.replica
         self._decoder = Decoder(self.settings, self._replica.vectors.dimension)
+        has_model = self._replica.engine.model is not None
+        self._share = Share(self.settings.learn_share, has_model=has_model)
         self._searcher = Searcher(self._replica)
         self._events: deque[Event] = deque(maxlen=KEPT_EVENTS)
         self._batch_end: int | None = None
@@ -232,9 +235,11 @@ class StreamClusterer:
         if (seen < warm_end or last_end is None) and pipeline.curator.is_due(Pace()):
             pipeline.reselect()
         self._batch_end, had_model = end, self._replica.engine.model is not None
-        part = documents_of(decoded, self._replica.vectors, slice(first, first + end - seen))
-        answers = pipeline.process(part, Pace(may_wait=True, continued=end == last_end))
-        if had_model and self._replica.engine.seen == warm_end:
+        part = range(len(decoded.ids))[first : first + int((end - seen) / self._share.share)]
+        learnt, passing = self._share.divide(decoded, self._replica.vectors, part)
+        pace = Pace(may_wait=True, continued=end == last_end)
+        answers = pipeline.process(learnt, pace, passing=passing)
+        if had_model and seen < warm_end <= self._replica.engine.seen:
             pipeline.reselect()
         return answers
 

@@ -10,7 +10,7 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from pydantic import BaseModel
 
 from cdc_stream.arrays import Numbering
-from cdc_stream.entry import Entry
+from cdc_stream.entry import Entry, Habits
 from cdc_stream.text.scan import Words
 
 MAX_TEXT_BYTES = 50_000
@@ -36,6 +36,10 @@ def decode_entry(packed: bytes) -> Entry:
     name, fields = decode(packed, tuple[str, msgspec.Raw])
     entry: Entry = decode(fields, _KINDS[name])
     return entry
+
+
+def decode_habits(packed: bytes) -> Habits:
+    return decode(packed, tuple[str, Habits])[1]
 
 
 def compress(value: object) -> bytes:

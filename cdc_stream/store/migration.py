@@ -119,11 +119,12 @@ def _entry(packed: bytes, texts: list[bytes], analyzer: Analyzer, bigrams: bool)
     tags = Tags(clusters, old["confidences"].reshape(size, -1), old["divergences"])
     merges = old["story_merges"].view(REFERENCE).reshape(-1, 2)
     figures = scan([text.decode(errors="ignore") for text in texts]).figures
-    same = "times text_bytes fingerprints languages boilerplate originals tick seen_before"
+    same = "times text_bytes fingerprints languages boilerplate originals seen_before"
     return Arrivals(
         **{name: old[name] for name in same.split()},
         ids=from_json(old["ids"].tobytes()),
         counts=TermCounts(vocabulary, rows),
+        ticks=np.array([old["tick"]], float),
         unlearnt=unlearnt,
         assignments=Assignments(
             old["model"],

@@ -22,6 +22,7 @@ ERASED_IDS = "erased"
 """The position that holds erased ids until `--revisions` has sent them, if that is in use."""
 KEPT_CHANGES = 200
 """The events of so many models and corrections wait for a worker that has `--events`."""
+_JOINED = ":joined"
 
 type Cells = Mapping[Cell, bytes]
 
@@ -37,6 +38,10 @@ class Span(NamedTuple):
     """The documents of the entries up to `tail`, which are counted in the volumes."""
     erasures: int = 0
     """An erasure rewrites entries, so whoever has read them before it must read them again."""
+    passed: int = 0
+    """The documents up to `cursor` that were not logged. They too are in the volumes."""
+    compacted: int = 0
+    """Up to this index, runs of small entries have been joined."""
 
     def encode(self) -> bytes:
         return b" ".join(b"%d" % number for number in self)
@@ -52,12 +57,17 @@ class Ticket(NamedTuple):
         return cls(f"{secrets.token_hex(10)}:{documents}:{text_bytes}")
 
     @property
+    def is_joined(self) -> bool:
+        """Its entry is now part of a later one."""
+        return self.token.endswith(_JOINED)
+
+    @property
     def documents(self) -> int:
-        return int(self.token.split(":")[1])
+        return 0 if self.is_joined else int(self.token.split(":")[-2])
 
     @property
     def text_bytes(self) -> int:
-        return int(self.token.split(":")[2])
+        return 0 if self.is_joined else int(self.token.split(":")[-1])
 
 
 @dataclass(frozen=True)
@@ -124,6 +134,15 @@ class Step:
     trimmed: Sequence[Ticket] = ()
     volumes: Mapping[str, bytes | None] | None = None
     """New values for these time buckets; None removes one."""
+
+
+class Joined(NamedTuple):
+    """One entry that takes the place of several."""
+
+    parts: Mapping[int, Ticket]
+    """By index."""
+    entry: bytes
+    texts: bytes | None
 
 
 @dataclass(frozen=True)
@@ -232,13 +251,31 @@ class Store:
         volumes = step.volumes or {}
         delete = [("volumes", bucket) for bucket, value in volumes.items() if value is None]
         for index, ticket in enumerate(step.trimmed, step.old.tail + 1):
-            delete += [(name, ticket.token) for name in ("entries", "texts", "places")]
+            delete += [(name, ticket.token) for name in ("entries", "texts")]
+            delete.append(("places", ticket.token.partition(_JOINED)[0]))
             delete.append(("order", str(index)))
         put = {("volumes", bucket): value for bucket, value in volumes.items() if value is not None}
         put["head", "span"] = step.new.encode()
         return self._write(
             {}, put, delete, expect={("head", "span"): step.old.encode()}, deltas=step.deltas
         )
+
+    def compact(self, old: Span, through: int, runs: Sequence[Joined]) -> bool:
+        """The new entry stands at its last part's index. A worker that has read only some of the
+        parts finds another ticket at its own index, and rebuilds."""
+        put, delete = {("head", "span"): old._replace(compacted=through).encode()}, []
+        for parts, entry, texts in runs:
+            *_, last = parts
+            documents = sum(part.documents for part in parts.values())
+            size = sum(part.text_bytes for part in parts.values())
+            for index, part in parts.items():
+                delete += [("entries", part.token), ("texts", part.token)]
+                put["order", str(index)] = (part.token + _JOINED).encode()
+            # Each part keeps its place until it is trimmed, in case its write is sent again.
+            token = f"{parts[last].token}{_JOINED}:{documents}:{size}"
+            put |= {("order", str(last)): token.encode(), ("entries", token): entry}
+            put |= {("texts", token): texts} if texts else {}
+        return self._write({}, put, delete, expect={("head", "span"): old.encode()})
 
     def df(self, terms: Sequence[str]) -> list[int]:
         found = self._get("df", terms)
@@ -353,6 +390,7 @@ def change_of(model_key: str | None) -> int:
 
 def in_groups(tickets: Sequence[Ticket]) -> Iterator[list[Ticket]]:
     """As many entries as are worth one read."""
+    tickets = [ticket for ticket in tickets if not ticket.is_joined]
     ends = itertools.accumulate(ticket.documents for ticket in tickets)
     for _, group in itertools.groupby(tickets, lambda _: next(ends) // DOCUMENTS_PER_READ):
         yield list(group)

@@ -242,7 +242,7 @@ def follow(state: State, batch: Batch) -> None:
     """Give each document its story, in order."""
     rows, given, founded, merged = batch.rows, batch.given_merges, 0, 0
     for document in range(len(batch.slots)):
-        clock, number = batch.clock + batch.tick * (document + 1), batch.first_number + document
+        clock, number = batch.clocks[document], batch.first_number + document
         terms = rows.terms[rows.starts[document] : rows.starts[document + 1]]
         shares = rows.values[rows.starts[document] : rows.starts[document + 1]]
         for term in rows.terms[rows.starts[document + 1] :][: len(terms) + 4]:

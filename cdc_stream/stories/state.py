@@ -73,8 +73,7 @@ class Batch(NamedTuple):
     """For each cell, as of its document."""
     documents: int
     """In the window before the batch."""
-    clock: float
-    tick: float
+    clocks: Floats
     first_number: int
     slots: Ints
     """In: a story's slot, NONE, or −2−d for the story of the batch's document d. Out: the slot."""

@@ -65,7 +65,7 @@ def story_rows(damped: Rows, df: Floats, documents: int) -> Weighted:
     )
 
 
-def ticks(count: int, seconds: float | None) -> float:
+def tick_of(count: int, seconds: float | None) -> float:
     """How far each document of a batch moves the clock; `seconds` passed since the last batch."""
     if seconds is None or not count:
         return 1.0
@@ -110,12 +110,12 @@ class Stories:
         slots: Ints,
         fingerprints: Hashes,
         first_number: int,
-        tick: float,
+        ticks: Floats,
         hints: Ints = _NO_HINTS,
     ) -> Changes:
         """`slots` instructs for each document, as `Batch.slots` does."""
         self._reserve(len(slots))
-        batch = self._follow(rows, slots, np.empty((0, 3), np.int32), first_number, tick, hints)
+        batch = self._follow(rows, slots, np.empty((0, 3), np.int32), first_number, ticks, hints)
         founders = batch.founders[batch.founders != NONE]
         references = np.zeros(len(founders), REFERENCE)
         references["born"] = first_number + founders + 1
@@ -133,7 +133,7 @@ class Stories:
         merges: np.ndarray,
         at: Ints,
         first: int,
-        tick: float,
+        ticks: Floats,
     ) -> Ints:
         """Fold in what was decided elsewhere, with merges `at` documents. Returns their slots."""
         # Slots are given out as `decide` gave them, since old postings name slots that are reused.
@@ -142,7 +142,7 @@ class Stories:
         unknown = named[(self._find(named) == NONE) & (named["born"] > 0)]
         self._name(unknown[np.sort(np.unique(unknown["id"], return_index=True)[1])])
         given = np.column_stack([at, self._find(merges.ravel()).reshape(-1, 2)]).astype(np.int32)
-        return self._follow(rows, self._find(stories), given, first, tick).slots
+        return self._follow(rows, self._find(stories), given, first, ticks).slots
 
     def references(self, slots: Ints) -> np.ndarray:
         references = np.zeros(len(slots), REFERENCE)
@@ -252,15 +252,14 @@ class Stories:
         slots: Ints,
         merges: Ints,
         first: int,
-        tick: float,
+        ticks: Floats,
         hints: Ints = _NO_HINTS,
     ) -> Batch:
         founders, merged = np.full((2, len(slots)), NONE, np.int32)
-        batch = Batch(
-            *rows, self.clock, tick, first, slots, hints, self._free, merges, founders, merged
-        )
+        clocks = self.clock + np.cumsum(np.broadcast_to(ticks, len(slots)))
+        batch = Batch(*rows, clocks, first, slots, hints, self._free, merges, founders, merged)
         kernels.follow(self.state, batch)
-        self.clock += tick * len(slots)
+        self.clock = float(clocks.max(initial=self.clock))
         return batch
 
     def _find(self, references: np.ndarray) -> Ints:

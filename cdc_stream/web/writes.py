@@ -10,7 +10,8 @@ from pydantic_core import to_json
 from cdc_stream.clustering.corrections.edits import Edit
 from cdc_stream.errors import CdcError, NotFoundError
 from cdc_stream.messages import Assignment, Event
-from cdc_stream.service.delivery.intake import decode_all, documents_of
+from cdc_stream.service.delivery.intake import decode_all
+from cdc_stream.service.delivery.share import documents_of
 from cdc_stream.service.pipeline import editing
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.service.views import clusters, shapes

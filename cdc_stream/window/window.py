@@ -70,6 +70,9 @@ class Window:
         """The second half."""
         self.tags.append(tags_of(entry.assignments))
         self.answered.append(said_of(entry.assignments))
+        if entry.models is not None:
+            for column in self.tags, self.answered:
+                column.values["model"][len(column.values) - entry.size :] = entry.models
         self.ids.append(entry.ids)
         self.times.append(entry.times)
         self.facets.append(entry.facets or np.empty(entry.size, object))

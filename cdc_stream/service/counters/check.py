@@ -25,7 +25,7 @@ def recount(store: Store) -> Recount:
         span = counters.span
         tickets = store.tickets(span.tail + 1, span.cursor)
         entries = None if tickets is None else read_arrivals(store, tickets)
-        if entries is None:
+        if entries is None or (tickets and tickets[-1].is_joined):
             continue
         sums = TermSums()
         for entry in entries:

@@ -2,6 +2,8 @@
 
 import contextlib
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -10,6 +12,7 @@ from cdc_stream.arrays import Numbering, grown
 from cdc_stream.clustering.model import Model
 from cdc_stream.entry import Arrivals
 from cdc_stream.errors import UnavailableError
+from cdc_stream.service.counters.compaction import compact
 from cdc_stream.service.counters.volumes import Volumes
 from cdc_stream.store.backend import TermDeltas
 from cdc_stream.store.encoding import decode_entry
@@ -20,6 +23,7 @@ STEP_SECONDS, QUIET_STEP_SECONDS = 0.9, 0.2
 QUIET_BATCH = 50
 """A step holds Redis up. Under a backlog long steps move each term less often; on a feed that
 keeps up, short ones delay its documents less."""
+READ_SECONDS = 5
 _TICKETS_PER_READ = 256
 
 
@@ -61,6 +65,9 @@ class CounterUpdater:
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._pause = STEP_SECONDS
+        self._span: Span | None = None
+        self._is_stepping = False
+        self._cursors: deque[tuple[float, int]] = deque()
         self._is_trimmed = False
         """At first it trims even with nothing to count: a smaller window frees a full store."""
         self.failure: Exception | None = None
@@ -81,12 +88,15 @@ class CounterUpdater:
         self._thread.join(5)
         if self._store.backend.durable:
             self.flush()
+            while compact(self._store, self._store.head().last - 1):
+                pass
 
     def _run(self) -> None:
         try:
             while not self._closed.wait(self._pause):
                 with contextlib.suppress(UnavailableError):  # the next step makes up for it
                     self._step(None)
+                    self._compact()
         except Exception as error:  # the worker raises it, at its next batch
             self.failure = error
 
@@ -94,7 +104,10 @@ class CounterUpdater:
         store = self._store
         with self._lock:
             head = store.head()
-            old = head.span
+            old, known, self._span = head.span, self._span, head.span
+            self._is_stepping = last is not None or known in (None, old)
+            if not self._is_stepping:
+                return True  # another worker makes the steps, and more of them only cost more
             last = head.last if last is None else min(last, head.last)
             if last <= old.cursor and self._is_trimmed:
                 return True
@@ -111,13 +124,26 @@ class CounterUpdater:
             sums, volumes, model = TermSums(), Volumes(), self._model()
             for entry in counted:
                 sums.add(entry, 1)
+                volumes.tally(entry.passed)
+                new = new._replace(passed=new.passed + sum(t.documents for t in entry.passed))
             for entry in uncounted:
                 sums.add(entry, -1)
                 volumes.count(entry, model)
             deltas = sums.deltas()
             is_quiet = sum(ticket.documents for ticket in added) < QUIET_BATCH * len(added)
             self._pause = QUIET_STEP_SECONDS if is_quiet else STEP_SECONDS
+            self._span = new
             return store.count(Step(old, new, deltas, trimmed, volumes.added_to(store)))
+
+    def _compact(self) -> None:
+        """Only what every worker should have read by now, or those that have not would rebuild."""
+        if not self._is_stepping or self._span is None:
+            return
+        self._cursors.append((time.monotonic(), self._span.cursor))
+        while self._cursors[0][0] < time.monotonic() - READ_SECONDS:
+            through = self._cursors.popleft()[1]
+            while not self._closed.is_set() and (span := compact(self._store, through - 1)):
+                self._span = span
 
     def _plan(self, old: Span, added: list[Ticket]) -> tuple[Span, list[Ticket]] | None:
         """An entry is trimmed when those after it fill the window by themselves."""
@@ -137,4 +163,5 @@ class CounterUpdater:
             trimmed.append(ticket)
             tail, documents, size = tail + 1, documents - ticket.documents, size - ticket.text_bytes
         gone = old.trimmed + sum(ticket.documents for ticket in trimmed)
-        return Span(tail, cursor, documents, size, gone, old.erasures), trimmed
+        new = old._replace(tail=tail, cursor=cursor, documents=documents, text_bytes=size)
+        return new._replace(trimmed=gone), trimmed

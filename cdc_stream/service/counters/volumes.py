@@ -1,14 +1,16 @@
-"""Counts of the documents that have left the window: by hour, by facets and by their last tag."""
+"""Counts of the documents that are not in the window: by hour, by facets and by their last tag."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from itertools import compress, repeat
 
 import numpy as np
 from pydantic_core import from_json, to_json
 
+from cdc_stream.arrays import Floats
 from cdc_stream.clustering.model import Model
-from cdc_stream.entry import Arrivals, Assignments
+from cdc_stream.entry import Arrivals, Assignments, Tally
 from cdc_stream.errors import UnavailableError
 from cdc_stream.messages import KEY_FACET, Facets
 from cdc_stream.store.encoding import decode, decode_entry, encode
@@ -30,6 +32,22 @@ def bounds_of(name: str) -> tuple[int, int]:
     return int(name.lstrip("d")) * length, length
 
 
+def tallies(
+    times: Floats,
+    facets: list[Facets | None] | None,
+    tagged: Assignments,
+    model: Model | None,
+    present: Iterable[bool],
+) -> list[Tally]:
+    ids, clusters = [*tagged.cluster_ids, ""], tagged.tags.clusters[:, 0].tolist()
+    hours, since = (times // HOUR).astype(np.int64).tolist(), model.seen if model else 0
+    cells = zip(hours, map(_key, facets) if facets else repeat("{}"), clusters, strict=False)
+    return [
+        Tally(hour, key, ids[cluster], size, since)
+        for (hour, key, cluster), size in Counter(compress(cells, present)).items()
+    ]
+
+
 @dataclass
 class Volumes:
     buckets: dict[str, Bucket] = field(default_factory=dict)
@@ -39,15 +57,14 @@ class Volumes:
         tagged, counts = entry.assignments, entry.counts
         if model and model.version != tagged.model:
             tagged = Assignments.of(model, counts.rows, counts.vocabulary.hashes, counts.vectors)
-        ids, clusters = [*tagged.cluster_ids, ""], tagged.tags.clusters[:first, 0].tolist()
-        hours = (entry.times // HOUR).astype(np.int64).tolist()
-        keys = map(_key, entry.facets) if entry.facets else ["{}"] * entry.size
-        cells = zip(hours, keys, clusters, map(bool, entry.ids), strict=False)
+        present = [bool(name) for name in entry.ids[:first]]
+        self.tally(tallies(entry.times, entry.facets, tagged, model, present))
+
+    def tally(self, counted: Iterable[Tally]) -> None:
         found: dict[int, Bucket] = {}
-        for (hour, key, cluster, is_there), size in Counter(cells).items():
-            if is_there:
-                bucket = found.setdefault(hour, Bucket({}, model.seen if model else 0))
-                bucket.counts.setdefault(key, {})[ids[cluster]] = size
+        for hour, key, cluster, size, since in counted:
+            bucket = found.setdefault(hour, Bucket({}, since))
+            bucket.counts.setdefault(key, {})[cluster] = size
         for hour, bucket in found.items():
             self.add(str(hour), bucket)
 
@@ -87,12 +104,15 @@ def read_volumes(store: Store, window_first: int, model: Model | None) -> tuple[
         volumes = Volumes({name: decode(packed, Bucket) for name, packed in stored.items()})
         # An entry stays in the log until its last document has left the window.
         missing, index = window_first - span.trimmed, span.tail + 1
-        while missing > 0 and (found := store.entries(store.tickets(index, index) or [])):
-            if isinstance(entry := decode_entry(found[0]), Arrivals):
+        while missing > 0 and (tickets := store.tickets(index, index)):
+            found = [] if tickets[0].is_joined else store.entries(tickets)
+            if found is None:
+                break
+            if found and isinstance(entry := decode_entry(found[0]), Arrivals):
                 volumes.count(entry, model, missing)
                 missing -= min(entry.size, missing)
             index += 1
-        if missing <= 0:
+        if missing <= 0 and store.head().span.compacted == span.compacted:
             return volumes, -missing
     raise UnavailableError("the log is trimmed faster than it can be read: try again")
 

@@ -9,17 +9,17 @@ from cdc_stream.service.delivery.intake import Intake
 from cdc_stream.service.delivery.outbox import Outbox, positions_of
 from cdc_stream.service.delivery.outputs import Outputs
 from cdc_stream.service.delivery.reader import read_ahead
+from cdc_stream.service.delivery.share import Share
 from cdc_stream.service.pipeline import pipeline as pipelines
 from cdc_stream.service.pipeline.pipeline import UNBOUNDED, Keeping, Learnt, Pipeline
 from cdc_stream.service.pipeline.replica import Replica
+from cdc_stream.service.pipeline.schedule import SCHEDULE
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
 from cdc_stream.store.manifest import inherited
 from cdc_stream.store.store import MEMORY, open_backend
 from cdc_stream.transport.records import Claims, Origin, Source
 from cdc_stream.transport.schemes import find_sources
-
-_LARGE_BATCHES = 10**6
 
 type Held = tuple[Learnt | Documents, Keeping, list[Origin]]
 
@@ -44,7 +44,9 @@ def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> R
             )
             claims = Outbox(pipeline.replica.store)
             stack.callback(pipeline.close)
-        intake = Intake(settings, pipeline.replica.vectors, None, for_csv=outputs.answers.tabular)
+        intake = Intake(
+            settings, pipeline.replica.vectors, None, Share(), for_csv=outputs.answers.tabular
+        )
         held = _read(sources, claims, intake, pipeline, outputs)
         engine = pipeline.replica.engine
         is_new = any(isinstance(part, Learnt) for part, *_ in held)
@@ -81,7 +83,7 @@ def _read(
         source.repeats = True
         source.open(claims)
         status.share_read = source.share_read
-        for batch in filter(None, read_ahead(source, intake.prepare, _LARGE_BATCHES, UNBOUNDED)):
+        for batch in filter(None, read_ahead(source, intake.prepare, SCHEDULE.grown, UNBOUNDED)):
             if batch.rejected:
                 outputs.begin(outputs.dead_letters)
             outputs.dead_letters.reject(batch.rejected)

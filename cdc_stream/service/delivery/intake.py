@@ -9,13 +9,13 @@ import numpy as np
 from pydantic_core import from_json, to_json
 
 from cdc_stream.arrays import Ints
-from cdc_stream.entry import Documents
+from cdc_stream.entry import Documents, Passing
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import KEY_FACET, Event
 from cdc_stream.service.delivery.outbox import Outbox, Part, content_hashes
+from cdc_stream.service.delivery.share import Share
 from cdc_stream.service.vectors.source import VectorSource
 from cdc_stream.settings import Settings
-from cdc_stream.text.scan import scan
 from cdc_stream.transport.decoding.decoder import Decoded, Decoder, json_of
 from cdc_stream.transport.records import Chunk, Origin, Reading, Rejected
 from cdc_stream.transport.sources.submissions import chunk_of
@@ -27,7 +27,9 @@ CHECKED_RECORDS = 50
 @dataclass(frozen=True)
 class Batch:
     parts: list[Part]
+    ids: list[str]
     documents: Documents
+    passing: Passing | None
     stored_events: list[Event]
     rejected: list[Rejected]
     deletions: dict[str, int]
@@ -62,17 +64,6 @@ def decode_all(decoder: Decoder, values: Sequence[object], seen: int | None) -> 
             "a document's id holds half of a surrogate pair: give valid Unicode"
         ) from None
     return decoded
-
-
-def documents_of(decoded: Decoded, source: VectorSource, part: slice = slice(None)) -> Documents:
-    times, extras = np.array(decoded.times[part], float), decoded.extras[part]
-    facets = (
-        list(map(decoded.facets.get, range(len(decoded.ids))[part])) if decoded.facets else None
-    )
-    words, vectors = scan(texts := decoded.texts[part]), source.of(texts, decoded.vectors[part])
-    return Documents(
-        decoded.ids[part], words, times, extras if any(extras) else None, facets, vectors
-    )
 
 
 def _note_keys(
@@ -117,6 +108,7 @@ class Intake:
         settings: Settings,
         vectors: VectorSource,
         outbox: Outbox | None,
+        share: Share,
         *,
         for_csv: bool = False,
     ) -> None:
@@ -126,7 +118,7 @@ class Intake:
         )
         self._outbox, self._max_bad_share = outbox, settings.max_bad_share
         self._erases, self._nest = settings.erase_tombstones, settings.nest
-        self._records = self._bad = 0
+        self._share, self._records, self._bad = share, 0, 0
 
     def prepare(self, reading: Reading) -> Batch:
         started, arrival = time.monotonic(), time.time()
@@ -151,10 +143,9 @@ class Intake:
                 Part(emptied, hashes, fresh, stored, reasons, self._origins(chunk, reasons))
             )
         self._check_bad_share(reading.size, rejected)
-        documents, bad_times = documents_of(decoded, self._vectors), decoded.unreadable_times
-        return Batch(
-            parts, documents, events, rejected, deletions, reading.backlog, started, bad_times
-        )
+        documents, passing = self._share.divide(decoded, self._vectors)
+        notes = events, rejected, deletions, reading.backlog, started, decoded.unreadable_times
+        return Batch(parts, decoded.ids, documents, passing, *notes)
 
     def _origins(self, chunk: Chunk, unreadable: Container[int]) -> list[Origin]:
         records = chunk.originals or [None] * len(chunk.raws)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from cdc_stream.engine import Engine
 from cdc_stream.service.delivery.intake import Batch
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.pipeline.schedule import SCHEDULE
@@ -33,8 +32,8 @@ def read_ahead(
             reading = source.read(first or SCHEDULE.batch_size(seen, window), IDLE_SECONDS)
             if (reading := _filled(source, reading, first, seen)).chunks:
                 batch = prepare(reading)
-                seen += len(batch.documents.ids)
-                warm_up *= not batch.documents.ids
+                seen += len(batch.ids)
+                warm_up *= not batch.ids
                 return batch
         return None
 
@@ -49,7 +48,12 @@ def read_ahead(
 
 
 def read_live(
-    sources: Sequence[Source], prepare: Prepare, replica: Replica, status: Status, warm_up: int
+    sources: Sequence[Source],
+    prepare: Prepare,
+    replica: Replica,
+    status: Status,
+    warm_up: int,
+    growing: bool,
 ) -> Iterator[tuple[Source, Batch | None]]:
     """A batch from each source in turn, until all have finished. None marks a wait.
 
@@ -60,7 +64,9 @@ def read_live(
 
     def turn(source: Source, wait: float) -> Generator[tuple[Source, Batch | None], None, bool]:
         held, earlier = ahead.pop(source, (0, None))
-        reading = _read(source, replica.engine, held, 0 if earlier else wait, warm_up)
+        reading = _read(
+            source, replica, held if growing else SCHEDULE.grown, 0 if earlier else wait, warm_up
+        )
         earlier = None if reading.rewound else earlier
         status.report("source", next((s.problem for s in sources if s.problem), None))
         status.tombstones = sum(other.tombstones for other in sources)
@@ -87,9 +93,9 @@ def read_live(
                 busy |= yield from turn(source, wait)
 
 
-def _read(source: Source, engine: Engine, held: int, wait: float, warm_up: int) -> Reading:
-    seen, window = engine.seen + held, engine.window.max_documents
-    first = 0 if engine.model else SCHEDULE.warm_up(warm_up, seen, window)
+def _read(source: Source, replica: Replica, held: int, wait: float, warm_up: int) -> Reading:
+    seen, window = replica.brought + held, replica.engine.window.max_documents
+    first = 0 if replica.engine.model else SCHEDULE.warm_up(warm_up, seen, window)
     reading = source.read(first or SCHEDULE.batch_size(seen, window), wait)
     is_awaited = any(chunk.reply for chunk in reading.chunks)
     return reading if is_awaited else _filled(source, reading, first, seen)

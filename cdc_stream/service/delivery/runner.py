@@ -10,6 +10,7 @@ from cdc_stream.service.delivery.chores import Chores
 from cdc_stream.service.delivery.intake import Intake
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
+from cdc_stream.service.delivery.share import Share
 from cdc_stream.service.delivery.worker import Worker
 from cdc_stream.service.pipeline.pipeline import TaggingPipeline, stored_pipeline
 from cdc_stream.service.pipeline.precompile import precompile
@@ -68,10 +69,13 @@ class Runner:
             if group or settings.http:  # a consumer joins its group only at its first read
                 precompile(searching=bool(settings.http or settings.alerts))
             self._opened = stack.pop_all()
-        intake = Intake(settings, self.pipeline.replica.vectors, outbox, for_csv=answers.tabular)
+        share = Share(
+            settings.learn_share if learning else 1, has_model=replica.engine.model is not None
+        )
+        intake = Intake(settings, replica.vectors, outbox, share, for_csv=answers.tabular)
         self._worker = Worker(self.pipeline, intake, self._outputs, outbox, chores)
         self._is_read_later = backend.durable or settings.http is not None or bool(chores)
-        self._warm_up = settings.warm_up
+        self._warm_up, self._learning = settings.warm_up, learning
         self.submissions = Submissions()
         can_wait = not (settings.exactly_once or settings.until_idle)
         self.ingests = bool(settings.http and settings.state and can_wait)
@@ -80,7 +84,7 @@ class Runner:
         """Answer what the sources bring, until they end."""
         endless = not all(source.finite for source in self.sources)
         sources = self.sources + [self.submissions] * (self.ingests and endless)
-        self._worker.run(sources, self._warm_up)
+        self._worker.run(sources, self._warm_up, growing=self._learning)
         if self._is_read_later and not self.pipeline.status.stopping.is_set():
             self._worker.settle()
 

@@ -14,7 +14,7 @@ from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
 from cdc_stream.service.delivery.reader import read_ahead, read_live
 from cdc_stream.service.pipeline.pipeline import Answers, Pipeline
-from cdc_stream.service.pipeline.schedule import Pace
+from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.transport.records import Reading, Source
 
@@ -37,24 +37,28 @@ class Worker:
         self._outbox, self._status = outbox, pipeline.status
         self._synced = 0.0
 
-    def run(self, sources: Sequence[Source], warm_up: int = 0) -> None:
-        """Until every source has finished, or the status says to stop. Files come first."""
+    def run(self, sources: Sequence[Source], warm_up: int = 0, *, growing: bool = True) -> None:
+        """Until every source has finished, or the status says to stop. Files come first.
+
+        Batches are `growing` from small ones where a young model is to learn between them.
+        """
         replica, status = self._pipeline.replica, self._status
         status.ready = True
         for source in sources:
             if source.finite:
                 status.share_read = source.share_read
-                seen, window = replica.engine.seen, replica.manifest.window
+                seen, window = replica.brought, replica.manifest.window
+                seen = seen if growing else SCHEDULE.grown
                 first = 0 if replica.engine.model else warm_up
                 for batch in read_ahead(source, self._prepare, seen, window, first):
-                    status.turn(replica.engine.seen)
+                    status.turn(replica.brought)
                     if batch:
                         self._answer(source, batch)
                     if status.stopping.is_set():
                         return
         status.share_read = lambda: None
-        for source, batch in read_live(sources, self._prepare, replica, status, warm_up):
-            status.turn(replica.engine.seen)
+        for source, batch in read_live(sources, self._prepare, replica, status, warm_up, growing):
+            status.turn(replica.brought)
             if batch:
                 self._answer(source, batch)
             elif source.live and status.turned - self._synced > IDLE_SYNC_SECONDS:
@@ -82,9 +86,9 @@ class Worker:
         pace = Pace(
             source.live, batch.backlog or not source.live, source.live and not source.finished
         )
-        keeper = functools.partial(self._outbox.keep, batch.parts, batch.documents.ids)
+        keeper = functools.partial(self._outbox.keep, batch.parts, batch.ids)
         try:
-            answers = self._pipeline.process(batch.documents, pace, keeper)
+            answers = self._pipeline.process(batch.documents, pace, keeper, batch.passing)
             self._synced = time.monotonic()
             self._announce()
             self._deliver(batch, answers)
@@ -103,7 +107,7 @@ class Worker:
             if all(chunk.partition or chunk.reply for chunk in batch.chunks):
                 raise
             raise CdcError(
-                f"{error}; stopped with {len(batch.documents.ids):,} documents in hand, which "
+                f"{error}; stopped with {len(batch.ids):,} documents in hand, which "
                 "cannot be read again: send those that have no answer anew"
             ) from None
         self._status.on_batch(time.monotonic() - batch.started)
@@ -123,7 +127,7 @@ class Worker:
         indexes: list[Iterable[int]] = [part.fresh for part in batch.parts]
         for number, part in enumerate(batch.parts):
             end = first + len(part.fresh)
-            own_keys, own_lines = batch.documents.ids[first:end], answered.lines.cut(first, end)
+            own_keys, own_lines = batch.ids[first:end], answered.lines.cut(first, end)
             first = end
             if part.chunk.reply:
                 answers = zip(part.fresh.tolist(), own_lines.lines(), strict=True)

@@ -90,11 +90,12 @@ def erase_marked(store: Store, mark: Marker, beyond: Callable[[], Selection] = S
 
 def _read(store: Store, first: int, last: int, mark: Marker | None) -> Log | None:
     """None if some entries were trimmed meanwhile."""
-    tickets = store.tickets(first, last)
-    if tickets is None or (packed := store.entries(tickets)) is None:
+    found = store.tickets(first, last)
+    tickets = {index: t for index, t in enumerate(found or (), first) if not t.is_joined}
+    if found is None or (packed := store.entries(list(tickets.values()))) is None:
         return None
-    listed = enumerate(zip(tickets, map(decode_entry, packed), strict=True), first)
-    arrivals = {index: (t, entry) for index, (t, entry) in listed if isinstance(entry, Arrivals)}
+    listed = zip(tickets.items(), map(decode_entry, packed), strict=True)
+    arrivals = {index: (t, entry) for (index, t), entry in listed if isinstance(entry, Arrivals)}
     entries, log = [entry for _, entry in arrivals.values()], {}
     marks = mark(entries) if mark else [np.zeros(entry.size, bool) for entry in entries]
     for (index, (ticket, entry)), erased in zip(arrivals.items(), marks, strict=True):
@@ -114,14 +115,19 @@ def _rewrite(store: Store, read: Span, last: int, log: Log, beyond: Selection) -
     words, new = erased_words(marked), dict[int, tuple[Ticket, Marked, Arrivals]]()
     for _ in range(ATTEMPTS):
         for index, (ticket, old) in log.items():
-            if ids and (entry := rewritten(old, words, set(ids))):
-                new[index] = ticket, old, entry
+            entry = (ids and rewritten(old, words, set(ids))) or old.entry
+            kept = [own for own in entry.passed if not _is_in(beyond, str(own.hour), own.facets)]
+            if entry is not old.entry or kept != entry.passed:
+                new[index] = ticket, old, replace(entry, passed=kept)
         span, volumes = store.volumes()
-        if span.erasures != read.erasures or any(
+        if (span.erasures, span.compacted) != (read.erasures, read.compacted) or any(
             index <= span.tail and old.erased.any() for index, (_, old, _) in new.items()
         ):
             return None
         put, counted = _volumes(volumes, beyond)
+        for index, (_, old, entry) in new.items():
+            gone = set(old.entry.passed).difference(entry.passed) if index > span.cursor else ()
+            counted += sum(own.documents for own in gone)
         result = Erased(
             documents=list(dict.fromkeys(ids)),
             not_found=[],
@@ -180,13 +186,17 @@ def _copies(log: Sequence[Marked]) -> list[str]:
 def _volumes(volumes: dict[str, bytes], selection: Selection) -> tuple[dict[Cell, bytes], int]:
     put, counted = {}, 0
     for name, packed in volumes.items() if selection else ():
-        start, length = bounds_of(name)
-        if selection.since <= start and start + length <= selection.until:
-            bucket = decode(packed, Bucket)
-            if keys := [key for key in bucket.counts if selection.has(from_json(key))]:
-                counted += sum(sum(bucket.counts.pop(key).values()) for key in keys)
-                put["volumes", name] = encode(bucket)
+        bucket = decode(packed, Bucket)
+        if keys := [key for key in bucket.counts if _is_in(selection, name, key)]:
+            counted += sum(sum(bucket.counts.pop(key).values()) for key in keys)
+            put["volumes", name] = encode(bucket)
     return put, counted
+
+
+def _is_in(selection: Selection, bucket: str, facets: str) -> bool:
+    start, length = bounds_of(bucket)
+    is_within = selection.since <= start and start + length <= selection.until
+    return bool(selection) and is_within and selection.has(from_json(facets))
 
 
 def _change(packed: bytes, words: ErasedWords, ids: set[str]) -> bytes:

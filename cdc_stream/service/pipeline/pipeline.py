@@ -5,17 +5,19 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import NamedTuple
 
 from cdc_stream.answers import render, render_entry
 from cdc_stream.arrays import PackedBytes
-from cdc_stream.entry import Arrivals, Assignments, Documents
+from cdc_stream.entry import Arrivals, Assignments, Documents, Passing
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Event
+from cdc_stream.service.counters.volumes import tallies
 from cdc_stream.service.pipeline.curator import Curator
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
-from cdc_stream.service.pipeline.stored import StoredReplica
+from cdc_stream.service.pipeline.stored import ModelReplica, StoredReplica
 from cdc_stream.service.retrying import RetryingBackend
 from cdc_stream.service.status import Status
 from cdc_stream.service.vectors.source import VectorSource
@@ -65,10 +67,16 @@ class Pipeline[Kept: Replica]:
         self._helper = ThreadPoolExecutor(2, "helper")
         self._last_batch = time.monotonic()
 
-    def process(self, documents: Documents, pace: Pace, keeper: Keeper | None = None) -> Answers:
+    def process(
+        self,
+        documents: Documents,
+        pace: Pace,
+        keeper: Keeper | None = None,
+        passing: Passing | None = None,
+    ) -> Answers:
         """Learn from a batch of a stream, and answer it. Models are reselected when due."""
         self.catch_up(pace)
-        if not documents.ids:
+        if not documents.ids and not passing:
             return Answers(PackedBytes.of([]), [])
         now, engine = time.monotonic(), self.replica.engine
         seconds, self._last_batch = None if pace.backlog else now - self._last_batch, now
@@ -82,7 +90,7 @@ class Pipeline[Kept: Replica]:
             tags = self._assign(learnt)
             if self.curator.refits_for(tags, pace):
                 tags = engine.assign(learnt.entry.counts)
-        return self.answer(learnt, keeper, tags)
+        return self.answer(learnt, keeper, tags, passing)
 
     def tokenize(self, documents: Documents) -> Documents:
         """What another thread can do for `process` ahead of time."""
@@ -121,6 +129,7 @@ class Pipeline[Kept: Replica]:
         learnt: Learnt,
         keeper: Keeper | None = None,
         tags: Assignments | None = None,
+        passing: Passing | None = None,
         *,
         settled: bool = False,
     ) -> Answers:
@@ -131,7 +140,15 @@ class Pipeline[Kept: Replica]:
             tags = tags or self._assign(learnt)
             entry = self.replica.answer(entry, tags)
             shown = replace(entry, stories=engine.stories_now(entry)) if settled else entry
-            answers = Answers(render_entry(shown, learnt.extras), entry.news)
+            lines = render_entry(shown, learnt.extras)
+            if passing:
+                others = passing.documents
+                said = self._tags(others)
+                counted = tallies(others.times, others.facets, said, engine.model, repeat(True))
+                entry = replace(entry, passed=counted)
+                more = render(others.ids, said, extras=others.extras)
+                lines = PackedBytes.stack([lines, more]).take(passing.order)
+            answers = Answers(lines, entry.news)
             if self._stored:
                 ticket = Ticket.issue(entry.size, int(entry.text_bytes.sum()))
                 texts = learnt.texts.result() if learnt.texts else None
@@ -142,16 +159,19 @@ class Pipeline[Kept: Replica]:
 
     def tag(self, documents: Documents, *, known: bool = False) -> PackedBytes:
         """Answers with nothing learnt. Only a `known` document of the window has its story."""
-        assignments = self.replica.engine.assign(self.replica.count(documents))
         stories = self.replica.engine.stories_of(documents.ids) if known else None
-        self.status.count(assignments)
-        return render(documents.ids, assignments, stories, extras=documents.extras)
+        return render(documents.ids, self._tags(documents), stories, extras=documents.extras)
 
     def close(self) -> None:
         self.curator.close()
         self._helper.shutdown()
         if self._stored:
             self._stored.counters.close()
+
+    def _tags(self, documents: Documents) -> Assignments:
+        assignments = self.replica.engine.assign(self.replica.count(documents))
+        self.status.count(assignments)
+        return assignments
 
     def _assign(self, learnt: Learnt) -> Assignments:
         started, engine = learnt.assignments, self.replica.engine
@@ -173,12 +193,18 @@ class TaggingPipeline(Pipeline[StoredReplica]):
     def __init__(self, backend: Backend, status: Status) -> None:
         direct, manifest = read_state(backend, writing=False)
         store = Store(RetryingBackend(direct.backend, status), direct.epoch)
-        super().__init__(StoredReplica(store, manifest, with_texts=False, direct=direct), status)
+        super().__init__(ModelReplica(store, manifest, with_texts=False, direct=direct), status)
         self.replica.sync()
         if self.replica.engine.model is None:
             raise CdcError(f"the state in {backend.name} has no model yet: give it to batch or run")
 
-    def process(self, documents: Documents, pace: Pace, keeper: Keeper | None = None) -> Answers:
+    def process(
+        self,
+        documents: Documents,
+        pace: Pace,
+        keeper: Keeper | None = None,
+        passing: Passing | None = None,
+    ) -> Answers:
         self.catch_up(pace)
         return Answers(self.tag(documents) if documents.ids else PackedBytes.of([]), [])
 

@@ -53,10 +53,17 @@ class Replica:
         self.facets: Sequence[str] = ()
         """The fields that the state stores."""
         self.erasures = 0
+        self.passed = 0
+        """How many documents were only tagged and counted, as of the counters' last step."""
         self.on_entry: Callable[[Arrivals], None] = lambda entry: None
         """Hears of new arrivals, whichever worker answered them."""
         self._texts = Column(object)
         self._lock = threading.RLock()
+
+    @property
+    def brought(self) -> int:
+        """How many documents the feed has brought, whether they were learnt from or not."""
+        return self.engine.seen + self.passed
 
     def snapshot(self, *, stories: bool = False) -> ReplicaSnapshot:
         """Stories take a few milliseconds to copy, so without `stories` there are none."""

@@ -36,6 +36,8 @@ class Schedule:
     min_batch: int = 50
     max_batch: int = 12_500
     """Larger batches cost less a document, and react later to a new subject."""
+    grown: int = 10**6
+    """A count of documents at which batches have long had their full size."""
     max_call_batch: int = 1000
     """The same for a batch of a program's calls, which may take days to fill."""
     early: int = 2000
@@ -66,7 +68,7 @@ class Schedule:
         """Where the batch that holds the next document ends, of a feed that comes in calls."""
         end, largest = (
             min(warm_up, window),
-            min(self.batch_size(2**62, window), self.max_call_batch),
+            min(self.batch_size(self.grown, window), self.max_call_batch),
         )
         while end <= seen:
             size = min(self.batch_size(end, window), largest)

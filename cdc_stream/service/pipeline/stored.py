@@ -17,7 +17,14 @@ from cdc_stream.messages import Event
 from cdc_stream.service.counters.updater import CounterUpdater
 from cdc_stream.service.pipeline.replica import Parent, Replica
 from cdc_stream.service.vectors.source import VectorSource
-from cdc_stream.store.encoding import decode, decode_entry, decompress, encode, encode_entry
+from cdc_stream.store.encoding import (
+    decode,
+    decode_entry,
+    decode_habits,
+    decompress,
+    encode,
+    encode_entry,
+)
 from cdc_stream.store.manifest import Manifest
 from cdc_stream.store.store import Change, Commit, Head, Store, Ticket, change_of, in_groups
 
@@ -49,7 +56,7 @@ class StoredReplica(Replica):
             self._stale = True
         if (head.model_key, head.change) != (self.model_key, self.engine.change):
             self._adopt_stored_model(self.store)
-        self._stale, self.announced = False, head.announced
+        self._stale, self.announced, self.passed = False, head.announced, head.span.passed
 
     def has_rebuilt(self, erasures: int) -> bool:
         return self.erasures >= erasures and not self._stale
@@ -155,8 +162,9 @@ class StoredReplica(Replica):
         """False if entries were trimmed, or lost, before they could be read."""
         if head.last <= self._index:
             return True
-        tickets = self.store.tickets(self._index + 1, head.last)
-        if tickets is None:
+        # With the last that was read, in case it has been joined to others since the head was.
+        tickets = self.store.tickets(self._index + (self._ticket is None), head.last)
+        if tickets is None or (self._ticket and tickets.pop(0) != self._ticket):
             return False
         for group in in_groups([ticket for ticket in tickets if ticket not in self._own]):
             entries = self.store.entries(group)
@@ -164,10 +172,13 @@ class StoredReplica(Replica):
                 return False
             texts = self.store.texts(group) if self.with_texts else [None] * len(group)
             for packed, packed_texts in zip(entries, texts, strict=True):
-                self._apply(decode_entry(packed), packed_texts)
+                self._read(packed, packed_texts)
         self._own.difference_update(tickets)
         self._index, self._ticket = head.last, tickets[-1]
         return True
+
+    def _read(self, packed: bytes, texts: bytes | None) -> None:
+        self._apply(decode_entry(packed), texts)
 
     def _apply(self, entry: Entry, texts: bytes | None = None) -> None:
         with self._lock:
@@ -176,6 +187,14 @@ class StoredReplica(Replica):
                 self._add_texts(decompress(texts, list[bytes]) if texts else [None] * entry.size)
         if isinstance(entry, Arrivals) and not self._stale:
             self.on_entry(entry)
+
+
+class ModelReplica(StoredReplica):
+    """It follows the model, and holds no documents."""
+
+    def _read(self, packed: bytes, texts: bytes | None) -> None:
+        with self._lock:
+            self.engine.adopt(decode_habits(packed))
 
 
 def current_model(store: Store) -> tuple[str | None, Model | None, int]:

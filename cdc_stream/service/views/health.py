@@ -27,7 +27,7 @@ def stats(replica: Replica, status: Status) -> Stats:
     window, model, stories = view.window, view.model, view.stories.state.stories
     return Stats(
         phase="running" if model else "warming_up" if window.size else "empty",
-        seen=window.first + window.size,
+        seen=window.first + window.size + replica.passed,
         window=window.size,
         terms=int(np.count_nonzero(window.df)),
         model=model.version if model else None,
