@@ -47,6 +47,8 @@ class Engine:
         self.stories = Stories()
         self.events: deque[Event] = deque(maxlen=KEPT_EVENTS)
         """The latest that came of documents. Those of clusters are in the model's catalogue."""
+        self.announces = True
+        """Whether it looks for those, which is in vain if nobody will hear of them."""
         self._announcer = Announcer(self.window, self.stories)
         self._analyzer = Analyzer(text)
         self._noise = NoiseFilter()
@@ -139,7 +141,8 @@ class Engine:
             facets=documents.facets,
         )
         window.append_decisions(entry, slots)
-        entry = self._announcer.announce(entry, changes)
+        if self.announces:
+            entry = self._announcer.announce(entry, changes)
         self._finish(entry)
         return entry
 

@@ -46,9 +46,6 @@ class Chores:
             self._chores.append(Alerts(replica, outputs, settings))
         self._last = dict.fromkeys(self._chores, (0.0, 0.0, replica.engine.seen))
 
-    def __bool__(self) -> bool:
-        return bool(self._chores)
-
     def turn(self, *, idle: bool) -> None:
         for chore, (ended, took, seen) in self._last.items():
             started, engine = time.monotonic(), self._replica.engine

@@ -34,6 +34,8 @@ class Runner:
         with ExitStack() as stack:
             backend = open_backend(location, settings.namespace, create=learning)
             stack.callback(backend.close)
+            readers = "http", "namer", "catalogue", "revisions", "alerts"
+            self._is_read_later = backend.durable or any(getattr(settings, r) for r in readers)
             if learning:
                 settings = inherited(settings, backend, always=False)
                 self.pipeline = stored_pipeline(
@@ -43,6 +45,7 @@ class Runner:
                     with_texts=bool(settings.http or settings.alerts or settings.namer),
                     waits=True,
                     group=group,
+                    is_read=self._is_read_later or not all(s.finite for s in self.sources),
                 )
                 store, direct = self.pipeline.replica.store, self.pipeline.replica.direct_store
             else:
@@ -74,7 +77,6 @@ class Runner:
         )
         intake = Intake(settings, replica.vectors, outbox, share, for_csv=answers.tabular)
         self._worker = Worker(self.pipeline, intake, self._outputs, outbox, chores)
-        self._is_read_later = backend.durable or settings.http is not None or bool(chores)
         self._warm_up, self._learning = settings.warm_up, learning
         self.submissions = Submissions()
         can_wait = not (settings.exactly_once or settings.until_idle)

@@ -60,10 +60,12 @@ type Keeper = Callable[[Answers], Keeping] | Keeping
 
 
 class Pipeline[Kept: Replica]:
-    def __init__(self, replica: Kept, status: Status, *, keeps_text: bool = False) -> None:
+    def __init__(
+        self, replica: Kept, status: Status, *, keeps_text: bool = False, logs: bool = True
+    ) -> None:
         self.replica, self.status, self._keeps_text = replica, status, keeps_text
         self.curator = Curator(replica, status)
-        self._stored: StoredReplica | None = replica if isinstance(replica, StoredReplica) else None
+        self._stored = replica if logs and isinstance(replica, StoredReplica) else None
         self._helper = ThreadPoolExecutor(2, "helper")
         self._last_batch = time.monotonic()
 
@@ -240,9 +242,11 @@ def stored_pipeline(
     waits: bool = False,
     group: str | None = None,
     for_corpus: bool = False,
+    is_read: bool = True,
 ) -> Pipeline[StoredReplica]:
     """Join the state as a writer. One that `waits` sits an outage out, rather than fail. One
-    `for_corpus` holds every document in memory, while the state keeps only its window."""
+    `for_corpus` holds every document in memory, while the state keeps only its window.
+    Unless the state `is_read` later or by others, it takes only the models."""
     wanted = Manifest.of(settings, group).model_copy(update={"from_batch": for_corpus})
     wanted.new_engine().seeds()  # a bad topic is refused before the state is changed
     vectors = VectorSource(wanted.encoder, backend)
@@ -254,6 +258,8 @@ def stored_pipeline(
     replica.sync()
     if for_corpus:
         replica.engine.window.max_documents = replica.engine.window.max_bytes = UNBOUNDED
-    replica.counters.start()
-    is_read = backend.durable or with_texts
-    return Pipeline(replica, status, keeps_text=settings.store_text == "full" and is_read)
+    if logs := is_read or replica.engine.method.reads_counters:
+        replica.counters.start()
+    keeps_text = settings.store_text == "full" and (backend.durable or with_texts)
+    replica.engine.announces = logs or bool(settings.events or settings.notify)
+    return Pipeline(replica, status, keeps_text=keeps_text, logs=logs)
