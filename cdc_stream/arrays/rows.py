@@ -64,9 +64,8 @@ class Rows(NamedTuple):
 
     def sums(self, values: Floats | None = None) -> Floats:
         """Each row's total of its values, or of others laid out alike, in float64."""
-        cells = (self.values if values is None else values)[: self.starts[-1]]
-        totals, filled = np.zeros(self.size), self.lengths > 0
-        totals[filled] = np.add.reduceat(cells, self.starts[:-1][filled], dtype=float)
+        totals = np.empty(self.size)
+        _sum_rows(self.starts, self.values if values is None else values, totals)
         return totals
 
     def term_sums(self, vocabulary_size: int) -> Floats:
@@ -141,6 +140,15 @@ def _blank(starts: Ints, cells: int) -> Rows:
 def _sum_terms(terms: Ints, values: Floats | Ints, totals: Floats | Ints) -> None:
     for cell in range(len(terms)):
         totals[np.uint32(terms[cell])] += values[cell]
+
+
+@kernel
+def _sum_rows(starts: Ints, values: Floats, totals: Floats) -> None:
+    for row in range(len(totals)):
+        total = 0.0
+        for cell in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            total += values[cell]
+        totals[row] = total
 
 
 @kernel

@@ -135,11 +135,12 @@ def _start() -> Status:
 
 
 def _keep_freed_memory() -> None:
-    """glibc hands each large array back to the kernel, and the next batch faults it in again."""
+    """glibc hands each array back to the kernel, and the next batch faults it in again. The
+    largest still go back, as they would leave holes in the heap."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        libc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+        libc.mallopt(_M_MMAP_THRESHOLD, 4 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 32 << 20)
         libc.mallopt(_M_ARENA_MAX, 1)  # what one thread frees, another can use
 
 

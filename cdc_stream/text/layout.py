@@ -92,7 +92,7 @@ def message_bounds(roles: Ints) -> tuple[int, int]:
 def next_marked(text: Wording, at: int, marks: int) -> int:
     """The first word after this one that has one of these marks, or else the text's end."""
     at += 1
-    while at < len(text.tokens) and not text.marks[at] & marks:
+    while at < len(text.tokens) and not text.marks[np.uint64(at)] & marks:
         at += 1
     return at
 
@@ -105,7 +105,7 @@ def give(text: Wording, start: int, end: int, role: int) -> None:
 
 @helper
 def is_function_word(text: Wording, at: int) -> bool:
-    return bool(text.is_function[text.tokens[at]])
+    return bool(text.is_function[np.uint32(text.tokens[np.uint64(at)])])
 
 
 @helper

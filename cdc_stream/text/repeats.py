@@ -102,7 +102,7 @@ def _key(text: Wording, start: int, end: int, least: int) -> np.uint64:
     """Of these words; without their names, if that leaves at least so many."""
     whole = pattern = np.uint64(0)
     plain = 0
-    for at in range(start, end):
+    for at in range(np.uint64(start), np.uint64(end)):
         key, is_plain = text.keys[np.uint32(text.tokens[at])], not text.marks[at] & CAPITAL
         whole, plain = (whole + key) * _BASE, plain + is_plain
         pattern = (pattern + key) * _BASE if is_plain else pattern
@@ -110,23 +110,32 @@ def _key(text: Wording, start: int, end: int, least: int) -> np.uint64:
 
 
 @helper
+def _is_related(text: Wording, start: int, end: int, opening: int, opening_end: int) -> bool:
+    is_related = False
+    for other in range(np.uint64(opening), np.uint64(opening_end)):
+        form = np.uint32(text.tokens[other])
+        for at in range(np.uint64(start), np.uint64(start if text.is_function[form] else end)):
+            is_related |= text.keys[np.uint32(text.tokens[at])] == text.keys[form]
+    return is_related
+
+
+@helper
 def _worth(text: Wording, start: int, end: int, opening: int, opening_end: int) -> int:
     """The votes for a sentence, given the words with which the message beside it opens."""
-    figures, is_related = 0, False
-    for at in range(start, end):
-        figures += at > start and text.marks[at] & (NUMBER | CAPITAL) == NUMBER
-        if not is_function_word(text, at):
-            for other in range(opening, opening_end):
-                is_related |= text.keys[text.tokens[at]] == text.keys[text.tokens[other]]
+    figures = 0
+    for at in range(np.uint64(start + 1), np.uint64(end)):
+        figures += text.marks[at] & (NUMBER | CAPITAL) == NUMBER
     # A table's rows differ only in their numbers.
     if 5 * figures > end - start or (end - start <= 2 and text.marks[end] & NUMBER):
         return 0
-    if start < opening:
-        return -DOUBTFUL_VOTES * 2 if is_related or is_request(text, start, end) else DOUBTFUL_VOTES
-    if is_request(text, start, end):
-        return -DOUBTFUL_VOTES if is_related else DOUBTFUL_VOTES * (start - opening >= LONG_WORDS)
-    if start - opening >= LONG_MESSAGE:
+    asks = is_request(text, start, end)
+    if not asks and start - opening >= LONG_MESSAGE:
         return DOUBTFUL_VOTES * (start - opening < UNSWAYED_WORDS)
+    is_related = _is_related(text, start, end, opening, opening_end)
+    if start < opening:
+        return -DOUBTFUL_VOTES * 2 if is_related or asks else DOUBTFUL_VOTES
+    if asks:
+        return -DOUBTFUL_VOTES if is_related else DOUBTFUL_VOTES * (start - opening >= LONG_WORDS)
     votes = LINE_VOTES if text.marks[start] & LINE else SENTENCE_VOTES
     return -votes // 2 if is_related else votes
 
@@ -136,8 +145,8 @@ def _previous(text: Wording, at: int, first: int) -> int:
     """The start of the sentence that ends before this word."""
     has_stop = text.marks[at] & STOP
     at -= 1
-    while at > first and text.roles[at - 1] == text.roles[at]:
-        mark = text.marks[at]
+    while at > first and text.roles[np.uint64(at - 1)] == text.roles[np.uint64(at)]:
+        mark = text.marks[np.uint64(at)]
         is_wrapped = has_stop and not mark & (STOP | BAR | PARAGRAPH | CAPITAL)
         if mark & SENTENCE and not is_wrapped:
             break

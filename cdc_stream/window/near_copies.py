@@ -46,6 +46,7 @@ class _Index(NamedTuple):
     buckets: Hashes
     term_hashes: Hashes
     keys: Hashes
+    """Of two texts, in turn."""
     tf: Ints
     """Zero for every term, between comparisons."""
 
@@ -66,7 +67,7 @@ class NearCopies:
             buckets = 1 << max(needed, min(8 * needed, window.max_documents)).bit_length()
             self._buckets, self._indexed_to = aligned_zeros((buckets, _WAYS), np.uint64), 0
         self._tf = grown(self._tf, len(window.lexicon))
-        hashes, keys = window.lexicon.numbering.hashes, np.empty(_KEYS, np.uint64)
+        hashes, keys = window.lexicon.numbering.hashes, np.empty((2, _KEYS), np.uint64)
         index = _Index(self._buckets, hashes, keys, self._tf)
         held = _Texts(window.first, window.rows(), window.figures.values, window.unlearnt.values)
         batch = _Texts(window.end, rows, figures, is_copy)
@@ -76,25 +77,34 @@ class NearCopies:
 
 
 @helper
-def _find_keys(index: _Index, texts: _Texts, at: int) -> bool:
-    """One-permutation MinHash. False for a text that takes no part."""
-    start, end = texts.rows.starts[at], texts.rows.starts[at + 1]
-    if texts.skipped[at] or end - start < LEAST_TERMS:
-        return False
+def _takes_part(texts: _Texts, at: int) -> bool:
+    return (
+        not texts.skipped[at] and texts.rows.starts[at + 1] - texts.rows.starts[at] >= LEAST_TERMS
+    )
+
+
+@helper
+def _find_keys(index: _Index, texts: _Texts, at: int) -> None:
+    """One-permutation MinHash. Their buckets are fetched while the text before is dealt with."""
+    if at >= len(texts.skipped) or not _takes_part(texts, at):
+        return
+    keys, terms, first = index.keys[at % 2], texts.rows.terms, np.uint64(texts.rows.starts[at])
     for part in range(_KEYS):
-        index.keys[part] = _NO_KEY
-    terms = texts.rows.terms[start:end]
-    one, two = index.term_hashes[terms[0]], index.term_hashes[terms[1]]
-    for term in terms[2:]:
-        three = index.term_hashes[np.uint32(term)]
+        keys[part] = _NO_KEY
+    one, two = index.term_hashes[terms[first]], index.term_hashes[terms[first + np.uint64(1)]]
+    for cell in range(first + np.uint64(2), np.uint64(texts.rows.starts[at + 1])):
+        three = index.term_hashes[np.uint32(terms[cell])]
         run = (one * np.uint64(3) + two * np.uint64(5) + three) * np.uint64(0x9E3779B97F4A7C15)
-        part = int64(run >> np.uint64(61))
-        index.keys[part], one, two = min(index.keys[part], run), two, three
+        least = keys[run >> np.uint64(61)]
+        keys[run >> np.uint64(61)], one, two = (
+            least ^ (least ^ run) * np.uint64(run < least),
+            two,
+            three,
+        )
     for part in range(_KEYS):
-        if index.keys[part] != _NO_KEY:
-            index.keys[part] = mix(index.keys[part], np.uint64(0))
-            prefetch(index.buckets, _bucket(index, index.keys[part]), 0)
-    return True
+        if keys[part] != _NO_KEY:
+            keys[part] = mix(keys[part], np.uint64(0))
+            prefetch(index.buckets, _bucket(index, keys[part]), 0)
 
 
 @helper
@@ -103,16 +113,25 @@ def _bucket(index: _Index, key: np.uint64) -> int:
 
 
 @helper
-def _add(index: _Index, number: int) -> None:
-    for key in index.keys:
-        cells, oldest, oldest_same, same = index.buckets[_bucket(index, key)], 0, -1, 0
-        for way in range(_WAYS):
-            oldest = way if cells[way] < cells[oldest] else oldest
-            if cells[way] & _CHECK == key & _CHECK:
-                same += 1
-                oldest_same = way if same == 1 or cells[way] < cells[oldest_same] else oldest_same
-        cell = np.uint64(number + 1) << _CHECK_BITS | key & _CHECK
-        cells[oldest_same if same >= _HOLDERS else oldest] = cell
+def _holders(index: _Index, key: np.uint64) -> int:
+    bucket, count = np.uint64(_bucket(index, key)), 0
+    for way in range(_WAYS):
+        count += (index.buckets[bucket, way] ^ key) & _CHECK == 0
+    return count
+
+
+@helper
+def _add(index: _Index, keys: Hashes, number: int) -> None:
+    """A bucket's cells are in order of age, the newest last."""
+    for part in range(_KEYS):
+        key, lost = keys[part], 0
+        bucket = np.uint64(_bucket(index, key))
+        if _holders(index, key) >= _HOLDERS:
+            while (index.buckets[bucket, lost] ^ key) & _CHECK:
+                lost += 1
+        for way in range(_WAYS - 1):
+            index.buckets[bucket, way] = index.buckets[bucket, way + (way >= lost)]
+        index.buckets[bucket, _WAYS - 1] = np.uint64(number + 1) << _CHECK_BITS | key & _CHECK
 
 
 @helper
@@ -165,7 +184,9 @@ def _is_near(tf: Ints, texts: _Texts, at: int, others: _Texts, other_at: int) ->
 @helper
 def _original(index: _Index, held: _Texts, batch: _Texts, at: int) -> int:
     tried = -1
-    for key in index.keys:
+    for key in index.keys[at % 2]:
+        if not _holders(index, key):
+            continue
         for cell in index.buckets[_bucket(index, key)]:
             number = int64(cell >> _CHECK_BITS) - 1
             if cell & _CHECK == key & _CHECK and number >= held.first and number != tried:
@@ -177,11 +198,13 @@ def _original(index: _Index, held: _Texts, batch: _Texts, at: int) -> int:
 
 @kernel
 def _claim(index: _Index, held: _Texts, indexed: int, batch: _Texts, originals: Ints) -> None:
-    for at in range(indexed, len(held.skipped)):
-        if _find_keys(index, held, at):
-            _add(index, held.first + at)
-    for at in range(len(originals)):
-        if _find_keys(index, batch, at):
+    for at in range(indexed - 1, len(held.skipped)):
+        _find_keys(index, held, at + 1)
+        if at >= indexed and _takes_part(held, at):
+            _add(index, index.keys[at % 2], held.first + at)
+    for at in range(-1, len(originals)):
+        _find_keys(index, batch, at + 1)
+        if at >= 0 and _takes_part(batch, at):
             originals[at] = _original(index, held, batch, at)
             if originals[at] < 0:
-                _add(index, batch.first + at)
+                _add(index, index.keys[at % 2], batch.first + at)

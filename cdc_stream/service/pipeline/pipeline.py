@@ -65,7 +65,9 @@ class Pipeline[Kept: Replica]:
     ) -> None:
         self.replica, self.status, self._keeps_text = replica, status, keeps_text
         self.curator = Curator(replica, status)
-        self._stored = replica if logs and isinstance(replica, StoredReplica) else None
+        self._stored: StoredReplica | None = None
+        if logs and isinstance(replica, StoredReplica):
+            self._stored = replica
         self._helper = ThreadPoolExecutor(2, "helper")
         self._last_batch = time.monotonic()
 
