@@ -125,6 +125,7 @@ class Tuning:
     # Corrections
     move_weight: float = 0.6  # of its target's mass, for each moved document: more bring more along
     most_move_weight: float = 2.0  # for all from one cluster: more drown the target's own words
+    least_examples: int = 5  # moved alike, to show what is like them: fewer may agree by chance
     split_starts: tuple[int, ...] = 2, 2, 3, 4, 6, 8  # pieces in each try: more cost time
     split_documents: int = 3000  # a split learns from so many: more cost time
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from cdc_stream.cli import stopping
 from cdc_stream.cli.main import main
+from cdc_stream.service.counters import compaction, updater
 from cdc_stream.service.delivery import reader as feeding
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.downstream.ledger import Ledger
@@ -75,6 +76,8 @@ def run(trap):
     feeding.ThreadPoolExecutor = Reader
     # A backlog of many batches is then quick to make.
     vars(SCHEDULE)["max_batch"] = int(os.environ.get("MAX_BATCH", 100))
+    # The log is then compacted all the time, also under workers that lag.
+    compaction.ENTRIES, updater.READ_SECONDS = 20, 0.5
     stopping.GRACE_SECONDS = float(os.environ.get("GRACE_SECONDS", stopping.GRACE_SECONDS))
     if os.environ.get("BREAK_FENCING"):
         keep = Outbox.keep

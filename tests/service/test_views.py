@@ -60,7 +60,9 @@ def test_history_counts_each_document_once_and_is_unknown_before_a_cluster_was_f
     writer = Writer()
     documents = timed(writer.feed(3000, range(4)) + writer.feed(3000, [*range(4), 7]), weeks=4)
     with StreamClusterer(tmp_path / "s.db", window=1000) as stream:
-        stream.learn(documents)
+        stream.learn(documents[:3000])
+        stream._replica.counters.flush()  # or a later model would tag those that have left
+        stream.learn(documents[3000:])
         late = stream.tag([" ".join(Writer.keywords(7))])[0].cluster
         before = history(stream)
     with StreamClusterer(tmp_path / "s.db") as stream:

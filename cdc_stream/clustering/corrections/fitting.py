@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from cdc_stream.clustering.corrections.edits import with_fields
-from cdc_stream.clustering.corrections.steps import held
+from cdc_stream.clustering.corrections.splitting import divided_as_before
+from cdc_stream.clustering.corrections.steps import Step, held
 from cdc_stream.clustering.method import Method
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.naming.catalogue import Catalogue, event
@@ -22,11 +23,23 @@ def fit(method: Method, sample: Sample, recipe: Recipe, parent: Model | None) ->
     splits = sum(bool(step.whole) for step in steps) * method.anchors
     start = replace(_pinned(start, pins, pinned=True), recipe=_with_room(parent.recipe, splits))
     model = _pinned(method.fit(sample, _with_room(recipe, splits), start), pins, pinned=False)
+    for family in _families(steps) if method.anchors else ():
+        model = divided_as_before(model, start, family)
     model = _with_theme_names(
         start.catalogue, replace(model, recipe=recipe, written=parent.written)
     )
     catalogue = _retold(parent.catalogue, model.catalogue, model.corrected(steps).catalogue, sample)
     return replace(model, catalogue=catalogue.at(sample.time)).corrected(steps)
+
+
+def _families(steps: list[Step]) -> list[list[str]]:
+    """The ids of the parts of each cluster that was split, once or more."""
+    families: dict[str, list[str]] = {}
+    for step in steps:
+        if step.whole:
+            first = next((k for k, ids in families.items() if step.whole.id in ids), step.whole.id)
+            families.setdefault(first, [first]).append(step.part or "")
+    return list(families.values())
 
 
 def _with_room(recipe: Recipe, more: int) -> Recipe:

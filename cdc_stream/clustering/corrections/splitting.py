@@ -1,5 +1,6 @@
 """Dividing a cluster's attractor in two, and joining the two again."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from cdc_stream.clustering.tuning import TUNING
 from cdc_stream.errors import CdcError
 from cdc_stream.text.counts import TermCounts
 
-_SWEEPS = 8
+_FEW_SWEEPS, _SWEEPS = 1, 8
 
 
 def split(model: Model, whole: Cluster, documents: TermCounts) -> Model:
@@ -103,13 +104,42 @@ def rejoined(model: Model, whole: Cluster, part: str) -> Model:
     )
 
 
+def divided_as_before(model: Model, parent: Model, ids: Sequence[str]) -> Model:
+    """These parts of a split share each known word as they did. Left to themselves, parts that
+    differ little would drift, until the larger had it all."""
+    olds, news = ({c.id: n for n, c in enumerate(m.catalogue.clusters)} for m in (parent, model))
+    ids = [key for key in ids if key in olds and key in news]
+    old, new = [olds[key] for key in ids], [news[key] for key in ids]
+    if len(ids) < 2:
+        return model
+    columns = parent.columns(model.terms.hashes)
+    before, table = parent.table[:, old][columns] * (columns >= 0)[:, None], model.table[:, new]
+    known = before.any(axis=1)
+    table[known] = before[known] * (table[known].sum(axis=1) / before[known].sum(axis=1))[:, None]
+    order = np.arange(model.attractors.size)
+    order[new] = len(order) + np.arange(len(new))
+    parts, meaning = Rows.of_columns(np.ascontiguousarray(table), len(new)), model.meaning
+    if meaning and parent.meaning:
+        sums = meaning.space.carried(parent.meaning.sums[old], parent.meaning.space)
+        sums *= (parts.sums() / parent.sizes[old])[:, None]
+        meaning = meaning.with_sums(np.vstack([meaning.sums, sums])[order])
+    return replace(
+        model, attractors=Rows.stack([model.attractors, parts]).take(order), meaning=meaning
+    )
+
+
 def _halves(members: Members) -> Partition | None:
-    """The best of several tries, the larger half first. None if the documents are all alike."""
+    """The best and most even of several tries, the larger half first.
+
+    None if the documents are all alike."""
     random, tries = np.random.default_rng(0), []
     for pieces in TUNING.split_starts:
         start = Partition(members, random.permutation(members.rows.size) % pieces)
-        tries.append(start.sweep(_SWEEPS, random).merged(2).sweep(_SWEEPS, random))
-    best = max(tries, key=Partition.information)
+        # Where there is little to find, long sweeps leave one half with only a few strays.
+        for sweeps in _FEW_SWEEPS, _SWEEPS:
+            halves = start.sweep(sweeps, random).merged(2)
+            tries.append(halves.relabelled(halves.labels).sweep(sweeps, random))
+    best = max(tries, key=lambda halves: halves.information() * halves.sizes.prod() ** 0.5)
     if best.information() < 1e-4:
         return None
     return best.relabelled(1 - best.labels) if best.sizes[0] < best.sizes[1] else best

@@ -43,7 +43,8 @@ def best_rung(partition: Partition, score: Score, random: np.random.Generator) -
     for step in TUNING.auto_steps:
         partition = above
         while partition.count > floor:
-            finer, partition = partition, partition.merged(max(floor, int(partition.count / step)))
+            fewer = min(round(partition.count / step), partition.count - 1)
+            finer, partition = partition, partition.merged(max(floor, fewer))
             reached = score(partition.sweep(TUNING.rung_sweeps, random))
             if reached > highest:
                 best, highest, above = partition, reached, finer

@@ -54,21 +54,30 @@ def next_catalogue(
     shared: Ints,
     gone: Flags,
     seen: int,
+    earlier: Ints | None = None,
 ) -> Catalogue:
-    """`gone` marks the old clusters whose subject has left the window."""
+    """`gone` marks the old clusters whose subject has left the window. `earlier` is `shared` among
+    the documents that they were fitted on: a new subject that one only sheltered is no successor.
+    """
     clusters = _with_former_names(before, clusters)
     groups = Catalogue(clusters=clusters, themes=themes).theme_numbers[: shared.shape[1]]
     by_theme = shared_by_themes(before, shared, groups, len(themes))
     gone_themes = np.bincount(before.theme_numbers[~gone], minlength=len(before.themes)) == 0
-    events = _changes(before.clusters, clusters, shared, gone, seen)
-    events += _changes(before.themes, themes, by_theme, gone_themes, seen)
+    own = shared if earlier is None else np.where(earlier.any(axis=1)[:, None], earlier, shared)
+    events = _changes(before.clusters, clusters, shared, own, gone, seen)
+    events += _changes(before.themes, themes, by_theme, by_theme, gone_themes, seen)
     ends = "cluster_merged", "cluster_retired"
     retired = {news.subject: news.successor for news in events if news.type in ends}
     return before.followed_by(clusters, retired, events, themes)
 
 
 def _changes(
-    olds: Sequence[Subject], news: Sequence[Subject], shared: Ints, gone: Flags, seen: int
+    olds: Sequence[Subject],
+    news: Sequence[Subject],
+    shared: Ints,
+    own: Ints,
+    gone: Flags,
+    seen: int,
 ) -> list[Event]:
     labels = {old.id: old.label for old in olds}
     events = [
@@ -82,7 +91,7 @@ def _changes(
     # A part of a split has much of the old one, which gave it most of what it has.
     large = shared >= TUNING.split_part * shared.sum(axis=1, keepdims=True)
     is_part = large & (2 * shared > shared.sum(axis=0))
-    for old, taken, has_gone, flags in zip(olds, shared, gone, is_part, strict=True):
+    for old, taken, kept, has_gone, flags in zip(olds, shared, own, gone, is_part, strict=True):
         numbers = sorted(np.flatnonzero(flags).tolist(), key=(-taken).item)
         parts = [news[n].id for n in numbers if news[n].id == old.id or news[n].id not in labels]
         parts += [old.id] * (old.id in live and old.id not in parts)
@@ -90,8 +99,8 @@ def _changes(
             split = event("cluster_split", old.id, old.label, seen)
             events.append(split.model_copy(update={"parts": parts}))
         if old.id not in live:
-            successor = news[taken.argmax()].id if taken.any() else None
-            merged = not (has_gone or has_split) and 2 * taken.max() > taken.sum()
+            successor = news[kept.argmax()].id if kept.any() else None
+            merged = not (has_gone or has_split) and 2 * kept.max() > kept.sum()
             kind: EventType = "cluster_merged" if merged else "cluster_retired"
             events.append(event(kind, old.id, old.label, seen, successor))
     return events

@@ -58,8 +58,10 @@ def _bare(record: Outgoing) -> Outgoing:
     answer = (
         last if is_nested else {n: v for n, v in fields.items() if n in Assignment.model_fields}
     )
-    _log.warning("the answer to %s is too large with its record, and goes without", answer["id"])
     own = [header for header in headers if header[0].startswith("cdc.")]
+    if answer == fields and own == headers:
+        return record
+    _log.warning("the answer to %s is too large with its record, and goes without", answer["id"])
     return topic, key, to_json({name: answer} if is_nested else answer), own
 
 

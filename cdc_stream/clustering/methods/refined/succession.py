@@ -91,7 +91,11 @@ class Succession:
             allowed=founders.allow(groups[tags], old_themes, self.nesting.attractors.size, seen),
         )
         gone = np.array([found.gone for found in self.presences], bool)
-        catalogue = next_catalogue(before, clusters, themes, shared, gone, seen)
+        known = slice(
+            len(answered) - training.newest(max(seen - self.parent.seen, 0) if self.parent else 0)
+        )
+        earlier = shared_documents(answered[known], self.labels[known], len(old), len(groups))
+        catalogue = next_catalogue(before, clusters, themes, shared, gone, seen, earlier)
         numbers = {subject.id: number for number, subject in enumerate((*clusters, *themes))}
         owners = [numbers.get(subject.id, -1) for subject in (*before.clusters, *before.themes)]
 

@@ -42,7 +42,17 @@ def context_weights(counts: Rows, rows: Rows, postings: Rows) -> tuple[Floats, F
     weights = np.ones(len(df), np.float32)
     burstiness = np.minimum(repeats, TUNING.outlier_cap) ** TUNING.burstiness_exponent
     weights[used] = np.exp(TUNING.narrowness_exponent * residuals) * burstiness
+    weights[used] /= _companions(postings)[used]
     return weights, entropies
+
+
+def _companions(postings: Rows) -> Ints:
+    """How many words are in just the same documents as each, as those of a signature are.
+    Together they count as one."""
+    draws = np.random.default_rng(0).random(int(postings.terms.max()) + 1, np.float32)
+    prints = postings.sums(draws.take(postings.terms))
+    _, groups, sizes = np.unique(prints, return_inverse=True, return_counts=True)
+    return np.asarray(sizes[groups])
 
 
 def sharpened(weights: Floats, rows: Rows, labels: Ints) -> Floats:
