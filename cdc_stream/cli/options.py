@@ -16,7 +16,7 @@ from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings, flag
 from cdc_stream.transport.paths import Written
 
-_REPEATABLE = ("text_field", "keep", "facets", "kafka")
+_REPEATABLE = ("text_field", "keep", "facets", "kafka", "extra_stop_words")
 
 
 def group_of(field: FieldInfo) -> str:
@@ -25,9 +25,9 @@ def group_of(field: FieldInfo) -> str:
 
 def value_of(field: FieldInfo) -> str:
     """How the option's value is shown; empty for a switch."""
-    if get_origin(field.annotation) is Literal:
-        return "|".join(get_args(field.annotation))
-    return cast(dict[str, str], field.json_schema_extra)["value"]
+    kinds = field.annotation, *get_args(field.annotation)
+    choices = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
+    return cast(dict[str, str], field.json_schema_extra)["value"] or "|".join(choices)
 
 
 def default_of(field: FieldInfo) -> str:

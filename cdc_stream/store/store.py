@@ -390,7 +390,6 @@ def change_of(model_key: str | None) -> int:
 
 def in_groups(tickets: Sequence[Ticket]) -> Iterator[list[Ticket]]:
     """As many entries as are worth one read."""
-    tickets = [ticket for ticket in tickets if not ticket.is_joined]
     ends = itertools.accumulate(ticket.documents for ticket in tickets)
     for _, group in itertools.groupby(tickets, lambda _: next(ends) // DOCUMENTS_PER_READ):
         yield list(group)

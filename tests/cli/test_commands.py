@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from cdc_stream.cli.options import value_of
+from cdc_stream.settings import Settings
 from tests.servers.process import wait_for
 from tests.support.command import COMMAND, Service, cdc, environment, refusal
 from tests.support.texts import Writer, feed, jsonl, write
@@ -125,3 +127,19 @@ def test_progress_shows_only_on_a_terminal(source):
     subprocess.run(command, stderr=terminal, env=environment(TERM="xterm"), check=True)
     assert "━".encode() in os.read(reader, 1 << 16)
     assert "━" not in cdc("run", source, "--out", os.devnull).err
+
+
+def test_only_a_yes_or_no_is_a_switch():
+    fields = Settings.model_fields
+    switches = {name for name, field in fields.items() if not value_of(field)}
+    assert switches == {name for name, field in fields.items() if field.annotation is bool}
+
+
+def test_the_date_order_and_repeated_stop_words_are_taken_from_the_command_line(tmp_path):
+    source, state = tmp_path / "in.csv", tmp_path / "s.db"
+    source.write_text("date,text\n05/03/2024,a late parcel\n06/03/2024,a lost parcel\n")
+    dropped = "--extra-stop-words", "late", "--extra-stop-words", "parcel"
+    answers = cdc("run", source, "--date-order", "mdy", *dropped, "--state", state).lines
+    assert [answer["status"] for answer in answers] == ["empty", "assigned"]
+    times = [line["time"][:10] for line in cdc("documents", "--state", state).lines]
+    assert times == ["2024-05-03", "2024-06-03"]

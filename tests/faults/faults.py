@@ -20,6 +20,11 @@ def kill_at(step, storm):
 
 def freeze_at(step, storm):
     """It wakes only when the others own, and have gone on with, all that it held."""
+    # Or what the others logged at an earlier takeover would be taken for this one's.
+    storm.wait(
+        lambda: _read_all(storm) and not any(_read_all(storm, but=w) for w in storm.workers),
+        "the sharing",
+    )
     worker = _spring(storm, step, "SIGSTOP")
     storm.wait(lambda: worker.is_frozen, "the stop")
     storm.wait(lambda: _read_all(storm, but=worker), "the takeover")

@@ -9,6 +9,7 @@ from cdc_stream import StreamClusterer
 from cdc_stream.service.counters import compaction, updater
 from cdc_stream.service.counters.check import recount
 from cdc_stream.service.pipeline.stored import StoredReplica
+from cdc_stream.store import store as store_module
 from cdc_stream.store.manifest import read_state
 from cdc_stream.store.store import open_backend
 from tests.servers.process import wait_for
@@ -97,3 +98,23 @@ def test_a_live_log_is_compacted_trimmed_counted_and_erased_from(state, opened, 
     assert not recount(store).errors.terms
     cells = store.backend.read({"places": None, "order": None, "df": None})
     assert len(cells["places"]) == len(cells["order"]) and "zanzibar" not in cells["df"]
+
+
+def test_a_rebuild_goes_on_when_entries_ahead_of_it_are_joined(state, opened, monkeypatch):
+    monkeypatch.setattr(updater, "READ_SECONDS", 600)
+    monkeypatch.setattr(store_module, "DOCUMENTS_PER_READ", 101)
+    with StreamClusterer(state, clusters=4) as stream:
+        stream.learn((made := documents(200))[:100])
+        trickle(stream, made[100:])
+        stream._replica.counters.flush()
+        before, replica, sizes = picture(opened()), opened(), []
+
+        def read(packed, texts, original=replica._read):
+            original(packed, texts)
+            sizes.append(replica.engine.seen)
+            while compaction.compact(replica.store, 10**6):
+                pass
+
+        monkeypatch.setattr(replica, "_read", read)
+        assert picture(replica) == before
+    assert sizes == sorted(set(sizes)) and len(sizes) < 40

@@ -49,7 +49,7 @@ class TermSums:
 def read_arrivals(store: Store, tickets: Sequence[Ticket]) -> list[Arrivals] | None:
     """None if another worker has trimmed any of them meanwhile."""
     arrivals: list[Arrivals] = []
-    for group in in_groups(tickets):
+    for group in in_groups([ticket for ticket in tickets if not ticket.is_joined]):
         entries = store.entries(group)
         if entries is None:
             return None

@@ -160,21 +160,26 @@ class StoredReplica(Replica):
 
     def _follow(self, head: Head) -> bool:
         """False if entries were trimmed, or lost, before they could be read."""
-        if head.last <= self._index:
-            return True
-        # With the last that was read, in case it has been joined to others since the head was.
-        tickets = self.store.tickets(self._index + (self._ticket is None), head.last)
-        if tickets is None or (self._ticket and tickets.pop(0) != self._ticket):
-            return False
-        for group in in_groups([ticket for ticket in tickets if ticket not in self._own]):
-            entries = self.store.entries(group)
-            if entries is None:
+        while self._index < head.last:
+            # With the last that was read, in case it has been joined to others meanwhile.
+            tickets = self.store.tickets(self._index + (self._ticket is None), head.last)
+            if tickets is None or (self._ticket and tickets.pop(0) != self._ticket):
                 return False
-            texts = self.store.texts(group) if self.with_texts else [None] * len(group)
-            for packed, packed_texts in zip(entries, texts, strict=True):
-                self._read(packed, packed_texts)
+            start = self._index
+            if not all(map(self._read_group, in_groups(tickets))) and self._index == start:
+                return False
+        return True
+
+    def _read_group(self, tickets: list[Ticket]) -> bool:
+        """False if some are gone. If they were only joined, a long rebuild need not start over."""
+        others = [ticket for ticket in tickets if ticket not in self._own and not ticket.is_joined]
+        texts = self.store.texts(others) if self.with_texts and others else [None] * len(others)
+        if (entries := self.store.entries(others) if others else []) is None:
+            return False
+        for packed, packed_texts in zip(entries, texts, strict=True):
+            self._read(packed, packed_texts)
         self._own.difference_update(tickets)
-        self._index, self._ticket = head.last, tickets[-1]
+        self._index, self._ticket = self._index + len(tickets), tickets[-1]
         return True
 
     def _read(self, packed: bytes, texts: bytes | None) -> None:
