@@ -1,6 +1,7 @@
 """Words that help to tell clusters apart, and name nothing: reporting verbs, courtesies, titles."""
 
 from cdc_stream.clustering.naming.catalogue import Keyword
+from cdc_stream.text.stop_words import STOP_WORDS
 
 _FILLER = frozenset(
     """say says said saying tell tells told telling ask asks asked asking write writes wrote
@@ -14,7 +15,7 @@ _FILLER = frozenset(
     sagt sagte sagten erklärte teilte laut gibt geht bitte danke hallo
     dit déclaré indiqué annoncé merci bonjour dijo dice afirmó explicó señaló gracias hola
     disse afirmou detto zegt zei""".split()
-)
+).union(STOP_WORDS["english"])  # which texts in other languages quote
 
 
 def telling(keywords: list[Keyword]) -> list[Keyword]:
