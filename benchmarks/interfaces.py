@@ -20,13 +20,9 @@ from benchmarks.inputs import input_file, numbered
 from benchmarks.product import COMMAND, print_table, read_rows, write_rows
 from benchmarks.timing import Timing
 from cdc_stream import ContextClusterer, StreamClusterer
-from cdc_stream.entry import Documents
-from cdc_stream.store.encoding import decode_entry, encode_entry
-from cdc_stream.text.scan import scan
 from tests.servers.browser import chromium
 from tests.servers.redis import Redis
 from tests.support.command import Service, cdc
-from tests.support.runs import new_engine
 
 Results = Iterator[tuple[str, object]]
 
@@ -119,20 +115,6 @@ def library(corpora: Path, scratch: Path) -> Results:
     model = ContextClusterer(20)
     yield "`ContextClusterer.fit`, 20,000", f"{seconds(model.fit, texts[:20_000]):.2f} s"
     yield "`predict`, 20,000", f"{seconds(model.predict, texts[-20_000:]):.2f} s"
-
-
-def scale_out(corpora: Path, scratch: Path) -> Results:
-    for name, count in (("short", 300_000), ("arxiv", None)):
-        texts = [row["text"] for row in read_rows(input_file(corpora, name, count))][:70_000]
-        leader, follower, deciding, applying = new_engine(), new_engine(), 0.0, 0.0
-        leader.model = ContextClusterer(20).fit(texts[:5000])._model
-        for first in range(0, len(texts), 500):
-            part, started = texts[first : first + 500], time.perf_counter()
-            packed = encode_entry(leader.decide(Documents(part, scan(part), np.zeros(500))))
-            deciding += time.perf_counter() - started
-            applying += seconds(lambda entry: follower.apply(decode_entry(entry)), packed)  # noqa: B023
-        costs = "{:.1f} µs and {:.1f} µs".format(*np.divide([deciding, applying], len(texts) / 1e6))
-        yield f"`decide` and `apply`, a document of `{name}` in batches of 500", costs
 
 
 def http(corpora: Path, scratch: Path) -> Results:
@@ -242,7 +224,7 @@ def commands(corpora: Path, scratch: Path) -> Results:
         yield f"`{name}`", str(Timing().add([*COMMAND, *arguments, *state]))
 
 
-GROUPS = [formats, stores, commands, growth, library, scale_out, http]
+GROUPS = [formats, stores, commands, growth, library, http]
 
 if __name__ == "__main__":
     groups = [group for group in GROUPS if group.__name__ in sys.argv[2:]] or GROUPS

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from benchmarks import live
 from benchmarks.inputs import input_file
-from benchmarks.product import COMMAND, print_table
+from benchmarks.product import COMMAND, print_table, read_rows
 from benchmarks.timing import Timing
+from cdc_stream import StreamClusterer
 
 LONG_SECONDS = 20
 """A peer that takes longer is run once."""
@@ -32,6 +33,7 @@ JOBS = [
     Job("arxiv-auto", "run", "hashing", 20, "arxiv"),
     Job("arxiv-200", "run --clusters 200", "hashing", 200, "arxiv"),
     Job("short", "run --clusters 20", "hashing", 20, "short", 300_000),
+    Job("tag", "tag", "hashing", 20, "arxiv"),
     Job("tweets", "run", "textclust", 0, "tweets_t"),
     Job("20ng-textclust", "run", "textclust", 0, "20ng"),
     Job("20ng-minilm", "run", "minilm", 20, "20ng", 18_846, 2000),
@@ -51,6 +53,19 @@ def in_turns(ours: list[object], theirs: list[object], runs: int, scale: float =
     return [product, f"{peer}{scaled}", f"**{scale * peer.median / product.median:.1f}×**"]
 
 
+def restart(corpora: Path, runs: int) -> list[object]:
+    texts = [row["text"] for row in read_rows(input_file(corpora, "short", 50_000))]
+    with tempfile.TemporaryDirectory() as folder:
+        commands = []
+        for size in 1, len(texts):
+            with StreamClusterer(state := Path(folder, f"{size}.db")) as stream:
+                for first in range(0, len(texts), size):
+                    stream.learn(texts[first : first + size])
+            commands.append([*COMMAND, "stats", "--state", state])
+        work = "Reading back a window of `short` that came one at a time"
+        return [work, "one that came in bulk", *in_turns(*commands, runs)]
+
+
 def rows(corpora: Path, names: list[str], runs: int) -> Iterator[list[object]]:
     Timing().add([*COMMAND, "compile"])
     with tempfile.TemporaryDirectory() as folder:
@@ -66,6 +81,11 @@ def rows(corpora: Path, names: list[str], runs: int) -> Iterator[list[object]]:
                 "--overwrite",
                 "--quiet",
             ]
+            if job.name == "tag":
+                ours += ["--state", Path(folder, "model.db")]
+                Timing().add(
+                    [*COMMAND, "batch", source, "--clusters", job.k, *ours[-2:], "--quiet"]
+                )
             part = input_file(corpora, job.corpus, job.peer_count or job.count)
             theirs = [sys.executable, "-m", "benchmarks.peer_job", job.peer, job.k, part, out]
             scale = job.count / job.peer_count if job.count and job.peer_count else 1
@@ -74,12 +94,14 @@ def rows(corpora: Path, names: list[str], runs: int) -> Iterator[list[object]]:
     if "help" in names:
         imports = [sys.executable, "-c", "import numpy, pydantic"]
         yield ["`--help`", "`import numpy, pydantic`", *in_turns([*COMMAND, "--help"], imports, 15)]
+    if "restart" in names:
+        yield restart(corpora, runs)
     if "kafka" in names:
         yield from live.against_a_copy_loop(corpora, runs)
 
 
 def main() -> None:
-    everything = [*(job.name for job in JOBS), "help", "kafka"]
+    everything = [*(job.name for job in JOBS), "help", "restart", "kafka"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)

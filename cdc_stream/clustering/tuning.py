@@ -32,7 +32,7 @@ class Tuning:
     # document whose words are rare; with more, sweeps keep every tight little conversation apart.
     sweep_size_prior: float = 0.1
     answer_size_prior: float = 0.55
-    merge_size_exponent: float = 0.3  # at 0 small clusters merge however unlike; at 1 size is moot
+    merge_size_exponent: float = 0.25  # at 0 small clusters merge however unlike; at 1 size is moot
 
     # The ladder
     first_attractors: int = 128  # more find rarer subjects, and time grows in proportion
