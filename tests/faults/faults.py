@@ -184,20 +184,16 @@ FAULTS = {
 
 
 def _spring(storm, step, signal_name):
-    # Only one of them moves the counters, for as long as it can.
-    armed = list(storm.workers) if step == "count" else [storm.random.choice(storm.workers)]
+    worker = storm.random.choice(storm.workers)
     # Reading ahead takes a backlog, and its second turn has an earlier batch in hand.
     is_backlog = step == "read_ahead"
-    for worker in armed:
-        traps.arm(worker.trap, step, signal_name, passes=int(is_backlog))
+    traps.arm(worker.trap, step, signal_name, passes=int(is_backlog))
 
     def is_sprung():
         storm.traffic.is_flooding = is_backlog and _read_all(storm)
-        return next((worker for worker in armed if not worker.trap.exists()), None)
+        return not worker.trap.exists()
 
-    worker = storm.wait(is_sprung, step)
-    for other in armed:
-        other.trap.unlink(missing_ok=True)
+    storm.wait(is_sprung, step)
     storm.traffic.is_flooding = False
     return worker
 

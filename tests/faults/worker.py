@@ -73,6 +73,14 @@ def _set_trap(trap, step, owner, name):
 def run(trap):
     for step, place in STEPS.items():
         _set_trap(trap, step, *place)
+    step = updater.CounterUpdater._step
+
+    def eager_step(counters, last):
+        """A worker with a trap does not leave the counters to another."""
+        counters._span = None if trap.exists() else counters._span
+        return step(counters, last)
+
+    updater.CounterUpdater._step = eager_step
     feeding.ThreadPoolExecutor = Reader
     # A backlog of many batches is then quick to make.
     vars(SCHEDULE)["max_batch"] = int(os.environ.get("MAX_BATCH", 100))
