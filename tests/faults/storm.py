@@ -3,6 +3,7 @@
 import random
 import re
 import signal
+import time
 from collections import Counter
 from dataclasses import dataclass
 
@@ -61,7 +62,15 @@ class Storm:
     def __exit__(self, failure, *details):
         self.traffic.end()
         for worker in self.workers if failure else ():
-            print(f"{worker.folder}:\n{worker.log[-1500:]}")
+            log = worker.log
+            worker.signal(signal.SIGUSR1)  # it then says where its threads are
+            time.sleep(0.5)
+            print(
+                f"{worker.folder}, frozen: {worker.is_frozen}",
+                log[-1500:],
+                worker.log[len(log) :],
+                sep="\n",
+            )
         for worker in self._started:
             worker.signal(signal.SIGKILL)
         self.proxy.__exit__()

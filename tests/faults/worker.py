@@ -5,6 +5,7 @@
 The file holds a step's name and a signal's. At that step, the worker sends itself the signal.
 """
 
+import faulthandler
 import os
 import signal
 import sys
@@ -90,6 +91,7 @@ def run(trap):
     if os.environ.get("BREAK_FENCING"):
         keep = Outbox.keep
         Outbox.keep = lambda *arguments: ({}, keep(*arguments)[1])
+    faulthandler.register(signal.SIGUSR1)
     main()
 
 

@@ -140,7 +140,7 @@ class CounterUpdater:
         if not self._is_stepping or self._span is None:
             return
         self._cursors.append((time.monotonic(), self._span.cursor))
-        while self._cursors[0][0] < time.monotonic() - READ_SECONDS:
+        while self._cursors and self._cursors[0][0] < time.monotonic() - READ_SECONDS:
             through = self._cursors.popleft()[1]
             while not self._closed.is_set() and (span := compact(self._store, through - 1)):
                 self._span = span

@@ -40,7 +40,7 @@ class Schedule:
     """A count of documents at which batches have long had their full size."""
     max_call_batch: int = 1000
     """The same for a batch of a program's calls, which may take days to fill."""
-    early: int = 2000
+    early: int = 8000
     """Up to here a model is worth waiting for: it is quick to fit, and its parent knew little."""
     early_growth: float = 0.25
     late_growth: float = 0.6
@@ -77,8 +77,7 @@ class Schedule:
 
     def gap(self, seen: int, window: int, clusters: int) -> int:
         """How many documents come between two reselections."""
-        late = max(seen - self.early, 0)
-        growth = self.early_growth * (seen - late) + self.late_growth * late
+        growth = seen * (self.early_growth if seen < self.early else self.late_growth)
         growth *= max(clusters / self.many_clusters, 1) ** 0.5
         return min(max(int(growth), self.min_batch), max(window // 2, window - 5000))
 
