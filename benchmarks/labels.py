@@ -26,7 +26,9 @@ def main(corpora: Path, quiz: Path, key: Path) -> None:
                 others = draw.sample(sorted(set(filter(None, labels)) - {label}), len(LETTERS) - 1)
                 offered, number = draw.sample([label, *others], len(LETTERS)), number + 1
                 print(f"{number}.", " ".join(text.split())[:SHOWN_CHARACTERS], file=questions)
-                print(*map("  {}: {}".format, LETTERS, offered), sep="\n", file=questions)
+                print(
+                    *map("  {}: {}".format, LETTERS, offered, strict=True), sep="\n", file=questions
+                )
                 print(number, corpus.name, LETTERS[offered.index(label)], file=answers)
 
 
