@@ -68,15 +68,12 @@ class Tuning:
     foreign_agreement: float = 0.3  # is none outside English: lower trusts an English encoder there
     meaning_size_prior: float = 0.6  # with vectors, for `sweep_size_prior`, as they split readily…
     meaning_merge_exponent: float = 0.4  # …and for `merge_size_exponent`
-    doubt_benefit: float = (
-        2.5  # in English: higher trusts vectors that have little to do with words
-    )
+    meaning_merge_step: float = 1.5  # for `merge_step`: beside an encoder, the time is nothing
+    doubt_benefit: float = 2.5  # in English: higher trusts vectors that differ from the words
     least_trust: float = 0.02  # so that vectors still place a text that has no known word
     language_share: float = 0.05  # of a feed, to count as one of its languages: lower takes slips
     meaning_sweep: int = 1000  # documents move between renewals of the sums: fewer cost time
-    min_cosine_share: float = (
-        0.6  # of the usual, to place a text of unknown words: lower takes junk
-    )
+    min_cosine_share: float = 0.6  # of the usual, to place unknown words: lower takes junk
     seed_cosine: float = 0.3  # to a named topic, before a document matches: lower takes strangers
 
     # Challenges

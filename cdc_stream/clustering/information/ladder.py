@@ -29,8 +29,9 @@ def crossed(incumbent: Partition, rival: Partition) -> Partition:
 def descend(partition: Partition, clusters: int, random: np.random.Generator) -> Partition:
     """Merge and sweep down to at most `clusters`."""
     partition.sweep(_sweeps(partition), random)
+    step = TUNING.merge_step if partition.sums is None else TUNING.meaning_merge_step
     while partition.count > clusters:
-        partition = partition.merged(max(clusters, int(partition.count / TUNING.merge_step)))
+        partition = partition.merged(max(clusters, int(partition.count / step)))
         partition.sweep(_sweeps(partition), random)
     return partition
 
