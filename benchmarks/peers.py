@@ -106,9 +106,15 @@ def minilm_batch(vectors: np.ndarray, k: int, seed: int) -> np.ndarray:
 
 
 def evoc_layers(vectors: np.ndarray, seed: int) -> list[np.ndarray]:
+    """Each layer as it is, and with its outliers placed by the nearest mean."""
     from evoc import EVoC
+    from sklearn.preprocessing import normalize
 
-    return list(EVoC(random_state=seed).fit(vectors).cluster_layers_)
+    layers = list(EVoC(random_state=seed).fit(vectors).cluster_layers_)
+    for layer in layers[:]:
+        means = normalize([vectors[layer == own].mean(axis=0) for own in range(layer.max() + 1)])
+        layers.append(np.where(layer < 0, (vectors @ means.T).argmax(axis=1), layer))
+    return layers
 
 
 def bertopic(texts: list[str], vectors: np.ndarray) -> np.ndarray:

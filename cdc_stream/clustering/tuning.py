@@ -79,6 +79,7 @@ class Tuning:
     # Challenges
     challenger_margin: float = 0.005  # the lead that it needs: more is steadier, and learns less
     id_loss_margin: float = 0.07  # the same, times the share of documents that would change id
+    restored_documents: int = 12  # to be spared by a challenger: fewer spare chance groups too
     theme_loss_margin: float = 0.2  # the same for themes, which have many groupings as good
     always_challenged: int = 700  # a sample this small is cheap enough to challenge every time
     challenge_after: float = 0.4  # the feed's new part: a challenger costs three times an update

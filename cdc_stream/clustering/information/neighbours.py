@@ -7,6 +7,7 @@ import numpy as np
 from cdc_stream.arrays import Floats, Ints, Rows, kernel
 from cdc_stream.clustering.information.bottleneck import Partition
 from cdc_stream.clustering.information.divergence import xlogx
+from cdc_stream.clustering.naming.identity import shared_documents
 from cdc_stream.clustering.sample import evenly
 from cdc_stream.clustering.tuning import TUNING
 
@@ -63,11 +64,30 @@ class Links:
 
     def score(self, partition: Partition, granularity: float) -> float:
         """stay² × H(sizes), where stay is the share of the links that lie inside a cluster."""
-        labels = partition.labels[partition.held :]
+        return self._score(partition.labels[partition.held :], partition.sizes, granularity)
+
+    def restored(
+        self, incumbent: Partition, challenger: Partition, granularity: float
+    ) -> Partition:
+        """The challenger, with each cluster that it swallowed and scores higher without. A ladder
+        merges small clusters first, so a rare subject would end in any large one."""
+        labels, held, masses = challenger.labels, challenger.held, challenger.members.masses
+        shared = shared_documents(incumbent.labels, labels, incumbent.count, challenger.count)
+        hosts = shared.argmax(axis=1)
+        best = self.score(challenger, granularity)
+        for old in np.flatnonzero(shared.argmax(axis=0)[hosts] != np.arange(len(hosts))):
+            is_own = (incumbent.labels == old) & (labels == hosts[old]) & (old >= held)
+            tried = np.where(is_own, labels.max() + 1, labels)
+            score = self._score(tried[held:], np.bincount(tried, masses), granularity)
+            if score > best and is_own.sum() >= TUNING.restored_documents:
+                labels, best = tried, score
+        return challenger.relabelled(labels)
+
+    def _score(self, labels: Ints, sizes: Floats, granularity: float) -> float:
         inside = labels[self.sources] == labels[self.targets]
         stay = inside.sum() / max(len(inside), 1)
-        entropy = -xlogx(partition.sizes / partition.sizes.sum()).sum()
-        chance = 1 + TUNING.chance_documents * partition.count / len(labels)
+        entropy = -xlogx(sizes / sizes.sum()).sum()
+        chance = 1 + TUNING.chance_documents * len(sizes) / len(labels)
         return float(stay ** (TUNING.stay_exponent / granularity**0.25) * entropy / chance)
 
 

@@ -178,6 +178,10 @@ class Reselection:
     def _better(self, incumbent: Partition, challenger: Partition) -> Partition:
         if self.limit and incumbent.count < challenger.count:
             return challenger
+        if self.parent and not self.limit:
+            challenger = self.training.links.restored(
+                incumbent, challenger, self.recipe.granularity
+            )
         return ladder.better(incumbent, challenger, self._score, TUNING.id_loss_margin)
 
     def _with_new_subjects(self, partition: Partition, returned: Ints, answered: Ints) -> Partition:
