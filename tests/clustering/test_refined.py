@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from cdc_stream import StreamClusterer
-from cdc_stream.arrays import parts
+from cdc_stream.arrays import Rows, parts
+from cdc_stream.clustering.information.bottleneck import Members, Partition
+from cdc_stream.clustering.information.neighbours import Links
 from cdc_stream.clustering.naming.identity import heirs
 from cdc_stream.entry import ASSIGNED, UNRECOGNIZED
 from cdc_stream.text.scan import scan
@@ -145,3 +147,15 @@ def test_the_answers_are_the_same_when_kernels_are_shared_among_cores(method, mo
     monkeypatch.setattr(parts, "STEPS_PER_PART", 1)
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
     assert run(documents, method=method).answers == alone
+
+
+@pytest.mark.parametrize("is_apart", [True, False])
+def test_a_challenger_gives_back_a_small_cluster_only_if_its_links_stay_inside(is_apart):
+    old = np.repeat(range(21), [100] * 19 + [80, 20])
+    new, random = np.minimum(old, 19), np.random.default_rng(0)
+    members = Members(Rows.of([1] * 2000, old, np.ones(2000)), 21)
+    subjects = old if is_apart else new
+    targets = [random.choice(np.flatnonzero(subjects == own)) for own in subjects]
+    links = Links(np.arange(2000), np.array(targets))
+    found = links.restored(Partition(members, old), Partition(members, new), 1)
+    assert found.labels.tolist() == subjects.tolist()
