@@ -29,7 +29,8 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 # Kernels in other files compile these in, and numba would not notice a change to them.
 _SHARED = (
     "arrays/jit arrays/lanes arrays/machine arrays/numbering stories/state"
-    " clustering/information/divergence text/characters text/extents"
+    " clustering/information/divergence text/characters text/encoded text/extents text/figures"
+    " text/layout text/marks text/phrases"
 ).split()
 _SHARED_STAMP = xxh3_64_hexdigest(
     b"".join(pkgutil.get_data("cdc_stream", f"{name}.py") or b"" for name in _SHARED)

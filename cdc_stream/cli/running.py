@@ -123,7 +123,7 @@ COMMANDS = {
 def _start() -> Status:
     if not is_compiled():
         _log.warning(
-            "compiling the kernels, which takes about 15 seconds; later runs find them in a cache, "
+            "compiling the kernels, which takes half a minute; later runs find them in a cache, "
             "if a folder can be written (NUMBA_CACHE_DIR)"
         )
     # Batches make many small objects and no cycles; the default would scan them again and again.

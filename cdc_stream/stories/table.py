@@ -57,7 +57,7 @@ class Changes(NamedTuple):
 def story_rows(damped: Rows, df: Floats, documents: int) -> Weighted:
     """Each document's heaviest terms by (1 + ln tf)·√idf, summing to 1. `df` is for each cell."""
     seen = np.arange(documents + 5, documents + 5 + damped.size, dtype=np.float32)
-    idf = np.sqrt(np.log1p(seen.repeat(damped.lengths) / (df + 1)))
+    idf = np.sqrt(np.log(1 + seen.repeat(damped.lengths) / (df + 1)))
     cells = Rows(damped.starts, np.arange(len(df), dtype=np.int32), damped.values * idf)
     kept = cells.heaviest(DOCUMENT_TERMS).normalized()
     return Weighted(

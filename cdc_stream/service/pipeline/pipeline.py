@@ -229,6 +229,7 @@ def corpus_pipeline(settings: Settings, status: Status) -> Pipeline[Replica]:
     sizes = {"window": UNBOUNDED, "window_bytes": UNBOUNDED}
     engine = Manifest.of(settings).model_copy(update=sizes).new_engine()
     engine.seeds()  # a bad topic is refused now, not at the first model
+    engine.announces = False
     vectors = VectorSource(settings.encoder_name)
     vectors.prepare()
     shows_text = bool(settings.namer) and settings.store_text == "full"

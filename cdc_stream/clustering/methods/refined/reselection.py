@@ -42,6 +42,8 @@ class Reselection:
         self.presence = presences(self.old, training)
         named = len(self.holds) + len(self.theme_holds)
         self.limit = None if recipe.clusters == "auto" else max(recipe.clusters, named)
+        # Auto's ladder is long, and a stream waits for its first model.
+        self._is_hurried = bool(parent) or (sample.recent > 0 and self.limit is None)
         self.documents = documents(training.rows, training.weights)
         self.anchored = self._anchored(self.documents)
 
@@ -78,7 +80,7 @@ class Reselection:
 
     def _anchored(self, rows: Rows) -> Anchored:
         clusters = self.limit or max(len(self.old), TUNING.max_themes, len(self.holds))
-        return Anchored.of(self.holds, rows, self.training, clusters, update=bool(self.parent))
+        return Anchored.of(self.holds, rows, self.training, clusters, partial=self._is_hurried)
 
     def _founders(self, parent: Model, rows: Rows) -> Founders:
         """The parent's, with those of its young ids, in today's terms."""
@@ -99,7 +101,9 @@ class Reselection:
         held, labels = len(self.theme_holds), clusters.labels[clusters.held :]
         parent = self.parent if self.parent and self.parent.recipe == self.recipe else None
         count = max(len(parent.catalogue.themes) if parent else TUNING.max_themes // 2, held)
-        anchored = Anchored.of(self.theme_holds, rows, self.training, count, update=bool(parent))
+        anchored = Anchored.of(
+            self.theme_holds, rows, self.training, count, partial=bool(parent) or self._is_hurried
+        )
         anchored, themes = anchored.with_the_rare_aloof(), None
         if parent:
             shared = shared_documents(answered, labels, len(self.old), clusters.count)

@@ -50,7 +50,7 @@ class Anchored:
 
     @classmethod
     def of(
-        cls, held: list[Anchor], rows: Rows, training: TrainingSet, clusters: int, *, update: bool
+        cls, held: list[Anchor], rows: Rows, training: TrainingSet, clusters: int, *, partial: bool
     ) -> Anchored:
         own, points = _points_of(held, training), training.points
         seeds, matches = _seed_rows(held, own, rows, training, clusters)
@@ -60,7 +60,7 @@ class Anchored:
         tongues = training.tongues
         if tongues is not None:
             tongues = np.append(np.zeros(len(held), int), tongues)
-        members = Members(rows, training.size, len(held), update, (), points, weight, tongues)
+        members = Members(rows, training.size, len(held), partial, (), points, weight, tongues)
         return cls(members, matches)
 
     def with_the_rare_aloof(self) -> Anchored:
