@@ -27,6 +27,7 @@ class Tuning:
     settled_share: float = 0.005  # sweeps stop once fewer documents move: higher is quicker
     doubtful_share: float = 0.35  # a partial sweep visits those that led by least: more is slower
     min_visits: int = 1000  # a sample this small is cheap enough to sweep whole
+    thorough_documents: int = 25_000  # up to this, auto sweeps a corpus whole: more cost time
     size_weight: float = 0.92  # 1 forces equal sizes; far less gives the largest every doubtful one
     # Parts of the mean size, added to each cluster's. With less, a tiny cluster fills with any
     # document whose words are rare; with more, sweeps keep every tight little conversation apart.

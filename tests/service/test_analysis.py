@@ -1,6 +1,7 @@
 """The analyst's job: learn once, tag the next file, list, count and report."""
 
 import csv
+import io
 import json
 import re
 from collections import Counter
@@ -8,11 +9,15 @@ from contextlib import closing
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cdc_stream import CdcError, StreamClusterer
 from cdc_stream.service.counters import volumes
+from cdc_stream.service.views.flat import flat_file
 from cdc_stream.store.backend import COUNTERS, HASHES
 from cdc_stream.store.store import open_backend
+from cdc_stream.transport.sinks.columns import cell
 from tests.support.command import Service, cdc, refusal
 from tests.support.runs import run
 from tests.support.texts import Writer, feed, jsonl, write
@@ -190,3 +195,10 @@ def test_a_feed_stores_its_title_link_and_source(tmp_path):
         with StreamClusterer(tmp_path / kept) as stream:
             (row,) = stream.documents(where={"source": "Sky"})
         assert (row.get("title"), row["link"]) == (title, "https://example.com/1")
+
+
+@given(st.lists(st.text() | st.none() | st.integers() | st.booleans(), min_size=2))
+def test_a_row_is_what_the_csv_module_would_write(values):
+    record, text = {f"k{n}": value for n, value in enumerate(values)}, io.StringIO()
+    csv.writer(text).writerows([record, map(cell, values)])
+    assert flat_file([record], list(record), as_csv=True) == text.getvalue().encode()

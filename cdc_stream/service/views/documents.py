@@ -13,6 +13,7 @@ from cdc_stream.service.counters.volumes import UNCOUNTED
 from cdc_stream.service.views.selection import facet_text
 from cdc_stream.service.views.state import StateView
 from cdc_stream.stories.state import NONE
+from cdc_stream.stories.table import story_ids
 
 KEYS = ("id", "time", "cluster", "label", "theme", "theme_label", "confidence", "story", "text")
 SAMPLED_FACETS, FACET_VALUES = 5000, 100
@@ -84,22 +85,25 @@ def records(view: StateView, positions: Ints) -> list[dict[str, Any]]:
     ]
     tags.append((None,) * 4)
     slots = view.story_slots[positions].tolist()
-    stories = {slot: None if slot == NONE else view.stories.id_of(slot) for slot in set(slots)}
+    digits = story_ids(view.stories.references(view.story_slots[positions])).data.tobytes().decode()
+    stories = [
+        None if slot == NONE else f"s{digits[24 * n : 24 * n + 24]}" for n, slot in enumerate(slots)
+    ]
     moments = np.floor(window.times[positions]).astype(np.int64).astype("datetime64[s]")
     listed = zip(
         window.ids[positions],
         np.datetime_as_string(moments, timezone="UTC").tolist(),
         view.owners[positions].tolist(),
         view.tags["confidence"][positions].astype(float).round(3).tolist(),
-        slots,
+        stories,
         window.texts[positions],
         window.facets[positions],
         strict=True,
     )
     found = []
-    for name, time, owner, confidence, slot, text, facets in listed:
+    for name, time, owner, confidence, story, text, facets in listed:
         shown = None if text is None else str(text, "utf-8", "ignore")
-        values = name, time, *tags[owner], None if owner < 0 else confidence, stories[slot], shown
+        values = name, time, *tags[owner], None if owner < 0 else confidence, story, shown
         record = dict(zip(KEYS, values, strict=True))
         for facet, key in keys.items():
             record[key] = facets.get(facet) if facets else None

@@ -43,7 +43,8 @@ class Reselection:
         named = len(self.holds) + len(self.theme_holds)
         self.limit = None if recipe.clusters == "auto" else max(recipe.clusters, named)
         # Auto's ladder is long, and a stream waits for its first model.
-        self._is_hurried = bool(parent) or (sample.recent > 0 and self.limit is None)
+        is_long = sample.recent > 0 or training.counts.size > TUNING.thorough_documents
+        self._is_hurried = bool(parent) or (is_long and self.limit is None)
         self.documents = documents(training.rows, training.weights)
         self.anchored = self._anchored(self.documents)
 
