@@ -71,7 +71,7 @@ def match_example(
     """A score is 1 − JS divergence; with a vector, the mean of that and the vectors' cosine.
     Terms that no other document has count for nothing."""
     terms, tf = terms[terms >= 0], tf[terms >= 0]
-    weights = (1 + np.log(tf)) * ranking.idf(window)[terms]
+    weights = (1 + np.log(tf)) * window.idf[terms]
     order = np.lexsort((-weights, window.df[terms] < 2))
     telling = terms[order[:EXAMPLE_TERMS]]
     candidates, among = index.having(telling) & among, among & window.searchable

@@ -13,10 +13,6 @@ from cdc_stream.window.snapshot import Snapshot
 _MEAN_DOCUMENTS = 500
 
 
-def idf(window: Snapshot) -> Floats:
-    return np.asarray(np.log1p(window.size / np.maximum(window.df, 1).astype(np.float32)))
-
-
 def cosines(window: Snapshot, positions: Ints, terms: Ints, tf: Floats) -> Floats:
     return _scores(_cosines, 2, window, positions, terms, tf)
 
@@ -38,7 +34,7 @@ def vector_cosines(vectors: Ints, vector: Ints) -> Floats:
 def _scores(
     score: Callable[..., None], norm: int, window: Snapshot, at: Ints, terms: Ints, tf: Floats
 ) -> Floats:
-    weights, probe = idf(window), np.zeros(len(window.df), np.float32)
+    weights, probe = window.idf, np.zeros(len(window.df), np.float32)
     probe[terms] = (1 + np.log(tf)) * weights[terms]
     probe /= max(float(np.linalg.norm(probe[terms], norm)), 1e-30)
     score(window.rows, at, weights, probe, scores := np.empty(len(at), np.float32))

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from cdc_stream.arrays import Ints
-from cdc_stream.search import ranking, spelling
+from cdc_stream.arrays import Ints, starts_of
+from cdc_stream.search import spelling
 from cdc_stream.search.index import Index
 from cdc_stream.text.characters import FIRST_UNSPACED
 from cdc_stream.text.scan import SHOUTED, as_typed, scan
@@ -36,13 +36,30 @@ def opening(text: str) -> str:
     return "".join(piece for piece, _ in _snippet(text, None))
 
 
-def key_phrases(positions: Ints, left_out: Ints, index: Index, window: Snapshot) -> list[str]:
-    """Neighbouring terms that several of the best documents share, then single terms."""
-    positions = positions[:PHRASE_DOCUMENTS]
-    idf, phrases, used = ranking.idf(window), [], set(left_out.tolist())
-    sequences = index.analyze([window.text(position, PHRASE_BYTES) for position in positions])
+def key_phrases(
+    groups: list[Ints], left_out: Ints, index: Index, window: Snapshot
+) -> list[list[str]]:
+    """For each group of positions, best first."""
+    groups = [group[:PHRASE_DOCUMENTS] for group in groups]
+    sequences = index.analyze([window.text(at, PHRASE_BYTES) for group in groups for at in group])
     tokens = window.find(sequences.vocabulary.hashes)[sequences.tokens].astype(np.int64)
-    owners = np.repeat(np.arange(len(positions)), np.diff(sequences.starts))
+    firsts = starts_of(list(map(len, groups)))
+    starts = (
+        sequences.starts[at : at + len(group) + 1]
+        for at, group in zip(firsts, groups, strict=False)
+    )
+    return [
+        _phrases(group, tokens[own[0] : own[-1]], np.diff(own), left_out, window)
+        for group, own in zip(groups, starts, strict=True)
+    ]
+
+
+def _phrases(
+    positions: Ints, tokens: Ints, lengths: Ints, left_out: Ints, window: Snapshot
+) -> list[str]:
+    """Neighbouring terms that several of the documents share, then single terms."""
+    idf, phrases, used = window.idf, [], set(left_out.tolist())
+    owners = np.repeat(np.arange(len(positions)), lengths)
     a, b = tokens[:-1], tokens[1:]
     paired = (owners[:-1] == owners[1:]) & (a >= 0) & (b >= 0) & (a != b)
     once_each = np.unique((a * len(idf) + b)[paired] * PHRASE_DOCUMENTS + owners[:-1][paired])

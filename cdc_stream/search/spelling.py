@@ -37,11 +37,7 @@ class Spelt(NamedTuple):
     def having(self, phrase: Ints) -> Flags:
         """The texts in which these words follow one another."""
         found = np.zeros(len(self.starts) - 1, bool)
-        at = np.flatnonzero(self.words[: len(self.words) - len(phrase) + 1] == phrase[0])
-        for offset, word in enumerate(phrase[1:], 1):
-            at = at[self.words[np.minimum(at + offset, len(self.words) - 1)] == word]
-        texts = np.searchsorted(self.starts, at, "right") - 1
-        found[texts[at + len(phrase) <= self.starts[texts + 1]]] = True
+        _find(self, phrase, found)
         return found
 
 
@@ -56,7 +52,11 @@ def pattern(phrase: str) -> str:
     """A regular expression that finds it in a `folded` text."""
     alone = [_table()[ord(own)] >= _ALONE for own in folded(phrase).strip()]
     words = " +".join(map(re.escape, folded(phrase).split()))
-    return r"(?<!\w)" * (not alone[0]) + words + r"(?!\w)" * (not alone[-1]) if alone else "(?!)"
+    if not alone:
+        return "(?!)"
+    # With a letter first, a search passes quickly over the places where it cannot start.
+    start = words if alone[0] else words[0] + r"(?<!\w.)" + words[1:]
+    return start + r"(?!\w)" * (not alone[-1])
 
 
 @functools.cache
@@ -95,3 +95,19 @@ def _spell(data: Ints, bounds: Ints, table: Ints, words: Ints, starts: Ints) -> 
             words[count] = word >> np.uint64(32)
             count += 1
         starts[text + 1] = count
+
+
+@kernel
+def _find(spelt: Spelt, phrase: Ints, found: Flags) -> None:
+    for text in range(len(found)):
+        first, end = spelt.starts[text], spelt.starts[text + 1] - len(phrase) + 1
+        has_start = False
+        for at in range(np.uint64(first), np.uint64(max(first, end))):  # many words at a step
+            has_start |= spelt.words[at] == phrase[0]
+        for at in range(first, end if has_start else first):
+            same = 0
+            while same < len(phrase) and spelt.words[at + same] == phrase[same]:
+                same += 1
+            if same == len(phrase):
+                found[text] = True
+                break

@@ -3,6 +3,7 @@
 import binascii
 import copy
 import itertools
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -84,6 +85,7 @@ class Stories:
         self.clock = 0.0
         self.trended = np.zeros(0, TREND)
         """Replaced rather than changed, as frozen copies share it."""
+        self._live: tuple[np.ndarray, int] | None = None
         self._known_slots: dict[int, int] | None = None
         self.state = State(
             tuning=TUNING,
@@ -162,19 +164,17 @@ class Stories:
     def note_trend(
         self, story_id: str, terms: list[int], number: int, time: float, seen: int
     ) -> None:
-        # `slot_of` would have every later batch keep up the table of ids.
-        stories = self.state.stories
-        for slot in np.flatnonzero((stories["id"] == int(story_id[1:17], 16)) & stories["live"]):
+        if (slot := self.slot_of(story_id)) is not None:
             trend = slot, terms + [0] * (LABEL_WORDS - len(terms)), number, time, seen
             self.trended = np.append(self.trended, np.array(trend, TREND))
 
     def slot_of(self, story_id: str) -> int | None:
         """The slot that an id was given, which may since have been merged into another."""
-        try:
-            slot = self._slots[int(story_id[1:17], 16)]
-        except KeyError, ValueError:
+        if not re.fullmatch("s[0-9a-f]{24}", story_id):
             return None
-        return slot if self.id_of(slot) == story_id else None
+        stories = self.state.stories
+        found = np.flatnonzero((stories["id"] == int(story_id[1:17], 16)) & stories["live"])
+        return next((slot for slot in found.tolist() if self.id_of(slot) == story_id), None)
 
     def id_of(self, slot: int) -> str:
         story = self.state.stories[slot]
@@ -182,20 +182,24 @@ class Stories:
 
     def top_terms(self, slot: int, count: int) -> tuple[Ints, Floats]:
         story = self.state.stories[slot]
-        masses = self.state.masses[slot, : story["length"]]
+        cells = slot, slice(story["length"])
+        terms, masses = self.state.terms[cells].copy(), self.state.masses[cells].copy()
+        if self._live:  # it may since have taken in newer terms, or have given its slot away
+            stories, vocabulary_size = self._live
+            known = (terms < vocabulary_size) & (stories[slot]["id"] == story["id"])
+            terms, masses = terms[known], masses[known]
         order = np.argsort(-masses, kind="stable")[:count]
-        return self.state.terms[slot, order], masses[order] / story["mass"]
+        return terms[order], masses[order] / story["mass"]
 
     def label(self, slot: int, forms: Strings) -> str:
         return ", ".join(forms[self.top_terms(slot, LABEL_WORDS)[0]])
 
-    def frozen(self) -> Stories:
-        """A copy to read from, which later documents do not change."""
+    def frozen(self, vocabulary_size: int) -> Stories:
+        """A copy to read from, whose ids and sizes later documents do not change. The stories'
+        terms are shared, since they take long to copy and few are read."""
         frozen, state = copy.copy(self), self.state
-        frozen._known_slots = None
-        frozen.state = state._replace(
-            stories=state.stories.copy(), terms=state.terms.copy(), masses=state.masses.copy()
-        )
+        frozen._known_slots, frozen._live = None, (state.stories, vocabulary_size)
+        frozen.state = state._replace(stories=state.stories.copy())
         return frozen
 
     def make_room(self, vocabulary_size: int) -> None:

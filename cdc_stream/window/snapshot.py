@@ -78,8 +78,12 @@ class Snapshot:
         """Of the documents with the same words, only the oldest that is still here."""
         shown = ~self.unlearnt
         if not shown.all():
-            shown[np.unique(self.fingerprints, return_index=True)[1]] = True
+            shown[Numbering().claim(self.fingerprints)[1]] = True
         return shown & ((self.rows.lengths > 0) | self.trimmed)
+
+    @cached_property
+    def idf(self) -> Floats:
+        return np.asarray(np.log(1 + self.size / np.maximum(self.df, 1).astype(np.float32)))
 
     @cached_property
     def has_texts(self) -> bool:

@@ -70,7 +70,7 @@ class Replica:
         with self._lock:
             engine, texts = self.engine, self._texts.values if self.with_texts else None
             window = Snapshot.of(engine.window, texts)
-            frozen = engine.stories.frozen() if stories else Stories()
+            frozen = engine.stories.frozen(len(window.df)) if stories else Stories()
             return ReplicaSnapshot(engine.model, window, frozen, engine.window.tags)
 
     def current_tags(self, snapshot: ReplicaSnapshot) -> np.ndarray:

@@ -121,7 +121,9 @@ def _common(subject: Subject) -> dict[str, Any]:
 def central(view: StateView, members: Ints) -> Ints:
     """Nearest their attractor first, with no two alike."""
     members = members[(view.window.searchable & view.selected)[members]]
-    return members[np.argsort(view.tags["divergence"][members], kind="stable")]
+    # Such floats are in the order of their bits, and whole numbers sort several times as quickly.
+    bits = view.tags["divergence"][members].view(np.int32).astype(np.int64)
+    return np.asarray(np.sort(bits << 32 | members) & 0xFFFFFFFF)
 
 
 def _examples(view: StateView) -> list[str | None]:
@@ -131,6 +133,7 @@ def _examples(view: StateView) -> list[str | None]:
     ordered = ordered[np.argsort(view.owners[ordered].astype(np.int16), kind="stable")]
     examples: list[str | None] = []
     for members in np.split(ordered, sizes_of(view.owners[ordered], count).cumsum())[:count]:
-        short = members[lengths[members] <= (np.median(lengths[members]) if len(members) else 0)]
+        own = lengths[members]
+        short = members[own <= (np.sort(own)[(len(own) - 1) // 2] if len(own) else 0)]
         examples.append(next((opening(view.window.text(at, 2000)) or None for at in short), None))
     return examples

@@ -166,16 +166,16 @@ class Searcher:
         marked = snippets(texts, set(window.terms[matches.terms]), matches.phrases, self._index)
         pieces = dict(zip(shown, marked, strict=True))
         folders = []
-        for group in groups:
+        members = [matches.positions[group] for group in groups]
+        told = key_phrases(members, matches.terms, self._index, window)
+        for group, phrases in zip(groups, told, strict=True):
             cluster = view.cluster_at(owners[group[0]])
             folders.append(
                 shapes.Folder(
                     cluster=cluster.id if cluster else None,
                     label=cluster.label if cluster else None,
                     count=len(group),
-                    phrases=key_phrases(
-                        matches.positions[group], matches.terms, self._index, window
-                    ),
+                    phrases=phrases,
                     documents=[
                         view.summary(matches.positions[at], matches.scores[at], pieces[at])
                         for at in group[cut].tolist()
