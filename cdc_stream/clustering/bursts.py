@@ -29,8 +29,9 @@ def bursting(last: Callable[[int], Rows], df: Ints, documents: int, limit: int |
     return np.asarray(words[np.argsort(-recent_df[words], kind="stable")])
 
 
-def graft(partition: Partition, postings: Rows, words: Ints) -> tuple[Partition, Ints]:
-    """The partition with a cluster for each word that lacks one, and the clusters of all."""
+def graft(partition: Partition, postings: Rows, words: Ints, topics: int) -> tuple[Partition, Ints]:
+    """The partition with a cluster for each word that lacks one, and the clusters of all. The
+    first so many clusters are named `topics`, which keep what comes to them."""
     labels = partition.labels.copy()
     documents = labels[partition.held :]
     claimed = np.zeros(len(documents), bool)
@@ -43,7 +44,7 @@ def graft(partition: Partition, postings: Rows, words: Ints) -> tuple[Partition,
         home = np.bincount(documents[members]).argmax()
         inside = members[documents[members] == home]
         if len(inside) < TUNING.own_cluster_share * np.count_nonzero(documents == home):
-            if grafts == TUNING.max_grafts or home < partition.held:
+            if grafts == TUNING.max_grafts or home < topics:
                 continue
             documents[members] = partition.count + grafts
             grafts += 1

@@ -84,6 +84,7 @@ class Tuning:
     theme_loss_margin: float = 0.2  # the same for themes, which have many groupings as good
     always_challenged: int = 700  # a sample this small is cheap enough to challenge every time
     challenge_after: float = 0.4  # the feed's new part: a challenger costs three times an update
+    novel_share: float = 0.15  # of recent documents, on new subjects, to challenge: less is dearer
     challenge_windows: int = 3  # of a long feed, so many count: more challenge it less often
     many_clusters: int = 50  # past this waits grow, as a challenger costs most and helps least
     rival_fineness: int = 3  # times the incumbent's clusters, when crossed: more cost time

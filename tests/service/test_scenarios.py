@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from cdc_stream import StreamClusterer
 from cdc_stream.entry import Documents
 from cdc_stream.text.scan import scan
 from tests.support.runs import new_engine, nmi, run
@@ -155,3 +156,19 @@ def test_a_text_on_two_subjects_shows_both():
     home = [clusters_of(s, documents, answers[:3000]).most_common(1)[0][0] for s in range(8)]
     shown = [{a["cluster"], *(o["cluster"] for o in a["alternatives"])} for a in answers[3000:]]
     assert sum({home[a], home[b]} <= ids for (a, b), ids in zip(pairs, shown, strict=True)) >= 80
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_no_cluster_takes_in_all_the_new_subjects_of_a_feed_that_drifts(pinned):
+    writer = Writer(length=30)
+    with StreamClusterer(window=12_000) as stream:
+        for step in range(90):
+            documents = writer.feed(500, range(step // 2, step // 2 + 12))
+            answers = stream.learn(documents)
+            if pinned and step == 30:
+                for cluster in stream.clusters()[:3]:
+                    stream.edit(cluster.id, pinned=True)
+        stream._pipeline.reselect()
+        clusters = Counter(answer.cluster for answer in stream.tag(documents))
+    assert len({answer.cluster for answer in answers}) >= 8
+    assert clusters.most_common(1)[0][1] < len(documents) / 4

@@ -152,9 +152,20 @@ class Reselection:
         return (
             self.training.counts.size <= TUNING.always_challenged
             or sample.surprising
+            or self._novelty() > TUNING.novel_share
             or abs(sample.seen - self.challenged) >= part * feed
             or incumbent.count < (self.limit or 2)
         )
+
+    def _novelty(self) -> float:
+        """The share of the recent documents with a common word that the parent never saw."""
+        training = self.training
+        if not (self.parent and training.recent):
+            return 0
+        is_new = self.parent.columns(training.terms.hashes) < 0
+        is_new &= training.recent_df > TUNING.burst_share * TUNING.recent_documents
+        having = training.counts.sums(is_new.astype(np.float32)[training.counts.terms]) > 0
+        return float(having[-training.recent :].mean())
 
     def _challenger(self, incumbent: Partition | None) -> Partition:
         training, held = self.training, len(self.holds)
@@ -193,11 +204,12 @@ class Reselection:
         training = self.training
         spared = returned
         if not len(returned):  # else there was no challenger, and `returned` must keep its numbers
-            partition = with_pins_kept(partition, self.holds, self.old, answered)
+            partition = with_pins_kept(partition, self.holds, self.old, answered, training)
         if self.parent and not len(returned):
             words = training.terms.find(hashes_of(training.sample.bursting))
             words = words[(words >= 0) & (training.postings.lengths[words] > 0)]
-            partition, spared = bursts.graft(partition, training.postings, words)
+            topics = len(self.holds) - len(pin_numbers(self.holds))
+            partition, spared = bursts.graft(partition, training.postings, words, topics)
         if self.limit is None:
             return partition
         partition = partition.merged(self.limit, spared.tolist() + pin_numbers(self.holds))
