@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from cdc_stream import StreamClusterer
+from cdc_stream.clustering.corrections.edits import with_fields
 from cdc_stream.entry import Documents
 from cdc_stream.text.scan import scan
 from tests.support.runs import new_engine, nmi, run
@@ -160,15 +160,15 @@ def test_a_text_on_two_subjects_shows_both():
 
 @pytest.mark.parametrize("pinned", [False, True])
 def test_no_cluster_takes_in_all_the_new_subjects_of_a_feed_that_drifts(pinned):
-    writer = Writer(length=30)
-    with StreamClusterer(window=12_000) as stream:
-        for step in range(90):
-            documents = writer.feed(500, range(step // 2, step // 2 + 12))
-            answers = stream.learn(documents)
-            if pinned and step == 30:
-                for cluster in stream.clusters()[:3]:
-                    stream.edit(cluster.id, pinned=True)
-        stream._pipeline.reselect()
-        clusters = Counter(answer.cluster for answer in stream.tag(documents))
-    assert len({answer.cluster for answer in answers}) >= 8
-    assert clusters.most_common(1)[0][1] < len(documents) / 4
+    writer, engine, largest = Writer(), new_engine(window=12_000), []
+    for step in range(96):
+        texts = [d["text"] for d in writer.feed(500, range(step, step + 12))]
+        entry = engine.decide(Documents(texts, scan(texts), np.zeros(500)))
+        if step % 6 == 5 and step > 20:
+            engine.model = engine.method.fit(engine.sample(None), engine.recipe, engine.model)
+            clusters = engine.assign(entry.counts).tags.clusters[:, 0]
+            largest.append(max(Counter(clusters).values()) / 500)
+        if pinned and step == 59:
+            for cluster in engine.model.catalogue.clusters[::3]:
+                engine.model = with_fields(engine.model, cluster.id, pinned=True)
+    assert max(largest) < 0.25
