@@ -37,8 +37,8 @@ def handed_on(*readings, rewinds=True):
     """Each batch's text, and how many reads had been made by then."""
     source, engine = Scripted(list(readings), rewinds), new_engine()
     engine.model = object()
-    replica = SimpleNamespace(engine=engine)
-    batches = read_live([source], lambda read: read.chunks[0].values[0], replica, Status(), 0)
+    replica = SimpleNamespace(engine=engine, brought=0)
+    batches = read_live([source], lambda read: read.chunks[0].values[0], replica, Status(), 0, True)
     return [(text, source.reads) for _, text in batches if text]
 
 
