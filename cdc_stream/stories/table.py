@@ -198,7 +198,7 @@ class Stories:
         """A copy to read from, whose ids and sizes later documents do not change. The stories'
         terms are shared, since they take long to copy and few are read."""
         frozen, state = copy.copy(self), self.state
-        frozen._known_slots, frozen._live = None, (state.stories, vocabulary_size)
+        frozen._live = state.stories, vocabulary_size
         frozen.state = state._replace(stories=state.stories.copy())
         return frozen
 

@@ -77,9 +77,11 @@ class Links:
         best = self.score(challenger, granularity)
         for old in np.flatnonzero(shared.argmax(axis=0)[hosts] != np.arange(len(hosts))):
             is_own = (incumbent.labels == old) & (labels == hosts[old]) & (old >= held)
+            if is_own.sum() < TUNING.restored_documents:
+                continue
             tried = np.where(is_own, labels.max() + 1, labels)
             score = self._score(tried[held:], np.bincount(tried, masses), granularity)
-            if score > best and is_own.sum() >= TUNING.restored_documents:
+            if score > best:
                 labels, best = tried, score
         return challenger.relabelled(labels)
 

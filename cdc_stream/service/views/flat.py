@@ -18,7 +18,7 @@ def flat_file(records: Sequence[dict[str, Any]], keys: Sequence[str], *, as_csv:
 
 
 def _row(values: Iterable[Any]) -> bytes:
-    """As `csv.writer` would, which takes five times as long over whole texts."""
+    """As `csv.writer` would, which is slow over whole texts."""
     cells = ("" if own is None else str(own) for own in map(cell, values))
     quoted = ('"' + own.replace('"', '""') + '"' if _SPECIAL.search(own) else own for own in cells)
     return (",".join(quoted) + "\r\n").encode()

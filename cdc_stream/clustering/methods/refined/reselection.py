@@ -103,7 +103,7 @@ class Reselection:
         parent = self.parent if self.parent and self.parent.recipe == self.recipe else None
         count = max(len(parent.catalogue.themes) if parent else TUNING.max_themes // 2, held)
         anchored = Anchored.of(
-            self.theme_holds, rows, self.training, count, partial=bool(parent) or self._is_hurried
+            self.theme_holds, rows, self.training, count, partial=self._is_hurried
         )
         anchored, themes = anchored.with_the_rare_aloof(), None
         if parent:
