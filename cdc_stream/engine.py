@@ -27,7 +27,7 @@ from cdc_stream.text.counts import TermCounts, count_terms
 from cdc_stream.text.noise import NoiseFilter
 from cdc_stream.text.scan import Words, as_typed, scan
 from cdc_stream.window.announcer import Announcer
-from cdc_stream.window.near_copies import NearCopies
+from cdc_stream.window.near_copies import NearCopies, Written
 from cdc_stream.window.paraphrases import story_hints
 from cdc_stream.window.sampling import sample_size, take_sample
 from cdc_stream.window.window import Window
@@ -81,13 +81,11 @@ class Engine:
         lengths = np.diff(sequences.starts)
         originals = window.claim_originals(sequences.fingerprints, lengths > 0)
         is_copy = originals != self.seen + np.arange(len(originals))
-        runs = np.empty(0, np.uint64)
+        kept, runs = sequences, np.empty(0, np.uint64)
         if self.method.filters_noise:
-            sequences, runs = self._noise.strip(sequences, ~is_copy)
-        counts = replace(
-            count_terms(sequences, bigrams=self.text.bigrams), vectors=documents.vectors
-        )
-        trimmed = np.diff(sequences.starts) < lengths
+            kept, runs = self._noise.strip(sequences, ~is_copy)
+        counts = replace(count_terms(kept, bigrams=self.text.bigrams), vectors=documents.vectors)
+        trimmed = np.diff(kept.starts) < lengths
         return Prepared(documents, sequences, counts, originals, is_copy, runs, trimmed)
 
     def learn(self, prepared: Prepared, seconds: float | None) -> Arrivals:
@@ -98,8 +96,9 @@ class Engine:
         """
         documents, sequences, counts, originals, is_copy, runs, trimmed = prepared
         window, first = self.window, self.seen
-        rows = self._numbered(counts)
-        near = self._near_copies.claim(rows, documents.words.figures, is_copy)
+        rows, numbers = self._numbered(counts)
+        written = Written(sequences.tokens, sequences.starts, numbers)
+        near = self._near_copies.claim(rows, written, documents.words.figures, is_copy)
         originals = np.where(is_copy, originals, near)
         unlearnt = (originals >= 0) & self.method.filters_noise
         copies = np.flatnonzero(originals >= 0)
@@ -174,7 +173,7 @@ class Engine:
         is_original[entry.duplicates] = False
         window.claim_originals(entry.fingerprints, is_original)
         self._noise.adopt(entry.boilerplate, entry.size)
-        rows = self._learn_terms(self._numbered(entry.counts), entry.unlearnt)
+        rows = self._learn_terms(self._numbered(entry.counts)[0], entry.unlearnt)
         merges = entry.story_merges, entry.story_merge_indexes
         slots = self.stories.apply(rows, entry.stories, *merges, first, entry.ticks)
         window.append_decisions(entry, slots)
@@ -249,10 +248,10 @@ class Engine:
         keywords = [Keyword(term=t, word=w, probability=p) for t, w, p in words if p]
         return Seed(topic.name, keywords, topic.level)
 
-    def _numbered(self, counts: TermCounts) -> Rows:
-        """With terms numbered by the lexicon, which takes in the new ones."""
+    def _numbered(self, counts: TermCounts) -> tuple[Rows, Ints]:
+        """With terms numbered by the lexicon, which takes in the new ones; and those numbers."""
         numbers = self.window.lexicon.add(counts.vocabulary)
-        return counts.rows._replace(terms=numbers.take(counts.rows.terms))
+        return counts.rows._replace(terms=numbers.take(counts.rows.terms)), numbers
 
     def _learn_terms(self, rows: Rows, unlearnt: Flags) -> Weighted:
         """Add the rows to the window. Returns them weighted for stories."""

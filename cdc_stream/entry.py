@@ -55,6 +55,7 @@ class Prepared(NamedTuple):
 
     documents: Documents
     sequences: Sequences
+    """Noise and all."""
     counts: TermCounts
     originals: Ints
     """For each, the number of the first document with its words."""

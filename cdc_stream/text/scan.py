@@ -201,6 +201,8 @@ def _scan(data: Ints, bounds: Ints, classes: Ints, out: _Output) -> tuple[int, i
                 if not lettered:
                     key = hash_bytes(data, start, stop, False)
                     numbers = mix(numbers, key)
+                    # With the word before it, or "5 cts vs 5 cts" would cancel out.
+                    key = mix(key, out.keys[np.uint64(count - 1)] if count else np.uint64(0))
                     out.figures[document] = with_figure(out.figures[document], key)
                     continue
             if stop - start > MAX_WORD_BYTES:

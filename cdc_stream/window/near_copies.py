@@ -14,14 +14,19 @@ from cdc_stream.arrays.machine import prefetch
 from cdc_stream.text.figures import compare_figures
 from cdc_stream.window.window import Window
 
-LEAST_TERMS = 12
-"""In a shorter text, a word more or less changes what it says."""
+LEAST_TERMS, SHORT_TERMS = 7, 12
+"""In a shorter text than the first, a word more or less changes what it says. Up to the second, it
+may only have been cut at its end, or have gained words at its start."""
 ADDED_SHARE = 0.3
 """How much of the longer text the shorter may lack: room for a byline on a short article."""
+CUT_SHARE = 0.2
+"""The same, of a very short text's end."""
 CHANGED_SHARE = 0.02
 """How much of the shorter text the longer may lack. More takes two uses of a template for one."""
 ARTICLE_TERMS, BYLINE_TERMS = 50, 8
 """From this size, a text that was cut may also have gained so many terms, each used once."""
+LEAST_BYLINE = 3
+"""Fewer terms before a very short text more likely make it another question."""
 TERMS_PER_CORRECTION = 150
 """A text may have one of its numbers changed for each so many terms."""
 FIGURES_PER_TERM = 3
@@ -42,6 +47,16 @@ class _Texts(NamedTuple):
     skipped: Flags
 
 
+class Written(NamedTuple):
+    """The terms of a batch with their noise. What counts as noise changes as a feed goes on, so an
+    original may hold terms that were taken from its copy."""
+
+    tokens: Ints
+    starts: Ints
+    numbers: Ints
+    """Each token's, in the lexicon."""
+
+
 class _Index(NamedTuple):
     buckets: Hashes
     term_hashes: Hashes
@@ -49,6 +64,7 @@ class _Index(NamedTuple):
     """Of two texts, in turn."""
     tf: Ints
     """Zero for every term, between comparisons."""
+    written: Written
 
 
 class NearCopies:
@@ -56,7 +72,7 @@ class NearCopies:
         self._window, self._indexed_to = window, 0
         self._buckets, self._tf = np.zeros((0, _WAYS), np.uint64), np.zeros(0, np.int32)
 
-    def claim(self, rows: Rows, figures: Hashes, is_copy: Flags) -> Ints:
+    def claim(self, rows: Rows, written: Written, figures: Hashes, is_copy: Flags) -> Ints:
         """For each of the window's next documents, the number of its near original, or −1."""
         window, originals = self._window, np.full(rows.size, -1, np.int64)
         if rows.lengths.max(initial=0) < LEAST_TERMS:
@@ -68,7 +84,7 @@ class NearCopies:
             self._buckets, self._indexed_to = aligned_zeros((buckets, _WAYS), np.uint64), 0
         self._tf = grown(self._tf, len(window.lexicon))
         hashes, keys = window.lexicon.numbering.hashes, np.empty((2, _KEYS), np.uint64)
-        index = _Index(self._buckets, hashes, keys, self._tf)
+        index = _Index(self._buckets, hashes, keys, self._tf, written)
         held = _Texts(window.first, window.rows(), window.figures.values, window.unlearnt.values)
         batch = _Texts(window.end, rows, figures, is_copy)
         _claim(index, held, max(self._indexed_to - window.first, 0), batch, originals)
@@ -125,6 +141,8 @@ def _add(index: _Index, keys: Hashes, number: int) -> None:
     """A bucket's cells are in order of age, the newest last."""
     for part in range(_KEYS):
         key, lost = keys[part], 0
+        if key == _NO_KEY:
+            continue
         bucket = np.uint64(_bucket(index, key))
         if _holders(index, key) >= _HOLDERS:
             while (index.buckets[bucket, lost] ^ key) & _CHECK:
@@ -134,50 +152,72 @@ def _add(index: _Index, keys: Hashes, number: int) -> None:
         index.buckets[bucket, _WAYS - 1] = np.uint64(number + 1) << _CHECK_BITS | key & _CHECK
 
 
+class _Own(NamedTuple):
+    """What a text has and another lacks."""
+
+    terms: int
+    repeated: int
+    """How much of that is in terms that it uses more than once."""
+    has_first: bool
+    has_last: bool
+
+
 @helper
-def _compare(tf: Ints, rows: Rows, at: int, others: Rows, other_at: int) -> tuple[int, int, int]:
-    """A text's size; how much of it the other lacks; and how much of that is in repeated terms."""
-    other_cells = range(others.starts[other_at], others.starts[other_at + 1])
-    size = other_size = own = repeated = 0
-    for cell in other_cells:
-        tf[others.terms[cell]] = others.values[cell]
-        other_size += int64(others.values[cell])
-    for cell in range(rows.starts[at], rows.starts[at + 1]):
+def _own(tf: Ints, rows: Rows, at: int) -> tuple[int, _Own]:
+    """A text's size, and what it has that `tf` lacks."""
+    size = own = repeated = 0
+    first, last = rows.starts[at], rows.starts[at + 1] - 1
+    for cell in range(first, last + 1):
         count, other_count = int64(rows.values[cell]), tf[rows.terms[cell]]
         size += count
         own += max(count - other_count, 0)
         repeated += count * (count > 1 and other_count == 0)
-    # A cut may leave half a word at the end.
-    is_cut = size < other_size and tf[rows.terms[rows.starts[at + 1] - 1]] == 0
-    for cell in other_cells:
-        tf[others.terms[cell]] = 0
-    return size, own - is_cut, repeated
+    return size, _Own(own, repeated, tf[rows.terms[first]] == 0, tf[rows.terms[last]] == 0)
 
 
 @helper
-def _is_near(tf: Ints, texts: _Texts, at: int, others: _Texts, other_at: int) -> bool:
+def _hold(tf: Ints, rows: Rows, at: int, times: int) -> None:
+    for cell in range(rows.starts[at], rows.starts[at + 1]):
+        tf[rows.terms[cell]] = times * int64(rows.values[cell])
+
+
+@helper
+def _hold_written(tf: Ints, written: Written, at: int, step: int) -> None:
+    for token in written.tokens[written.starts[at] : written.starts[at + 1]]:
+        term = written.numbers[token]
+        tf[term] = step * (tf[term] + 1)
+
+
+@helper
+def _is_near(index: _Index, texts: _Texts, at: int, others: _Texts, other_at: int) -> bool:
     """Whether one is the other with a little added or cut, and next to nothing changed."""
-    length = texts.rows.starts[at + 1] - texts.rows.starts[at]
-    other_length = others.rows.starts[other_at + 1] - others.rows.starts[other_at]
-    if min(length, other_length) < (1 - 2 * ADDED_SHARE) * max(length, other_length):
+    tf, written = index.tf, index.written
+    _hold(tf, others.rows, other_at, 1)
+    size, new = _own(tf, texts.rows, at)
+    _hold(tf, others.rows, other_at, 0)
+    if new.terms > max(ADDED_SHARE * size, BYLINE_TERMS):
         return False
-    one = _compare(tf, texts.rows, at, others.rows, other_at)
-    if one[1] > ADDED_SHARE * one[0]:
-        return False
-    other = _compare(tf, others.rows, other_at, texts.rows, at)
-    (shorter, changed, repeated), (longer, added, names) = (
-        (one, other) if one < other else (other, one)
-    )
+    _hold_written(tf, written, at, 1)
+    size, old = _own(tf, others.rows, other_at)
+    _hold_written(tf, written, at, 0)
+    less, more = (new, old) if new.terms <= old.terms else (old, new)
+    # A cut may leave half a word at the end.
+    changed, added = less.terms - less.has_last * (more.terms > less.terms), more.terms
+    shorter, longer = size - old.terms + less.terms, size - old.terms + added
     lead, corrections = compare_figures(texts.figures[at], others.figures[other_at])
-    if lead * (one[0] - other[0]) < 0 and not changed:  # "1.5 billion" for "two billion"
+    if lead * (new.terms - old.terms) < 0 and not changed:  # "1.5 billion" for "two billion"
         corrections += 1
-    byline = min(BYLINE_TERMS, longer - shorter) * (shorter >= ARTICLE_TERMS and not repeated)
+    byline = min(BYLINE_TERMS, longer - shorter) * (shorter >= ARTICLE_TERMS and not less.repeated)
+    has_byline = more.has_first and not more.has_last and LEAST_BYLINE <= added <= BYLINE_TERMS
+    is_cut = more.has_last and not more.has_first and added <= CUT_SHARE * longer
+    # A term that is added several times is a longer name, wherever the short one stood.
+    is_renamed = more.repeated > 0 and shorter < ARTICLE_TERMS and not is_cut
     return (
         changed <= CHANGED_SHARE * shorter + byline
-        and added <= ADDED_SHARE * longer
-        and (shorter >= ARTICLE_TERMS or not names)  # a longer name wherever the short one stood
+        and (has_byline or is_cut or (shorter >= SHORT_TERMS and added <= ADDED_SHARE * longer))
+        and not is_renamed
         and corrections <= shorter // TERMS_PER_CORRECTION
-        and abs(lead) <= FIGURES_PER_TERM * (added + 1)
+        and abs(lead) <= FIGURES_PER_TERM * (added + 2)
     )
 
 
@@ -185,13 +225,13 @@ def _is_near(tf: Ints, texts: _Texts, at: int, others: _Texts, other_at: int) ->
 def _original(index: _Index, held: _Texts, batch: _Texts, at: int) -> int:
     tried = -1
     for key in index.keys[at % 2]:
-        if not _holders(index, key):
+        if key == _NO_KEY or not _holders(index, key):
             continue
         for cell in index.buckets[_bucket(index, key)]:
             number = int64(cell >> _CHECK_BITS) - 1
             if cell & _CHECK == key & _CHECK and number >= held.first and number != tried:
                 others, tried = batch if number >= batch.first else held, number
-                if key != _NO_KEY and _is_near(index.tf, batch, at, others, number - others.first):
+                if _is_near(index, batch, at, others, number - others.first):
                     return number
     return -1
 

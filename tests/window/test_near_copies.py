@@ -73,3 +73,27 @@ def test_it_is_the_last_column_of_a_table(tmp_path):
     header, _, copy = rows
     at = header.index("near_duplicate_of")
     assert (header[at - 1], copy[at]) == ("theme_label", article["id"])
+
+
+NOTE = "{firm} sets payout\n\nMonthly dividend {cents} cts against {cents} cts prior. Payable soon."
+
+
+def test_a_number_that_is_given_twice_still_tells_two_notes_apart():
+    texts = [NOTE.format(firm="Norvik Ohio Insured Income Bond Fund", cents=n) for n in (6, 7)]
+    assert run([*texts, with_byline(texts[1])]).column("near_duplicate_of")[:2] == [None, None]
+
+
+def test_a_very_short_text_is_noticed_only_with_a_byline_or_cut():
+    text = "Harbour strike delays parcels across northern towns before holiday weekend"
+    changed = [text.replace("delays", "delays urgent"), f"Second {text}"]
+    copies = [with_byline(text), text.removesuffix(" weekend")]
+    marks = run([{"id": "a", "text": text}, *copies, *changed]).column("near_duplicate_of")
+    assert marks == [None, "a", "a", None, None]
+
+
+def test_a_copy_is_noticed_though_part_of_it_has_since_become_a_footer():
+    footer = "\nPayable to holders registered before spring, subject to board approval."
+    notes = [{**d, "text": d["text"] + footer} for d in articles(400, 14)]
+    result = run([*notes[:1], *feed(300), *notes[1:], with_byline(notes[0]["text"])])
+    assert result.engine.window.trimmed.values[-1]
+    assert result.column("near_duplicate_of")[-1] == notes[0]["id"]
