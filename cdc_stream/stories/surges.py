@@ -170,6 +170,21 @@ def _story_surge(sweep: Sweep, place: int, slot: int) -> int:
 
 
 @helper
+def _are_bridged(sweep: Sweep, place: int, words: Ints, told: Ints) -> bool:
+    """Whether the span's documents with these words often have rare ones of a trend that was told:
+    an event has several names, and some documents use two."""
+    tuning, feed, having, both = sweep.tuning, sweep.feed, 0, 0
+    for other in range(max(place - tuning.span, 0), place + 1):
+        has_own = has_told = False
+        for term in sweep.words[_cells(sweep, other)]:
+            before = feed.df[term] - sweep.terms[term].ahead - sweep.terms[term].recent
+            if before < tuning.rare_share * _so_far(sweep, place):
+                has_own, has_told = has_own or term in words, has_told or term in told
+        having, both = having + has_own, both + (has_own and has_told)
+    return both >= max(tuning.bridging_share * having, 2)
+
+
+@helper
 def _trends(sweep: Sweep, place: int, slot: int, known: int) -> bool:
     """If so, it is described in the next of `surges`."""
     tuning, members = sweep.tuning, _story_surge(sweep, place, slot)
@@ -188,6 +203,9 @@ def _trends(sweep: Sweep, place: int, slot: int, known: int) -> bool:
                 is_new &= term == NONE or sweep.terms[term].shared < tuning.word_cover * members
     is_new = is_new and _describe(sweep, members, sweep.surges[known].terms) > tuning.story_words
     _share(sweep, members, -1)
+    for told in sweep.surges[: known * is_new]:
+        if told.slot != NONE and abs(told.at - place) < tuning.span:
+            is_new &= not _are_bridged(sweep, place, sweep.surges[known].terms, told.terms)
     return is_new
 
 

@@ -32,13 +32,15 @@ class Tuning(NamedTuple):
     history: int = 1500  # holds a story's past; a story is announced once in so many documents
     least_past: int = 200  # before this nothing is a surge; less announces a feed's first subjects
     late_share: float = 0.25  # if more documents come late than this, the whole window is searched
-    surge_documents: int = 7  # the least that make a trend; fewer announce small events too
+    surge_documents: int = 6  # the least that make a trend; fewer announce small events too
     story_documents: int = 4  # an event may lie in several stories: the one that trends has these…
     story_part: float = 0.3  # …and this share of its documents
     story_jump: float = 3.0  # times its earlier share; lower announces swells
     story_evidence: float = 8.0  # that the story rose
     story_words: float = 10.0  # that a word of it rose too: this is what keeps chance out
     word_cover: float = 0.4  # of a surge's documents have a word that speaks for it
+    bridging_share: float = 0.15  # of its words' documents have a trend's too: less is a new event
+    rare_share: float = 0.01  # of the feed, for a word to bridge; higher joins two events by chance
     word_documents: int = 8  # of a span, so many have the word, and `word_surplus` of them come…
     word_surplus: int = 5  # …on top of a jump from its earlier rate; lower is sooner, and chancier
     word_jump_per_term: float = 1 / 3  # longer documents share more words in passing…
