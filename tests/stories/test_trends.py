@@ -151,7 +151,7 @@ def test_a_story_is_shown_as_trending_while_its_surge_is_recent(start, is_trendi
 def test_an_event_with_two_names_trends_once():
     documents, draw = feed(3000, 12), random.Random(0)
     for count, number in enumerate(sorted(2000 + at for at in draw.sample(range(400), 40))):
-        names = OUTAGE[:3] if count < 14 else OUTAGE[3:] + OUTAGE[:1] * (count % 4 == 0)
+        names = OUTAGE[:3] if count < 14 else OUTAGE[3:] + OUTAGE[:1] * (count % 3 == 0)
         words = [*names, *(word(draw.randrange(1500)) for _ in range(4))]
         documents[number] = {"id": f"outage{number}", "text": " ".join(words)}
     assert len(run(documents, clusters=5).events_of("story_trending")) == 1
