@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cdc_stream.arrays import Flags, Ints, Rows
+from cdc_stream.arrays import Flags, Ints, Rows, picked
 from cdc_stream.clustering import bursts
 from cdc_stream.clustering.method import method_named
 from cdc_stream.clustering.model import Model
@@ -210,7 +210,7 @@ class Engine:
         wanted = 0 if self.recipe.clusters == "auto" else self.recipe.clusters
         size = self.method.corpus_sample if settled else sample_size(self.window, wanted)
         sample = take_sample(self.window, size, stream=not settled)
-        seeds, words = self.seeds(), [] if settled else self._bursting()
+        seeds, words = self.seeds(), [] if settled else self.bursting()
         if sample is None:
             return None
         time = self.window.times.values[-1]
@@ -223,14 +223,14 @@ class Engine:
 
     def has_burst(self) -> bool:
         """Whether a word that no cluster is known for has burst in the recent documents."""
-        words = self._bursting()
+        words = self.bursting()
         if self.model is None or not words:
             return False
         clusters = self.model.catalogue.clusters
         known = {word.term for c in clusters if not c.dormant for word in c.keywords[:5]}
         return not known.issuperset(words)
 
-    def _bursting(self) -> list[str]:
+    def bursting(self) -> list[str]:
         window, clusters = self.window, self.recipe.clusters
         if self._bursts[0] != self.seen and self.method.filters_noise:
             limit = None if clusters == "auto" else clusters
@@ -251,7 +251,7 @@ class Engine:
     def _numbered(self, counts: TermCounts) -> tuple[Rows, Ints]:
         """With terms numbered by the lexicon, which takes in the new ones; and those numbers."""
         numbers = self.window.lexicon.add(counts.vocabulary)
-        return counts.rows._replace(terms=numbers.take(counts.rows.terms)), numbers
+        return counts.rows._replace(terms=picked(numbers, counts.rows.terms)), numbers
 
     def _learn_terms(self, rows: Rows, unlearnt: Flags) -> Weighted:
         """Add the rows to the window. Returns them weighted for stories."""

@@ -92,6 +92,13 @@ def pushed(builder: Any, front: Any, lanes: Any, lost: Any) -> Any:
     return builder.select(moves, shifted, lanes)
 
 
+@operation(_LANES, _LANES, types.int32)
+def first_lanes(builder: Any, lanes: Any, count: Any) -> Any:
+    """With zeros after the first so many."""
+    kept = builder.icmp_signed("<", _INTS(list(range(WIDTH))), _spread(builder, _INTS, count))
+    return builder.select(kept, lanes, _FLOATS(None))
+
+
 @operation(types.uint64, _LANES, _LANES)
 def same_bits(builder: Any, left: Any, right: Any) -> Any:
     """A bit for each lane in which they agree."""

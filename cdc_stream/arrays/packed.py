@@ -10,6 +10,8 @@ from cdc_stream.arrays.jit import Ints, kernel
 from cdc_stream.arrays.machine import copy_bytes
 from cdc_stream.arrays.rows import starts_of
 
+_SHORT = 64
+
 
 class PackedBytes(NamedTuple):
     """String p is `data[starts[p]:starts[p + 1]]`. Lines and texts each end in a line feed."""
@@ -51,7 +53,8 @@ class PackedBytes(NamedTuple):
 
     def take(self, indexes: Ints) -> PackedBytes:
         indexes = np.asarray(indexes, np.int32)
-        starts = starts_of(self.starts[1:].take(indexes) - self.starts.take(indexes))
+        starts = np.empty(len(indexes) + 1, np.int64)
+        _place(self.starts, indexes, starts)
         data = np.empty(starts[-1], np.uint8)
         _gather(self, indexes, starts, data)
         return PackedBytes(data, starts)
@@ -82,7 +85,20 @@ class GrowingTexts:
 
 
 @kernel
+def _place(old: Ints, indexes: Ints, starts: Ints) -> None:
+    starts[0] = filled = 0
+    for number, index in enumerate(indexes):
+        filled += old[np.uint32(index + 1)] - old[np.uint32(index)]
+        starts[number + 1] = filled
+
+
+@kernel
 def _gather(pieces: PackedBytes, indexes: Ints, starts: Ints, data: Ints) -> None:
     for number, index in enumerate(indexes):
-        count = starts[number + 1] - starts[number]
-        copy_bytes(data, starts[number], pieces.data, pieces.starts[index], count)
+        at, to = pieces.starts[np.uint32(index)], starts[number]
+        count = starts[number + 1] - to
+        # A copy of a fixed size needs no call. What it spills is overwritten by the next pieces.
+        if count <= _SHORT and to + _SHORT <= len(data) and at + _SHORT <= len(pieces.data):
+            copy_bytes(data, to, pieces.data, at, _SHORT)
+        else:
+            copy_bytes(data, to, pieces.data, at, count)

@@ -1,7 +1,7 @@
 """Sparse rows: documents, contexts or attractors over numbered terms."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from cdc_stream.arrays.jit import Flags, Floats, Ints, int32, kernel
 from cdc_stream.arrays.machine import copy_bytes
 
 _RESIDUE = np.float32(1e-8)  # what adding and subtracting leaves of a zero
+_DAMPED = 1 + np.log(np.arange(1, 257, dtype=np.float32))
 
 
 class Rows(NamedTuple):
@@ -79,11 +80,16 @@ class Rows(NamedTuple):
         return counts
 
     def scaled(self, factors: Floats) -> Rows:
-        return self.with_values(self.values * factors.astype(np.float32).repeat(self.lengths))
+        """Each row times its factor."""
+        values = np.empty_like(self.values)
+        _scale_rows(self, factors.astype(np.float32), values)
+        return self.with_values(values)
 
     def damped(self) -> Rows:
         """tf becomes 1 + ln tf."""
-        return self.with_values(1 + np.log(self.values))
+        values = np.empty_like(self.values)
+        _damp(self.values, _DAMPED, values)
+        return self.with_values(values)
 
     def normalized(self) -> Rows:
         return self.scaled(1 / np.maximum(self.sums(), 1e-30))
@@ -132,8 +138,36 @@ def starts_of(lengths: Ints | Sequence[int]) -> Ints:
     return starts
 
 
+def picked[Cells: np.ndarray](cells: Cells, indexes: Ints) -> Cells:
+    """`cells[indexes]`, for four-byte cells and int32 indexes, which NumPy would first widen."""
+    out = np.empty(len(indexes), np.int32)
+    _pick(cells.view(np.int32), indexes, out)
+    return cast(Cells, out.view(cells.dtype))
+
+
 def _blank(starts: Ints, cells: int) -> Rows:
     return Rows(starts, np.empty(cells, np.int32), np.empty(cells, np.float32))
+
+
+@kernel
+def _pick(cells: Ints, indexes: Ints, out: Ints) -> None:
+    for at in range(len(out)):
+        out[at] = cells[np.uint32(indexes[at])]
+
+
+@kernel
+def _damp(counts: Floats, usual: Floats, out: Floats) -> None:
+    for cell in range(len(out)):
+        index = np.uint32(int32(counts[cell]) - 1)
+        is_usual = index < len(usual) and index + 1 == counts[cell]
+        out[cell] = usual[index] if is_usual else 1 + np.log(counts[cell])
+
+
+@kernel
+def _scale_rows(rows: Rows, factors: Floats, out: Floats) -> None:
+    for row in range(len(factors)):
+        for cell in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+            out[cell] = rows.values[cell] * factors[row]
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays import Floats, Hashes, Ints, Numbering, Rows
+from cdc_stream.arrays import Floats, Hashes, Ints, Numbering, Rows, picked
 from cdc_stream.arrays.lanes import zero_table
 from cdc_stream.clustering.corrections.moves import Moves
 from cdc_stream.clustering.corrections.steps import Step, shown, survivors
@@ -164,7 +164,7 @@ class Model:
         best = choices.choose(rows, self.choosable, added)
         chosen = rows.with_values(best.masses).scaled(1 / self.sizes[best.clusters[:, 0]])
         divergences = divergence.jensen_shannon(rows, chosen.values).astype(np.float32)
-        known = counts.sums((columns >= 0).astype(np.float32)[counts.terms])
+        known = counts.sums(picked((columns >= 0).astype(np.float32), counts.terms))
         counted = np.maximum(counts.lengths - TUNING.excused_terms, 0)
         strange = known <= TUNING.min_known_share * self.usual_known_share * counted
         if meaning and points is not None:

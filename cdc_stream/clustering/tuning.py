@@ -54,6 +54,7 @@ class Tuning:
     max_themes: int = 14  # where their ladder starts: more cost time, and are no overview
     theme_exponent: float = 0.47  # on their number: higher gives fewer
     lift_share: float = 0.5  # in a theme's cohesion: lower favours two or three halves of a feed
+    theme_documents: int = 2500  # to find them, if K is given: more are surer, and cost time
     theme_sweeps: int = 2  # more settle the themes better, and take longer
     theme_own_share: float = 0.8  # of its attractor, against its clusters': more is sharper
     theme_weight: float = 10.0  # in an answer, times what clusters don't know: more blurs them

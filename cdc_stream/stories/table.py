@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays import Floats, Hashes, Ints, PackedBytes, Rows, Strings, grown
+from cdc_stream.arrays import Floats, Hashes, Ints, PackedBytes, Rows, Strings, grown, picked
 from cdc_stream.arrays.lanes import zero_table
 from cdc_stream.stories import kernels
 from cdc_stream.stories.state import (
@@ -62,7 +62,7 @@ def story_rows(damped: Rows, df: Floats, documents: int) -> Weighted:
     cells = Rows(damped.starts, np.arange(len(df), dtype=np.int32), damped.values * idf)
     kept = cells.heaviest(DOCUMENT_TERMS).normalized()
     return Weighted(
-        kept._replace(terms=damped.terms.take(kept.terms)), df.take(kept.terms), documents
+        kept._replace(terms=picked(damped.terms, kept.terms)), picked(df, kept.terms), documents
     )
 
 

@@ -35,6 +35,11 @@ _BLANKS = re.compile(r"[^\S\n]*\n\s*")
 _ESCAPED_DEPTH = 2  # feeds often carry markup that was escaped once more
 
 
+def visible_texts(texts: list[str]) -> list[str]:
+    """Most have no markup, and are spared a call."""
+    return [visible_text(t) if "<" in t or "&" in t or "\x1b" in t else t for t in texts]
+
+
 def visible_text(text: str) -> str:
     if "\x1b" in text:
         text = _COLOUR_CODE.sub("", text)

@@ -34,6 +34,8 @@ FIGURES_PER_TERM = 3
 
 _KEYS, _WAYS, _HOLDERS = 8, 8, 3
 """A bucket is one cache line. It keeps its newest cells, and only a few with any one key."""
+_AHEAD = 4
+"""The buckets of so many texts are on their way into the cache."""
 _CHECK_BITS = np.uint64(20)
 _CHECK = np.uint64(2**20 - 1)
 """A cell holds a document's number plus one, above these bits of its key."""
@@ -61,7 +63,7 @@ class _Index(NamedTuple):
     buckets: Hashes
     term_hashes: Hashes
     keys: Hashes
-    """Of two texts, in turn."""
+    """Of the next few texts, in a ring."""
     tf: Ints
     """Zero for every term, between comparisons."""
     written: Written
@@ -83,7 +85,7 @@ class NearCopies:
             buckets = 1 << max(needed, min(8 * needed, window.max_documents)).bit_length()
             self._buckets, self._indexed_to = aligned_zeros((buckets, _WAYS), np.uint64), 0
         self._tf = grown(self._tf, len(window.lexicon))
-        hashes, keys = window.lexicon.numbering.hashes, np.empty((2, _KEYS), np.uint64)
+        hashes, keys = window.lexicon.numbering.hashes, np.empty((_AHEAD, _KEYS), np.uint64)
         index = _Index(self._buckets, hashes, keys, self._tf, written)
         held = _Texts(window.first, window.rows(), window.figures.values, window.unlearnt.values)
         batch = _Texts(window.end, rows, figures, is_copy)
@@ -101,10 +103,10 @@ def _takes_part(texts: _Texts, at: int) -> bool:
 
 @helper
 def _find_keys(index: _Index, texts: _Texts, at: int) -> None:
-    """One-permutation MinHash. Their buckets are fetched while the text before is dealt with."""
-    if at >= len(texts.skipped) or not _takes_part(texts, at):
+    """One-permutation MinHash. Their buckets are fetched while the texts before are dealt with."""
+    if not 0 <= at < len(texts.skipped) or not _takes_part(texts, at):
         return
-    keys, terms, first = index.keys[at % 2], texts.rows.terms, np.uint64(texts.rows.starts[at])
+    keys, terms, first = index.keys[at % _AHEAD], texts.rows.terms, np.uint64(texts.rows.starts[at])
     for part in range(_KEYS):
         keys[part] = _NO_KEY
     one, two = index.term_hashes[terms[first]], index.term_hashes[terms[first + np.uint64(1)]]
@@ -224,7 +226,7 @@ def _is_near(index: _Index, texts: _Texts, at: int, others: _Texts, other_at: in
 @helper
 def _original(index: _Index, held: _Texts, batch: _Texts, at: int) -> int:
     tried = -1
-    for key in index.keys[at % 2]:
+    for key in index.keys[at % _AHEAD]:
         if key == _NO_KEY or not _holders(index, key):
             continue
         for cell in index.buckets[_bucket(index, key)]:
@@ -238,13 +240,13 @@ def _original(index: _Index, held: _Texts, batch: _Texts, at: int) -> int:
 
 @kernel
 def _claim(index: _Index, held: _Texts, indexed: int, batch: _Texts, originals: Ints) -> None:
-    for at in range(indexed - 1, len(held.skipped)):
-        _find_keys(index, held, at + 1)
+    for at in range(indexed - _AHEAD + 1, len(held.skipped)):
+        _find_keys(index, held, at + _AHEAD - 1)
         if at >= indexed and _takes_part(held, at):
-            _add(index, index.keys[at % 2], held.first + at)
-    for at in range(-1, len(originals)):
-        _find_keys(index, batch, at + 1)
+            _add(index, index.keys[at % _AHEAD], held.first + at)
+    for at in range(1 - _AHEAD, len(originals)):
+        _find_keys(index, batch, at + _AHEAD - 1)
         if at >= 0 and _takes_part(batch, at):
             originals[at] = _original(index, held, batch, at)
             if originals[at] < 0:
-                _add(index, index.keys[at % 2], batch.first + at)
+                _add(index, index.keys[at % _AHEAD], batch.first + at)

@@ -118,6 +118,12 @@ def choose(rows: Rows, attractors: Attractors, added: Floats = NO_COSTS) -> Choi
     return choices
 
 
+def best_clusters(rows: Rows, attractors: Attractors, added: Floats = NO_COSTS) -> Ints:
+    """The first of the choices, with no time spent on the others."""
+    alone = attractors._replace(background=attractors.background[:0])
+    return choose(rows, alone, added).clusters[:, 0]
+
+
 @helper
 def _soften(costs: Floats, row: int, among: Attractors, out_row: int) -> float:
     """Fill `out_row` with the confidences times the number that is returned."""

@@ -7,9 +7,9 @@ so the vocabulary × vocabulary matrix never exists.
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from cdc_stream.arrays import Floats, Ints, Rows, kernel
+from cdc_stream.arrays.lanes import WIDTH, first_lanes, load, log, splat, total
 from cdc_stream.arrays.parts import in_parts
 from cdc_stream.clustering.information.divergence import xlogx
 
@@ -26,7 +26,7 @@ def contexts(rows: Rows, postings: Rows, words: Ints) -> Rows:
     return Rows.stack(parts)
 
 
-def context_entropies(rows: Rows, postings: Rows, words: Ints, precision: DTypeLike) -> Floats:
+def context_entropies(rows: Rows, postings: Rows, words: Ints, *, exact: bool) -> Floats:
     """H(Y|z) in nats for each word z."""
     entropies = np.empty(len(words))
     # The common words, which cost the most, tend to come first.
@@ -35,8 +35,11 @@ def context_entropies(rows: Rows, postings: Rows, words: Ints, precision: DTypeL
     def fill(at: slice) -> None:
         done = at.start
         for chunk in _sums(rows, postings, words[order[at]]):
-            totals = chunk.sums()
-            spread = chunk.sums(xlogx(chunk.values.astype(precision, copy=False)))
+            if exact:
+                totals, spread = chunk.sums(), chunk.sums(xlogx(chunk.values.astype(float)))
+            else:
+                totals, spread = sums = np.empty((2, chunk.size))
+                _rough_sums(chunk.starts, chunk.values[None], sums)
             entropies[order[done : done + chunk.size]] = np.log(totals) - spread / totals
             done += chunk.size
 
@@ -47,7 +50,7 @@ def context_entropies(rows: Rows, postings: Rows, words: Ints, precision: DTypeL
 def _sums(rows: Rows, postings: Rows, words: Ints) -> Iterator[Rows]:
     """The words' unscaled contexts, a chunk at a time. Each chunk overwrites the one before."""
     scratch = np.zeros(rows.terms.max(initial=0) + 1, np.float32)
-    cells = _CHUNK_CELLS + len(scratch) + 1
+    cells = _CHUNK_CELLS + len(scratch) + WIDTH
     terms, values = np.empty(cells, np.int32), np.empty(cells, np.float32)
     words = np.asarray(words, np.int64)
     while len(words):
@@ -55,6 +58,17 @@ def _sums(rows: Rows, postings: Rows, words: Ints) -> Iterator[Rows]:
         done = _sum_contexts(rows, postings, words, scratch, Rows(starts, terms, values))
         yield Rows(starts[: done + 1], terms, values).trimmed()
         words = words[done:]
+
+
+@kernel
+def _rough_sums(starts: Ints, values: Floats, sums: Floats) -> None:
+    """Of each row's values, and of their x·ln x. It reads up to a lane past the last."""
+    for row in range(sums.shape[1]):
+        plain = spread = splat(0.0)
+        for cell in range(starts[row], starts[row + 1], WIDTH):
+            lanes = first_lanes(load(values, 0, cell), starts[row + 1] - cell)
+            plain, spread = plain + lanes, spread + lanes * log(lanes)
+        sums[0, row], sums[1, row] = total(plain), total(spread)
 
 
 @kernel

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from cdc_stream.arrays import Floats, Ints, Rows, float32, helper, kernel
+from cdc_stream.arrays import Floats, Ints, Rows, float32, helper, int64, kernel
 from cdc_stream.arrays.lanes import (
     WIDTH,
     index_of_least,
@@ -72,12 +72,14 @@ def row_costs(
     """For each column, its cost in row 0 of `base` less its overlap with a scaled row."""
     first, end = np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])
     for column in range(0, table.shape[1], WIDTH):
-        summed = splat(0.0)
-        for cell in range(first, end):
-            u = splat(rows.values[cell] * np.float32(scale))
-            summed = summed + _overlap(u, load(table, np.uint32(rows.terms[cell]), column))
-            prefetch(table, rows.terms[cell], 4 * column + _AHEAD_BYTES)
-        store(out, out_row, column, load(base, 0, column) - summed)
+        store(out, out_row, column, load(base, 0, column))
+    for cell in range(first, end):
+        u, term = splat(rows.values[cell] * np.float32(scale)), np.uint32(rows.terms[cell])
+        later = rows.terms[min(cell + np.uint64(2), end - np.uint64(1))]
+        for column in range(0, table.shape[1], WIDTH):
+            prefetch(table, later, 4 * column)
+            shared = _overlap(u, load(table, term, column))
+            store(out, out_row, column, load(out, out_row, column) - shared)
 
 
 @helper
@@ -149,10 +151,19 @@ def mass_costs(a: Floats, b: Floats) -> Floats:
 
 def jensen_shannon(rows: Rows, attractor_values: Floats) -> Floats:
     """Plain JS in bits, given the other distribution's probability at each cell of the rows."""
-    u, v = rows.values, attractor_values
-    shared = rows.sums(xlogx(u + v) - xlogx(u) - xlogx(v))
+    shared, pairs = np.empty(rows.size), zero_table(2, int(rows.lengths.max(initial=0)) + WIDTH)
+    _paired_overlaps(rows, np.asarray(attractor_values, np.float32), pairs, shared)
     divergences: Floats = np.clip(1 - shared / (2 * math.log(2)), 0, 1)
     return divergences
+
+
+@kernel
+def _paired_overlaps(rows: Rows, others: Floats, pairs: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        first, end = np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])
+        for cell in range(first, end):
+            pairs[0, cell - first], pairs[1, cell - first] = rows.values[cell], others[cell]
+        out[row] = paired_overlap(pairs, int64(end - first))
 
 
 @kernel

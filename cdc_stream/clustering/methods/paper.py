@@ -55,7 +55,7 @@ def select(sample: Sample, postings: Rows, recipe: Recipe) -> Selection:
     band = Bands(recipe.df_min, recipe.alpha, recipe.bands).of(sample.df)
     candidates = np.flatnonzero((band >= 0) & (postings.lengths > 0))
     candidates = candidates[np.argsort(sample.terms[candidates])]  # the order that breaks ties
-    entropies = context_entropies(sample.counts, postings, candidates, np.float64)
+    entropies = context_entropies(sample.counts, postings, candidates, exact=True)
     # The authors give no rule for the number; this one passes through their own example.
     automatic = min(MAX_CLUSTERS, round((2 * sample.population) ** 0.5))
     wanted = automatic if recipe.clusters == "auto" else recipe.clusters

@@ -7,7 +7,7 @@ import itertools
 
 import numpy as np
 
-from cdc_stream.arrays import Floats, Ints, Rows
+from cdc_stream.arrays import Floats, Ints, Rows, picked
 from cdc_stream.clustering.naming.catalogue import Keyword, Signature
 from cdc_stream.clustering.naming.filler import telling
 from cdc_stream.clustering.naming.labels import shares_a_character
@@ -31,18 +31,19 @@ def _followers(top: Rows, counts: Rows, labels: Ints) -> Ints:
     """For each keyword of each cluster, the rank of the one that makes a pair with it, or −1."""
     width = int(top.lengths.max())
     distinct, indexes = np.unique(top.terms, return_inverse=True)
-    ranks = np.full((len(distinct) + 1, top.size), width)
+    ranks = np.full((len(distinct) + 1, top.size), width, np.int8)
     owners = np.repeat(np.arange(top.size), top.lengths)
     ranks[indexes, owners] = np.arange(len(owners)) - top.starts[owners]
-    numbers = np.full(max(counts.terms.max(), distinct[-1]) + 1, -1)
+    numbers = np.full(max(counts.terms.max(), distinct[-1]) + 1, -1, np.int32)
     numbers[distinct] = np.arange(len(distinct))
 
     owners = np.repeat(labels, counts.lengths)
-    firsts = ranks[numbers[counts.terms], owners]
+    firsts = ranks[picked(numbers, counts.terms), owners]
     seconds = np.roll(firsts, -1)
     seconds[counts.starts[1:] - 1] = width
     shape = top.size, width + 1, width + 1
-    cells = np.ravel_multi_index((owners, firsts, seconds), shape)
+    at = np.flatnonzero(firsts < width)
+    cells = np.ravel_multi_index((owners[at], firsts[at], seconds[at]), shape)
     pairs = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
     alone = pairs.sum(axis=2)[:, :width]
     commoner = np.maximum(alone[:, :, None], alone[:, None, :])

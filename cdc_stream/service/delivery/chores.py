@@ -46,6 +46,9 @@ class Chores:
             self._chores.append(Alerts(replica, outputs, settings))
         self._last = dict.fromkeys(self._chores, (0.0, 0.0, replica.engine.seen))
 
+    def __len__(self) -> int:
+        return len(self._chores)
+
     def turn(self, *, idle: bool) -> None:
         for chore, (ended, took, seen) in self._last.items():
             started, engine = time.monotonic(), self._replica.engine

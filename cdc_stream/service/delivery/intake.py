@@ -16,6 +16,7 @@ from cdc_stream.service.delivery.outbox import Outbox, Part, content_hashes
 from cdc_stream.service.delivery.share import Share
 from cdc_stream.service.vectors.source import VectorSource
 from cdc_stream.settings import Settings
+from cdc_stream.text.scan import scan
 from cdc_stream.transport.decoding.decoder import Decoded, Decoder, json_of
 from cdc_stream.transport.records import Chunk, Origin, Reading, Rejected
 from cdc_stream.transport.sources.submissions import chunk_of
@@ -41,6 +42,10 @@ class Batch:
     @property
     def chunks(self) -> list[Chunk]:
         return [part.chunk for part in self.parts]
+
+    def without_documents(self) -> Batch:
+        """For holding once they are learnt: they are most of its size."""
+        return replace(self, documents=Documents([], scan([]), np.zeros(0)))
 
     def origins(self, indexes: Sequence[Iterable[int]]) -> list[Origin]:
         """Of these records of each part."""

@@ -71,7 +71,7 @@ class Outbox:
             self._forget(keys, {}, [partition])
 
     def keep(self, parts: Sequence[Part], ids: list[str], answers: Answers) -> Keeping:
-        owners, records, events, first = {}, {}, answers.events, 0
+        owners, records, events, first = {}, {}, list(answers.events), 0
         for part in parts:
             end, partition = first + len(part.fresh), part.chunk.partition
             if partition:

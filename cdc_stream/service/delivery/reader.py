@@ -15,9 +15,7 @@ from cdc_stream.transport.records import Reading, Source
 IDLE_SECONDS = 0.2
 SHARED_IDLE_SECONDS = 0.005
 """With several live sources, how long one may keep the others waiting."""
-BATCHES_AHEAD, MOST_AHEAD = 3, 20
-FIRST_BYTES_AHEAD, DOCUMENT_BYTES = 30_000_000, 500
-"""Of text, with so much for each document's other parts. The window is still small by then."""
+BATCHES_AHEAD = 3
 
 Prepare = Callable[[Reading], Batch]
 
@@ -41,27 +39,12 @@ def read_ahead(
 
     reader = ThreadPoolExecutor(1, "reader")
     ahead = deque(reader.submit(next_batch) for _ in range(BATCHES_AHEAD))
-    is_first = warm_up > 0
     while ahead:
         if not futures.wait([ahead[0]], IDLE_SECONDS).done:
             yield None
         elif batch := ahead.popleft().result():
-            more = BATCHES_AHEAD - len(ahead)
-            if is_first:  # a core is idle while the first model is fitted
-                more, is_first = _batches_in(FIRST_BYTES_AHEAD, batch, window), False
-            ahead += (reader.submit(next_batch) for _ in range(more))
+            ahead.append(reader.submit(next_batch))
             yield batch
-
-
-def _batches_in(room: int, first: Batch, window: int) -> int:
-    """How many batches follow the first one within so much memory."""
-    seen, count = len(first.ids), 1
-    end = seen + room // (
-        len(first.documents.words.utf8) // max(len(first.documents.ids), 1) + DOCUMENT_BYTES
-    )
-    while (seen := seen + SCHEDULE.batch_size(seen, window)) < end and count < MOST_AHEAD:
-        count += 1
-    return count
 
 
 def read_live(

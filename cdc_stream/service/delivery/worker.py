@@ -1,9 +1,15 @@
-"""The worker: read, commit, deliver, acknowledge. Only reading runs ahead of the last batch."""
+"""The worker: read, commit, deliver, acknowledge.
+
+Reading runs ahead. A file's batch is also delivered while the next is decided.
+"""
 
 import functools
 import logging
 import time
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 
 from cdc_stream.arrays import PackedBytes
@@ -13,7 +19,7 @@ from cdc_stream.service.delivery.intake import Batch, Intake
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
 from cdc_stream.service.delivery.reader import read_ahead, read_live
-from cdc_stream.service.pipeline.pipeline import Answers, Pipeline
+from cdc_stream.service.pipeline.pipeline import Answers, Learnt, Pipeline
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.transport.records import Reading, Source
@@ -36,6 +42,8 @@ class Worker:
         self._pipeline, self._intake, self._outputs = pipeline, intake, outputs
         self._outbox, self._status = outbox, pipeline.status
         self._synced = 0.0
+        self._courier = ThreadPoolExecutor(1, "courier")
+        self._delivery: Future[None] | None = None
 
     def run(self, sources: Sequence[Source], warm_up: int = 0, *, growing: bool = True) -> None:
         """Until every source has finished, or the status says to stop. Files come first.
@@ -46,16 +54,12 @@ class Worker:
         status.ready = True
         for source in sources:
             if source.finite:
-                status.share_read = source.share_read
-                seen, window = replica.brought, replica.manifest.window
-                seen = seen if growing else SCHEDULE.grown
-                first = 0 if replica.engine.model else warm_up
-                for batch in read_ahead(source, self._prepare, seen, window, first):
-                    status.turn(replica.brought)
-                    if batch:
-                        self._answer(source, batch)
-                    if status.stopping.is_set():
-                        return
+                try:
+                    self._run_file(source, warm_up, growing)
+                finally:
+                    self._await_delivery()
+            if status.stopping.is_set():
+                return
         status.share_read = lambda: None
         for source, batch in read_live(sources, self._prepare, replica, status, warm_up, growing):
             status.turn(replica.brought)
@@ -72,6 +76,44 @@ class Worker:
         self._chores.finish()
         self._announce()
 
+    def _run_file(self, source: Source, warm_up: int, growing: bool) -> None:
+        replica, status, curator = self._pipeline.replica, self._status, self._pipeline.curator
+        status.share_read = source.share_read
+        seen = replica.brought if growing else SCHEDULE.grown
+        first = 0 if replica.engine.model else warm_up
+        held: deque[tuple[Batch, Learnt]] = deque()
+        for batch in read_ahead(source, self._prepare, seen, replica.manifest.window, first):
+            status.turn(replica.brought)
+            if held and batch and not batch.documents.ids:
+                self._answer_held(source, held, goes_on=False)
+            if batch and (held or self._is_slow_to_fit(batch)):
+                # Learning needs no model, so it goes on while the first is fitted.
+                learnt = self._pipeline.learn(batch.documents)
+                held.append((batch.without_documents(), learnt))
+                curator.start_first()
+                if not curator.lets_learn:
+                    self._answer_held(source, held, goes_on=True)
+            elif batch:
+                self._answer(source, batch)
+            if status.stopping.is_set():
+                break
+        self._answer_held(source, held, goes_on=False)
+
+    def _is_slow_to_fit(self, batch: Batch) -> bool:
+        return (
+            not self._pipeline.replica.engine.model and len(batch.documents.ids) >= SCHEDULE.early
+        )
+
+    def _answer_held(
+        self, source: Source, held: deque[tuple[Batch, Learnt]], *, goes_on: bool
+    ) -> None:
+        if held:
+            self._pipeline.curator.finish()
+        if goes_on:
+            self._pipeline.curator.turn(Pace())
+        while held:
+            self._answer(source, *held.popleft())
+
     def _prepare(self, reading: Reading) -> Batch:
         batch = self._intake.prepare(reading)
         return replace(batch, documents=self._pipeline.tokenize(batch.documents))
@@ -82,15 +124,27 @@ class Worker:
         self._announce()
         self._chores.turn(idle=True)
 
-    def _answer(self, source: Source, batch: Batch) -> None:
+    def _answer(self, source: Source, batch: Batch, learnt: Learnt | None = None) -> None:
         pace = Pace(
             source.live, batch.backlog or not source.live, source.live and not source.finished
         )
         keeper = functools.partial(self._outbox.keep, batch.parts, batch.ids)
-        try:
-            answers = self._pipeline.process(batch.documents, pace, keeper, batch.passing)
+        with self._setbacks(source, batch):
+            if learnt:
+                answers = self._pipeline.conclude(learnt, pace, keeper, batch.passing)
+            else:
+                answers = self._pipeline.process(batch.documents, pace, keeper, batch.passing)
             self._synced = time.monotonic()
+            self._await_delivery()
             self._announce()
+            if source.finite and not self._chores:  # which would write to the same sinks
+                self._delivery = self._courier.submit(self._hand_over, source, batch, answers)
+            else:
+                self._hand_over(source, batch, answers)
+        self._chores.turn(idle=False)
+
+    def _hand_over(self, source: Source, batch: Batch, answers: Answers) -> None:
+        with self._setbacks(source, batch):
             self._deliver(batch, answers)
             if batch.deletions:
                 from cdc_stream.service.erasure.tombstones import erase_keys
@@ -98,6 +152,17 @@ class Worker:
                 erase_keys(self._pipeline.replica.store, batch.deletions)
             source.acknowledge(batch.chunks)
             self._outbox.acknowledge(batch.chunks)
+        self._status.on_batch(time.monotonic() - batch.started)
+
+    def _await_delivery(self) -> None:
+        if delivery := self._delivery:
+            self._delivery = None
+            delivery.result()
+
+    @contextmanager
+    def _setbacks(self, source: Source, batch: Batch) -> Iterator[None]:
+        try:
+            yield
         except DeposedError as error:
             if not source.rewind():
                 raise
@@ -110,8 +175,6 @@ class Worker:
                 f"{error}; stopped with {len(batch.ids):,} documents in hand, which "
                 "cannot be read again: send those that have no answer anew"
             ) from None
-        self._status.on_batch(time.monotonic() - batch.started)
-        self._chores.turn(idle=False)
 
     def _announce(self) -> None:
         """Send the events of the models and corrections that no worker has announced."""
@@ -156,6 +219,6 @@ class Worker:
         status.retry("sink", outputs.dead_letters.flush)
         status.reject((item.location, item.reason) for item in rejected)
         status.unreadable_times += batch.unreadable_times
-        outputs.announce(batch.stored_events + answered.events)
+        outputs.announce([*batch.stored_events, *answered.events])
         for reply, results_in_order in replies:
             reply(results_in_order)

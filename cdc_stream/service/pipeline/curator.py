@@ -47,6 +47,19 @@ class Curator:
         if sample := self._replica.sample(time.time() if live else None, settled=settled):
             self._publish(parent, self._fit(replace(sample, surprising=surprising), parent))
 
+    def start_first(self) -> None:
+        """Have a file's first model fitted, while more of the file is learnt."""
+        parent = self._replica.parent()
+        if not self._job and (sample := self._replica.sample(None, settled=False)):
+            due = int(sample.seen * (1 + SCHEDULE.head_start))
+            self._job = _Job(parent, self._thread.submit(self._fit, sample, parent), due)
+
+    @property
+    def lets_learn(self) -> bool:
+        """Whether the first model need not be waited for yet. A new subject must not wait."""
+        engine, job = self._replica.engine, self._job
+        return job is not None and engine.seen < job.due and not engine.bursting()
+
     def refits_for(self, tags: Assignments, pace: Pace) -> bool:
         """Reselect at once if most of a batch is unrecognized, and it can wait. Whether it did."""
         engine, counts = self._replica.engine, np.bincount(tags.statuses, minlength=len(STATUSES))

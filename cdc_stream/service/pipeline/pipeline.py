@@ -1,10 +1,11 @@
 """The one pipeline. Its callers differ only in when they learn, reselect and answer."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import repeat
 from typing import NamedTuple
 
@@ -44,8 +45,13 @@ class Learnt:
 
 @dataclass(frozen=True)
 class Answers:
-    lines: PackedBytes
-    events: list[Event]
+    rendered: Callable[[], PackedBytes] = lambda: PackedBytes.of([])
+    events: Sequence[Event] = ()
+
+    @cached_property
+    def lines(self) -> PackedBytes:
+        """Made by the thread that first needs them."""
+        return self.rendered()
 
 
 class Keeping(NamedTuple):
@@ -81,7 +87,7 @@ class Pipeline[Kept: Replica]:
         """Learn from a batch of a stream, and answer it. Models are reselected when due."""
         self.catch_up(pace)
         if not documents.ids and not passing:
-            return Answers(PackedBytes.of([]), [])
+            return Answers()
         now, engine = time.monotonic(), self.replica.engine
         seconds, self._last_batch = None if pace.backlog else now - self._last_batch, now
         learnt = self.learn(documents, seconds, assigning=not self.curator.is_awaited)
@@ -91,9 +97,16 @@ class Pipeline[Kept: Replica]:
             is_enough = not pace.may_wait or engine.seen >= SCHEDULE.live_first_model
             if engine.model is None and is_enough:
                 self.reselect(live=pace.live)
+        return self.conclude(learnt, pace, keeper, passing)
+
+    def conclude(
+        self, learnt: Learnt, pace: Pace, keeper: Keeper | None, passing: Passing | None
+    ) -> Answers:
+        """The end of `process`: `answer`, by a new model if the present one knows too few."""
+        with self._all_or_nothing():
             tags = self._assign(learnt)
             if self.curator.refits_for(tags, pace):
-                tags = engine.assign(learnt.entry.counts)
+                tags = self.replica.engine.assign(learnt.entry.counts)
         return self.answer(learnt, keeper, tags, passing)
 
     def tokenize(self, documents: Documents) -> Documents:
@@ -144,14 +157,14 @@ class Pipeline[Kept: Replica]:
             tags = tags or self._assign(learnt)
             entry = self.replica.answer(entry, tags)
             shown = replace(entry, stories=engine.stories_now(entry)) if settled else entry
-            lines = render_entry(shown, learnt.extras)
+            lines = partial(render_entry, shown, learnt.extras)
             if passing:
                 others = passing.documents
                 said = self._tags(others)
                 counted = tallies(others.times, others.facets, said, engine.model, repeat(True))
                 entry = replace(entry, passed=counted)
                 more = render(others.ids, said, extras=others.extras)
-                lines = PackedBytes.stack([lines, more]).take(passing.order)
+                lines = partial(PackedBytes.stack([lines(), more]).take, passing.order)
             answers = Answers(lines, entry.news)
             if self._stored:
                 ticket = Ticket.issue(entry.size, int(entry.text_bytes.sum()))
@@ -210,7 +223,11 @@ class TaggingPipeline(Pipeline[StoredReplica]):
         passing: Passing | None = None,
     ) -> Answers:
         self.catch_up(pace)
-        return Answers(self.tag(documents) if documents.ids else PackedBytes.of([]), [])
+        if not documents.ids:
+            return Answers()
+        return Answers(
+            partial(render, documents.ids, self._tags(documents), extras=documents.extras)
+        )
 
     def tokenize(self, documents: Documents) -> Documents:
         return documents

@@ -51,6 +51,9 @@ class Schedule:
     max_delay: int = 20_000
     """A backlog goes on with the old model until `fresh` documents before the next reselection, or
     for half of a shorter gap. A shorter delay gives newer models, and makes it wait for them."""
+    head_start: float = 1.2
+    """So many times a file's warm-up are learnt while its first model is fitted. More keep both
+    cores busy for longer, and get the first model's answers."""
     burst_check: int = 250
     burst_check_seconds: float = 2.0
     """Looking for bursts more often finds a new subject sooner, and slows every batch."""

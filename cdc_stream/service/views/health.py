@@ -116,7 +116,7 @@ def _entropies(view: StateView) -> tuple[int, list[WordPoint]]:
     # Evenly over log rank, so that the few common words are not lost among the rare.
     ranks = np.geomspace(1, max(len(by_df), 1), PLOTTED_WORDS).astype(int)[: len(by_df) and None]
     words = np.union1d(by_df[ranks - 1], chosen[df[chosen] > 0])
-    bits = context_entropies(rows, postings, words, np.float32) / np.log(2)
+    bits = context_entropies(rows, postings, words, exact=False) / np.log(2)
     points = zip(window.forms[words], df[words], bits.round(3), np.isin(words, chosen), strict=True)
     return rows.size, [
         WordPoint(word=word, df=int(count), entropy=entropy, chosen=bool(is_chosen))

@@ -3,8 +3,9 @@
 import functools
 import itertools
 import logging
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 from unicodedata import normalize
 
@@ -15,7 +16,7 @@ from cdc_stream.arrays import Ints
 from cdc_stream.errors import BadRecordError
 from cdc_stream.messages import Assignment, Facets
 from cdc_stream.settings import Settings
-from cdc_stream.text.markup import visible_text
+from cdc_stream.text.markup import visible_text, visible_texts
 from cdc_stream.transport.decoding.columns import is_rich_text, rich_text
 from cdc_stream.transport.decoding.fields import (
     ALL,
@@ -76,7 +77,7 @@ class Decoder:
         self._plan = functools.lru_cache(maxsize=_MAX_SHAPES)(self._make_plan)
 
     def decode(
-        self, chunk: Chunk, skipped: Container[int], arrival: float, into: Decoded
+        self, chunk: Chunk, skipped: Collection[int], arrival: float, into: Decoded
     ) -> dict[int, str]:
         """Add the chunk's documents. Returns the reason for each record that is rejected."""
         values, rejected, start = list(chunk.values), dict[int, str](), 0
@@ -94,16 +95,19 @@ class Decoder:
         values: list[Any],
         part: range,
         layout: Layout | None,
-        skipped: Container[int],
+        skipped: Collection[int],
         into: Decoded,
         times: dict[int, Any],
     ) -> dict[int, str]:
         """Records of one layout. `times` takes their times as written, by place in `into`."""
-        rejected = {}
+        rejected: dict[int, str] = {}
         names: Any = None
         plan, judged = Plan(), dict[Names, Layout | BadRecordError]()
         if layout:
             self._say(layout)
+        records = [] if skipped else values[part.start : part.stop]
+        if self._takes_whole(records, chunk.keeps, layout, into, times):
+            return rejected
         for index in part:
             if index in skipped:
                 continue
@@ -121,8 +125,7 @@ class Decoder:
                 text = value.get(plan.text_name)
                 if type(text) is not str or not text:
                     text = _text(value, plan)
-                if "<" in text or "&" in text or "\x1b" in text:  # spares most texts a call
-                    text = visible_text(text)
+                text = visible_text(text)
                 name = value.get(plan.id_name)
                 if type(name) is not str or not 0 < len(name) <= MAX_ID_CHARACTERS:
                     name = _other_id(plan.id and follow(value, plan.id), chunk, index, text)
@@ -140,6 +143,50 @@ class Decoder:
             into.texts.append(text)
             into.extras.append(extra)
         return rejected
+
+    def _takes_whole(
+        self,
+        records: list[Any],
+        keeps: Names,
+        layout: Layout | None,
+        into: Decoded,
+        times: dict[int, Any],
+    ) -> bool:
+        """Records that all have the same fields, a text and an id go a column at a time, which is
+        three times as quick. Whether these did."""
+        if _types(records) != {dict} or not all(
+            map(records[0].keys().__eq__, map(dict.keys, records))
+        ):
+            return False
+        if not (layout := layout or self._layouts.get(tuple(records[0]))):
+            return False
+        try:
+            plan = self._plan(tuple(records[0]), keeps, layout)
+        except BadRecordError:
+            return False
+        if (
+            not (plan.text_name and plan.id_name)
+            or plan.kept
+            or plan.facets
+            or self._settings.vector_field
+        ):
+            return False
+        ids, texts = (
+            list(map(itemgetter(name), records)) for name in (plan.id_name, plan.text_name)
+        )
+        if (
+            _types(ids + texts) != {str}
+            or not all(ids + texts)
+            or max(map(len, ids)) > MAX_ID_CHARACTERS
+        ):
+            return False
+        if plan.time:
+            written = (time_of(record, plan.time, plan.clock) for record in records)
+            times.update(enumerate(written, len(into.ids)))
+        into.ids += ids
+        into.texts += visible_texts(texts)
+        into.extras += [b""] * len(ids)
+        return True
 
     def _vector(self, values: list[Any], index: int, plan: Plan) -> Ints:
         if not (path := plan.vector):
@@ -215,6 +262,10 @@ class Decoder:
                     renamed = f"input_{renamed}"
                 kept[renamed] = kept.pop(name)
         return b"," + json_of(kept)[1:-1] if kept else b""
+
+
+def _types(values: list[Any]) -> set[type]:
+    return set(map(type, values))
 
 
 def json_of(value: object) -> bytes:

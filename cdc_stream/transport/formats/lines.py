@@ -3,7 +3,7 @@
 import codecs
 import io
 from collections.abc import Callable, Iterator
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any
 
 from cdc_stream.transport.formats.blocks import Block
@@ -42,7 +42,8 @@ def read_lines(
         is_whole = not lines or lines[-1].endswith(b"\n")
         unfinished = b"" if is_whole else lines.pop()[: limit + 1]  # enough to tell it is too large
         # A byte-order mark also turns up inside files that were joined end to end.
-        raws = [line.removeprefix(codecs.BOM_UTF8).strip(b" \t\x1a\n") for line in lines]
+        unmarked = map(bytes.removeprefix, lines, repeat(codecs.BOM_UTF8))
+        raws = list(map(bytes.strip, unmarked, repeat(b" \t\x1a\n")))
         if max(map(len, lines), default=0) <= limit + 1:
             values = values_of(raws)
         else:

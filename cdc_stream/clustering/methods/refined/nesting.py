@@ -20,10 +20,13 @@ class Nesting:
     """The themes'."""
 
 
-def nested(clusters: Partition, themes: Partition, limit: int | None) -> Nesting:
-    """A cluster lies in the theme that has most of its documents. A theme with none is dropped."""
+def nested(clusters: Partition, themes: Partition, chosen: Ints, limit: int | None) -> Nesting:
+    """A cluster lies in the theme that has most of its documents. A theme with none is dropped.
+
+    `themes` are of the `chosen` documents, which are all of them if any theme is named.
+    """
     theme_labels = themes.labels[themes.held :]
-    groups = _majorities(clusters, themes)
+    groups = _majorities(clusters, themes, chosen)
     homeless = np.isin(theme_labels, np.setdiff1d(np.arange(themes.held), groups))
     if homeless.any():  # a named theme's documents are too few to lead any cluster
         labels = clusters.labels.copy()
@@ -31,7 +34,7 @@ def nested(clusters: Partition, themes: Partition, limit: int | None) -> Nesting
         clusters = clusters.relabelled(labels)
         own = np.unique(clusters.labels[clusters.held :][homeless])
         clusters = clusters.merged(limit, own.tolist()).merged(limit) if limit else clusters
-        groups = _majorities(clusters, themes)
+        groups = _majorities(clusters, themes, chosen)
     kept = np.union1d(np.arange(themes.held), groups)
     # A theme's own documents make it sharp, and its clusters' let it know all of their words.
     size = clusters.members.vocabulary_size
@@ -41,8 +44,8 @@ def nested(clusters: Partition, themes: Partition, limit: int | None) -> Nesting
     return Nesting(clusters, np.searchsorted(kept, groups), attractors)
 
 
-def _majorities(clusters: Partition, themes: Partition) -> Ints:
-    labels = clusters.labels[clusters.held :], themes.labels[themes.held :]
+def _majorities(clusters: Partition, themes: Partition, chosen: Ints) -> Ints:
+    labels = clusters.labels[clusters.held + chosen], themes.labels[themes.held :]
     shared = shared_documents(*labels, clusters.count, themes.count)
     # A tie, as for a named cluster with no documents yet, goes to a theme that is not named.
     return np.asarray(themes.count - 1 - shared[:, ::-1].argmax(axis=1))

@@ -9,7 +9,7 @@ from cdc_stream.clustering import bursts
 from cdc_stream.clustering.founders import Founders
 from cdc_stream.clustering.information import ladder
 from cdc_stream.clustering.information.bottleneck import Partition
-from cdc_stream.clustering.information.choices import choose
+from cdc_stream.clustering.information.choices import best_clusters
 from cdc_stream.clustering.information.divergence import nearest
 from cdc_stream.clustering.methods.refined.narrow import narrow_labels
 from cdc_stream.clustering.methods.refined.nesting import Nesting, nested
@@ -21,7 +21,7 @@ from cdc_stream.clustering.methods.refined.training import TrainingSet
 from cdc_stream.clustering.methods.refined.weights import documents, sharpened
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.naming.identity import shared_documents
-from cdc_stream.clustering.sample import Sample
+from cdc_stream.clustering.sample import Sample, evenly
 from cdc_stream.clustering.themes import choose_themes, former_themes
 from cdc_stream.clustering.tuning import TUNING
 from cdc_stream.settings import Recipe
@@ -57,7 +57,7 @@ class Reselection:
             answered, leads = nearest(rows, parent.table, parent.size_costs)
             if parent.meaning:
                 added = parent.meaning_costs(training.vectors)
-                answered, leads = choose(rows, parent.choosable, added).clusters[:, 0], 0 * leads
+                answered, leads = best_clusters(rows, parent.choosable, added), 0 * leads
             founders = self._founders(parent, rows)
             partition, returned = self._incumbent(parent, rows, answered, leads)
         if partition is None:
@@ -92,7 +92,7 @@ class Reselection:
         added = parent.meaning_costs(
             None if training.vectors is None else training.vectors[numbers]
         )
-        clusters = choose(rows.take(numbers), parent.choosable, added).clusters[:, 0]
+        clusters = best_clusters(rows.take(numbers), parent.choosable, added)
         themes = len(self.old) + parent.catalogue.theme_numbers[clusters]
         founders = parent.founders.topped_up(rows, np.tile(numbers, 2), np.append(clusters, themes))
         return founders.renumbered(training.terms.find(parent.terms.hashes))
@@ -106,16 +106,21 @@ class Reselection:
             self.theme_holds, rows, self.training, count, partial=self._is_hurried
         )
         anchored, themes = anchored.with_the_rare_aloof(), None
+        chosen: Ints = np.arange(rows.size)
+        if self.limit and not held:  # they then only group the clusters, and decide no answer
+            chosen = _of_each(labels, TUNING.theme_documents)
+            anchored = anchored.only(chosen)
         if parent:
             shared = shared_documents(answered, labels, len(self.old), clusters.count)
             shared[[seen.gone for seen in self.presence]] = 0
-            former = former_themes(parent.catalogue, shared)
-            themes = anchored.partition(former[labels]).sweep(TUNING.theme_sweeps, self.random)
+            former = former_themes(parent.catalogue, shared)[labels[chosen]]
+            themes = anchored.partition(former).sweep(TUNING.theme_sweeps, self.random)
         if themes is None or themes.count < 2 or self.challenged == self.training.sample.seen:
-            start = anchored.partition(held + labels) if held or clusters.held else clusters
+            is_alike = not (held or clusters.held or self.limit)
+            start = clusters if is_alike else anchored.partition(held + labels[chosen])
             themes = choose_themes(start, themes, self.random)
             themes.sweep(TUNING.theme_sweeps, self.random)
-        return nested(clusters, themes, self.limit)
+        return nested(clusters, themes, chosen, self.limit)
 
     def _incumbent(
         self, parent: Model, rows: Rows, answered: Ints, leads: Floats
@@ -214,3 +219,10 @@ class Reselection:
             return partition
         partition = partition.merged(self.limit, spared.tolist() + pin_numbers(self.holds))
         return partition.merged(self.limit, pin_numbers(self.holds)).merged(self.limit)
+
+
+def _of_each(labels: Ints, count: int) -> Ints:
+    """About so many documents, evenly, with at least one of each cluster."""
+    chosen = np.zeros(len(labels), bool)
+    chosen[evenly(len(labels), count)] = chosen[np.unique(labels, return_index=True)[1]] = True
+    return np.flatnonzero(chosen)

@@ -68,6 +68,15 @@ class Anchored:
         rare = np.flatnonzero(sizes < TUNING.rare_theme_share * len(self.matches))
         return replace(self, members=replace(self.members, aloof=tuple(rare.tolist())))
 
+    def only(self, documents: Ints) -> Anchored:
+        """Of rows that have no anchors among them."""
+        members = self.members
+        points = None if members.points is None else members.points[documents]
+        languages = None if members.languages is None else members.languages[documents]
+        rows = members.rows.take(documents)
+        members = replace(members, rows=rows, points=points, languages=languages)
+        return Anchored(members, self.matches[documents])
+
     def partition(self, labels: Ints) -> Partition:
         """Labels below the number of anchors are theirs; documents that match one start there."""
         labels = np.where(self.matches >= 0, self.matches, labels)

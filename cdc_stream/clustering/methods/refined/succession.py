@@ -6,7 +6,7 @@ import numpy as np
 
 from cdc_stream.arrays import Flags, Floats, Ints, Rows
 from cdc_stream.clustering.founders import Founders
-from cdc_stream.clustering.information.choices import choose, usual_doubt
+from cdc_stream.clustering.information.choices import best_clusters, usual_doubt
 from cdc_stream.clustering.information.divergence import sum_by_cluster
 from cdc_stream.clustering.information.meaning import NO_COSTS, Meaning, lengths
 from cdc_stream.clustering.methods.refined import presence
@@ -74,7 +74,7 @@ class Succession:
         among = (
             model.choosable._replace(themes=groups) if model.theme_attractors else model.choosable
         )
-        tags = choose(founders.rows, among).clusters[:, 0]
+        tags = best_clusters(founders.rows, among)
         shared = shared_documents(answered, self.labels, len(old), len(groups))
         inherited = self._inherit(shared, founders.allow(tags, old, len(groups), seen))
         dormant = self._dormant(set(inherited.values()))

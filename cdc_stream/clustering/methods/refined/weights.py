@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cdc_stream.arrays import Floats, Ints, Rows
+from cdc_stream.arrays import Floats, Ints, Rows, picked
 from cdc_stream.arrays.lanes import zero_table
 from cdc_stream.clustering.information.contexts import context_entropies
 from cdc_stream.clustering.information.divergence import row_xlogx, sum_by_cluster, xlogx
@@ -10,7 +10,7 @@ from cdc_stream.clustering.tuning import TUNING
 
 
 def weighted(rows: Rows, weights: Floats) -> Rows:
-    rows = rows.with_values(rows.values * weights.take(rows.terms))
+    rows = rows.with_values(rows.values * picked(weights, rows.terms))
     return rows.heaviest(TUNING.terms_per_document)
 
 
@@ -33,10 +33,10 @@ def context_weights(counts: Rows, rows: Rows, postings: Rows) -> tuple[Floats, F
     length = max(TUNING.min_context_terms, int((TUNING.context_work / rows.size) ** 0.5))
     rows = rows.heaviest(length).normalized()
     entropies = np.zeros(len(df))
-    entropies[used] = context_entropies(rows, postings, used, np.float32)
+    entropies[used] = context_entropies(rows, postings, used, exact=False)
     log_mean = np.log(np.maximum(rows.term_sums(len(df)) / rows.size, 1e-30)).astype(np.float32)
-    cross_entropy = -rows.sums(rows.values * log_mean.take(rows.terms)).astype(np.float32)
-    kl = postings.sums(cross_entropy.take(postings.terms))[used] / df[used] - entropies[used]
+    cross_entropy = -rows.sums(rows.values * picked(log_mean, rows.terms)).astype(np.float32)
+    kl = postings.sums(picked(cross_entropy, postings.terms))[used] / df[used] - entropies[used]
     residuals = _residuals(np.log(np.maximum(kl, 0) + 0.001), df[used])
     repeats = counts.term_sums(len(df))[used] / df[used]
     weights = np.ones(len(df), np.float32)
@@ -50,7 +50,7 @@ def _companions(postings: Rows) -> Ints:
     """How many words are in just the same documents as each, as those of a signature are.
     Together they count as one."""
     draws = np.random.default_rng(0).random(int(postings.terms.max()) + 1, np.float32)
-    prints = postings.sums(draws.take(postings.terms))
+    prints = postings.sums(picked(draws, postings.terms))
     _, groups, sizes = np.unique(prints, return_inverse=True, return_counts=True)
     return np.asarray(sizes[groups])
 
