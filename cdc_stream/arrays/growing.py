@@ -1,6 +1,7 @@
 """Arrays that grow with the stream."""
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from cdc_stream.arrays.machine import CACHE_LINE
+
+_LARGE_BYTES = 1 << 20
+_UNVIEWED = 2
+"""The references to a column's cells: its own, and that of the call that counts them."""
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -46,17 +51,24 @@ class Column:
 
     @property
     def values(self) -> NDArray[Any]:
-        """A view that stays valid: cells are never moved in place."""
+        """A view that stays valid: cells are moved in place only while there is none."""
         return self._cells[self._first : self._end]
 
     def append(self, values: NDArray[Any] | Sequence[Any]) -> None:
+        count = self._end - self._first
+        # Dropped cells hold memory until the rest are moved. Each view is one more reference.
+        if 8 * self._first > count + 1000 and sys.getrefcount(self._cells) <= _UNVIEWED:
+            self._cells[:count] = self.values
+            self._first, self._end = 0, count
         if self._end + len(values) > len(self._cells):
             live = self.values
-            # Room that is not yet written costs nothing, so a column that only grows takes more.
-            spare = 2 if self._first or live.dtype == object else 6
-            self._cells = np.empty((spare * (len(live) + len(values)), *live.shape[1:]), live.dtype)
-            self._cells[: len(live)] = live
-            self._first, self._end = 0, len(live)
+            needed = count + len(values)
+            # Room that is not yet written costs nothing, in an array with pages of its own.
+            is_large = needed * self._cells.strides[0] > _LARGE_BYTES and live.dtype != object
+            size = 8 * needed if is_large and not self._first else 3 * needed // 2 + 16
+            self._cells = np.empty((size, *live.shape[1:]), live.dtype)
+            self._cells[:count] = live
+            self._first, self._end = 0, count
         self._cells[self._end : self._end + len(values)] = values
         self._end += len(values)
 

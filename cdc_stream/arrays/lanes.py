@@ -99,6 +99,12 @@ def first_lanes(builder: Any, lanes: Any, count: Any) -> Any:
     return builder.select(kept, lanes, _FLOATS(None))
 
 
+@operation(_LANES, _LANES, _LANES)
+def both_bits(builder: Any, left: Any, right: Any) -> Any:
+    both = builder.and_(builder.bitcast(left, _INTS), builder.bitcast(right, _INTS))
+    return builder.bitcast(both, _FLOATS)
+
+
 @operation(types.uint64, _LANES, _LANES)
 def same_bits(builder: Any, left: Any, right: Any) -> Any:
     """A bit for each lane in which they agree."""

@@ -56,7 +56,7 @@ class Numbering:
         """With no names kept. Returns the numbers, and the indexes that got new ones."""
         known, (numbers, fresh) = self._count, np.empty((2, len(hashes)), np.int32)
         if 3 * (known + len(hashes)) > 2 * len(self._table):
-            table = np.zeros((2 << (known + len(hashes)).bit_length(), 2), np.uint64)
+            table = np.zeros((1 << (3 * (known + len(hashes)) // 2).bit_length(), 2), np.uint64)
             _add(table, self.hashes, 0, *np.empty((2, known), np.int32))
             self._table = table
         count = _add(self._table, hashes, known, numbers, fresh)

@@ -139,7 +139,7 @@ def _keep_freed_memory() -> None:
     largest still go back, as they would leave holes in the heap."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 4 << 20)
+        libc.mallopt(_M_MMAP_THRESHOLD, 6 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 32 << 20)
         libc.mallopt(_M_ARENA_MAX, 1)  # what one thread frees, another can use
 

@@ -86,7 +86,7 @@ class StreamClusterer:
                 answers = self._learn_part(decoded, len(lines))
                 lines += answers.lines.lines()
                 events, change = replica.events_after(change)
-                self._events += events + [*answers.events]
+                self._events += [*events, *answers.events]
         return _assignments(lines)
 
     def tag(

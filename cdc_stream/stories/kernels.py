@@ -79,11 +79,12 @@ def _similarity(state: State, slot: int) -> tuple[float, float]:
 
 
 @helper
-def _ask_for_story(state: State, slot: int) -> None:
-    """Stories lie scattered over more memory than the cache holds."""
+def _ask_for_story(state: State, slot: int, terms: int) -> None:
+    """Stories lie scattered over more memory than the cache holds. Most are of one document, and
+    so have about as many `terms` as the present one."""
     prefetch(state.stories, slot, 0)
     prefetch(state.stories, slot, CACHE_LINE - 1)
-    for offset in range(0, STORY_TERMS * 4, CACHE_LINE):
+    for offset in range(0, 4 * terms, CACHE_LINE):
         prefetch(state.terms, slot, offset)
         prefetch(state.masses, slot, offset)
 
@@ -173,7 +174,7 @@ def _nominate(state: State, terms: Ints, shares: Floats, least: float) -> int:
     for rank in range(found):
         index = index_of_least(lacks, 0, int64(rivals))
         state.nominees[rank], lacks[0, index] = state.touched[index], 0
-        _ask_for_story(state, state.touched[index])
+        _ask_for_story(state, state.touched[index], len(terms))
     return found
 
 
@@ -267,7 +268,7 @@ def follow(state: State, batch: Batch) -> None:
                 batch.founders[founded] = document
                 state.stories[slot].live = True
                 founded += 1
-                _ask_for_story(state, batch.free[min(founded, len(batch.free) - 1)])
+                _ask_for_story(state, batch.free[min(founded, len(batch.free) - 1)], len(terms))
             elif second != NONE and _are_twins(state, slot, second):
                 batch.merges[document] = _merge(state, slot, second, clock, number)
         if slot == NONE:

@@ -228,7 +228,9 @@ class Stories:
 
     def used_terms(self) -> Ints:
         lengths = self.state.stories["length"]
-        return np.asarray(self.state.terms[np.arange(STORY_TERMS) < lengths[:, None]])
+        return np.asarray(
+            self.state.terms[: len(lengths)][np.arange(STORY_TERMS) < lengths[:, None]]
+        )
 
     def renumber(self, kept: Ints, numbers: Ints) -> None:
         """Term `kept[t]` becomes t; `numbers` is the inverse."""
@@ -283,14 +285,16 @@ class Stories:
     def _reserve(self, count: int) -> None:
         if len(self._free) >= count:
             return
+        # The large arrays double, but room that no slot has had yet takes no memory.
         state, old = self.state, len(self.state.stories)
+        size = old + max(count - len(self._free), old // 16)
         self.state = state._replace(
-            stories=grown(state.stories, old + count),
-            terms=grown(state.terms, old + count),
-            masses=grown(state.masses, old + count),
-            votes=grown(state.votes, old + count),
+            stories=np.append(state.stories, np.zeros(size - old, STORY)),
+            terms=grown(state.terms, size),
+            masses=grown(state.masses, size),
+            votes=grown(state.votes, size),
         )
-        self._release(np.arange(old, len(self.state.stories)))
+        self._release(np.arange(old, size))
 
     def _release(self, slots: Ints) -> None:
         blank = np.zeros(1, STORY)

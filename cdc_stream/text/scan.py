@@ -88,9 +88,10 @@ def scan(texts: Sequence[str]) -> Words:
     utf8 = [unicodedata.normalize("NFC", text).encode("utf-8", "replace") for text in texts]
     joined = b"\0".join([*utf8, PADDING])
     data = np.frombuffer(joined, np.uint8)
-    lengths = np.fromiter(map(len, utf8), np.int64, len(utf8))
+    lengths = np.fromiter(map(len, utf8), np.int64, len(texts))
     bounds, longest = starts_of(lengths + 1), lengths.max(initial=0)
     classes = character_classes(data)
+    utf8.clear()
     # Heaps' law sizes the table of forms; text that beats it gets a larger one.
     slots = 1 << int(40 * len(data) ** 0.55).bit_length()
     while True:
@@ -101,9 +102,9 @@ def scan(texts: Sequence[str]) -> Words:
             form_hashes=np.empty(slots // 2, np.uint64),
             form_bytes=np.empty(4 * len(data), np.uint8),
             tokens=np.empty(len(data), np.int32),
-            starts=np.zeros(len(utf8) + 1, np.int64),
-            number_hashes=np.zeros(len(utf8), np.uint64),
-            figures=np.zeros(len(utf8), np.uint64),
+            starts=np.zeros(len(texts) + 1, np.int64),
+            number_hashes=np.zeros(len(texts), np.uint64),
+            figures=np.zeros(len(texts), np.uint64),
             marks=np.empty(len(data), np.uint16),
         )
         forms, written = _scan(data, bounds, classes, output)
@@ -116,7 +117,10 @@ def scan(texts: Sequence[str]) -> Words:
         PackedBytes.of_joined(output.form_bytes[:written]),
     )
     tokens = output.tokens[: output.starts[-1]].copy()
-    numbers, marks = (output.number_hashes, output.figures), output.marks[: len(tokens) + len(utf8)]
+    numbers, marks = (
+        (output.number_hashes, output.figures),
+        output.marks[: len(tokens) + len(texts)],
+    )
     return Words(hashes, lines, tokens, output.starts, *numbers, marks.copy(), joined, bounds)
 
 

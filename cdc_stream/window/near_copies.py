@@ -10,7 +10,8 @@ import numpy as np
 
 from cdc_stream.arrays import Flags, Hashes, Ints, Rows, grown, helper, int64, kernel, mix
 from cdc_stream.arrays.growing import aligned_zeros
-from cdc_stream.arrays.machine import prefetch
+from cdc_stream.arrays.lanes import WIDTH, both_bits, load, pushed, same_bits, splat, store
+from cdc_stream.arrays.machine import prefetch, trailing_zeros
 from cdc_stream.text.figures import compare_figures
 from cdc_stream.window.window import Window
 
@@ -32,13 +33,13 @@ TERMS_PER_CORRECTION = 150
 FIGURES_PER_TERM = 3
 """How many numbers may come or go with each term that does, as in a date or a table."""
 
-_KEYS, _WAYS, _HOLDERS = 8, 8, 3
+_KEYS, _WAYS, _HOLDERS = 8, WIDTH, 3
 """A bucket is one cache line. It keeps its newest cells, and only a few with any one key."""
 _AHEAD = 4
 """The buckets of so many texts are on their way into the cache."""
-_CHECK_BITS = np.uint64(20)
-_CHECK = np.uint64(2**20 - 1)
-"""A cell holds a document's number plus one, above these bits of its key."""
+_CHECK_BITS, _CHECK = 10, 2**10 - 1
+"""A cell holds the low bits of a document's number, above so many of its key. Zero is empty."""
+_NUMBERS = 2 ** (32 - _CHECK_BITS)
 _NO_KEY = np.uint64(2**64 - 1)
 
 
@@ -60,33 +61,36 @@ class Written(NamedTuple):
 
 
 class _Index(NamedTuple):
-    buckets: Hashes
+    buckets: Ints
     term_hashes: Hashes
     keys: Hashes
     """Of the next few texts, in a ring."""
     tf: Ints
     """Zero for every term, between comparisons."""
     written: Written
+    nominees: Ints
 
 
 class NearCopies:
     def __init__(self, window: Window) -> None:
         self._window, self._indexed_to = window, 0
-        self._buckets, self._tf = np.zeros((0, _WAYS), np.uint64), np.zeros(0, np.int32)
+        self._buckets, self._tf = np.zeros((0, _WAYS), np.int32), np.zeros(0, np.int32)
 
     def claim(self, rows: Rows, written: Written, figures: Hashes, is_copy: Flags) -> Ints:
         """For each of the window's next documents, the number of its near original, or −1."""
         window, originals = self._window, np.full(rows.size, -1, np.int64)
         if rows.lengths.max(initial=0) < LEAST_TERMS:
             return originals
-        if len(self._buckets) < len(window) + rows.size:
+        if 2 * len(self._buckets) < len(window) + rows.size:
             # It grows in few steps, since each one indexes the window again.
             needed = len(window) + rows.size
             buckets = 1 << max(needed, min(8 * needed, window.max_documents)).bit_length()
-            self._buckets, self._indexed_to = aligned_zeros((buckets, _WAYS), np.uint64), 0
+            self._buckets, self._indexed_to = aligned_zeros((buckets // 2, _WAYS), np.int32), 0
         self._tf = grown(self._tf, len(window.lexicon))
         hashes, keys = window.lexicon.numbering.hashes, np.empty((_AHEAD, _KEYS), np.uint64)
-        index = _Index(self._buckets, hashes, keys, self._tf, written)
+        index = _Index(
+            self._buckets, hashes, keys, self._tf, written, np.empty(_KEYS * _WAYS, np.int64)
+        )
         held = _Texts(window.first, window.rows(), window.figures.values, window.unlearnt.values)
         batch = _Texts(window.end, rows, figures, is_copy)
         _claim(index, held, max(self._indexed_to - window.first, 0), batch, originals)
@@ -127,31 +131,34 @@ def _find_keys(index: _Index, texts: _Texts, at: int) -> None:
 
 @helper
 def _bucket(index: _Index, key: np.uint64) -> int:
-    return int64(key >> _CHECK_BITS) & (len(index.buckets) - 1)
+    return int64(key >> np.uint64(32)) & (len(index.buckets) - 1)
 
 
 @helper
-def _holders(index: _Index, key: np.uint64) -> int:
-    bucket, count = np.uint64(_bucket(index, key)), 0
-    for way in range(_WAYS):
-        count += (index.buckets[bucket, way] ^ key) & _CHECK == 0
-    return count
+def _cell(key: np.uint64, number: int) -> np.int32:
+    return np.int32(number << _CHECK_BITS | max(int64(key) & _CHECK, 1))
+
+
+@helper
+def _holders(index: _Index, key: np.uint64) -> np.uint64:
+    """A bit for each cell of the key's bucket that may have the key."""
+    checks = both_bits(load(index.buckets, _bucket(index, key), 0), splat(np.int32(_CHECK)))
+    return np.uint64(same_bits(checks, splat(_cell(key, 0))))
 
 
 @helper
 def _add(index: _Index, keys: Hashes, number: int) -> None:
-    """A bucket's cells are in order of age, the newest last."""
+    """A bucket's cells are in order of age, the newest first."""
     for part in range(_KEYS):
-        key, lost = keys[part], 0
+        key = keys[part]
         if key == _NO_KEY:
             continue
-        bucket = np.uint64(_bucket(index, key))
-        if _holders(index, key) >= _HOLDERS:
-            while (index.buckets[bucket, lost] ^ key) & _CHECK:
-                lost += 1
-        for way in range(_WAYS - 1):
-            index.buckets[bucket, way] = index.buckets[bucket, way + (way >= lost)]
-        index.buckets[bucket, _WAYS - 1] = np.uint64(number + 1) << _CHECK_BITS | key & _CHECK
+        bucket, others = _bucket(index, key), _holders(index, key)
+        for _ in range(_HOLDERS - 1):
+            others &= others - np.uint64(1)
+        cells = load(index.buckets, bucket, 0)
+        lost = trailing_zeros(others) if others else _WAYS - 1
+        store(index.buckets, bucket, 0, pushed(splat(_cell(key, number)), cells, lost))
 
 
 class _Own(NamedTuple):
@@ -225,15 +232,25 @@ def _is_near(index: _Index, texts: _Texts, at: int, others: _Texts, other_at: in
 
 @helper
 def _original(index: _Index, held: _Texts, batch: _Texts, at: int) -> int:
-    tried = -1
+    """One key in common is most often a stock phrase, so it takes two to be compared. A short
+    text has few keys, and one will do that no third text has."""
+    count, last = 0, batch.first + at - 1
+    is_short = batch.rows.starts[at + 1] - batch.rows.starts[at] < ARTICLE_TERMS // 2
     for key in index.keys[at % _AHEAD]:
-        if key == _NO_KEY or not _holders(index, key):
-            continue
-        for cell in index.buckets[_bucket(index, key)]:
-            number = int64(cell >> _CHECK_BITS) - 1
-            if cell & _CHECK == key & _CHECK and number >= held.first and number != tried:
-                others, tried = batch if number >= batch.first else held, number
-                if _is_near(index, batch, at, others, number - others.first):
+        holders = np.uint64(0) if key == _NO_KEY else _holders(index, key)
+        is_enough = is_short and not holders & holders - np.uint64(1)
+        while holders:
+            cell = index.buckets[_bucket(index, key), trailing_zeros(holders)]
+            number = last - (last - (cell >> _CHECK_BITS)) % _NUMBERS
+            holders &= holders - np.uint64(1)
+            votes = 0
+            for earlier in index.nominees[:count]:
+                votes += earlier == number
+            index.nominees[count], count = number, count + 1
+            if (votes == 1 or (is_enough and not votes)) and number >= held.first:
+                others = batch if number >= batch.first else held
+                other_at = number - others.first
+                if _takes_part(others, other_at) and _is_near(index, batch, at, others, other_at):
                     return number
     return -1
 

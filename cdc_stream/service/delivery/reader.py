@@ -15,7 +15,7 @@ from cdc_stream.transport.records import Reading, Source
 IDLE_SECONDS = 0.2
 SHARED_IDLE_SECONDS = 0.005
 """With several live sources, how long one may keep the others waiting."""
-BATCHES_AHEAD = 3
+BATCHES_AHEAD = 2
 
 Prepare = Callable[[Reading], Batch]
 

@@ -16,7 +16,7 @@ from cdc_stream.transport.records import Chunk, Claims, Reading, Source
 from cdc_stream.transport.sources.folders import list_files
 from cdc_stream.transport.sources.resuming import Bookmark, Cursor
 
-MAX_BATCH_BYTES = 3_000_000
+MAX_BATCH_BYTES = 2_000_000
 
 
 def to_chunk(block: Block, first: int) -> Chunk:
