@@ -97,7 +97,9 @@ class Engine:
         documents, sequences, counts, originals, is_copy, runs, trimmed = prepared
         window, first = self.window, self.seen
         rows, numbers = self._numbered(counts)
-        written = Written(sequences.tokens, sequences.starts, numbers)
+        written = Written(
+            sequences.tokens, sequences.starts, numbers, documents.words.ends_in_digit
+        )
         near = self._near_copies.claim(rows, written, documents.words.figures, is_copy)
         originals = np.where(is_copy, originals, near)
         unlearnt = (originals >= 0) & self.method.filters_noise

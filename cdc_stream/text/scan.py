@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays import Hashes, Ints, PackedBytes, helper, int64, kernel, mix, starts_of
+from cdc_stream.arrays import (
+    Flags,
+    Hashes,
+    Ints,
+    PackedBytes,
+    helper,
+    int64,
+    kernel,
+    mix,
+    starts_of,
+)
 from cdc_stream.arrays.machine import copy_bytes, prefetch
 from cdc_stream.text.characters import MARK, SEPARATOR, UNSPACED, UPPER, character_classes
 from cdc_stream.text.extents import (
@@ -68,6 +78,11 @@ class Words:
     @property
     def text_bytes(self) -> Ints:
         return (self.bounds[1:] - self.bounds[:-1] - 1).astype(np.int32)
+
+    @property
+    def ends_in_digit(self) -> Flags:
+        last = np.frombuffer(self.utf8, np.uint8)[self.bounds[1:] - 2]
+        return np.asarray((last >= ord("0")) & (last <= ord("9")))
 
 
 class _Output(NamedTuple):

@@ -58,6 +58,7 @@ class Written(NamedTuple):
     starts: Ints
     numbers: Ints
     """Each token's, in the lexicon."""
+    ends_in_digit: Flags
 
 
 class _Index(NamedTuple):
@@ -216,6 +217,8 @@ def _is_near(index: _Index, texts: _Texts, at: int, others: _Texts, other_at: in
     lead, corrections = compare_figures(texts.figures[at], others.figures[other_at])
     if lead * (new.terms - old.terms) < 0 and not changed:  # "1.5 billion" for "two billion"
         corrections += 1
+    if written.ends_in_digit[at] and not new.terms and lead < 0:  # a cut may leave half a number
+        corrections -= 1
     byline = min(BYLINE_TERMS, longer - shorter) * (shorter >= ARTICLE_TERMS and not less.repeated)
     has_byline = more.has_first and not more.has_last and LEAST_BYLINE <= added <= BYLINE_TERMS
     is_cut = more.has_last and not more.has_first and added <= CUT_SHARE * longer
@@ -241,7 +244,7 @@ def _original(index: _Index, held: _Texts, batch: _Texts, at: int) -> int:
         is_enough = is_short and not holders & holders - np.uint64(1)
         while holders:
             cell = index.buckets[_bucket(index, key), trailing_zeros(holders)]
-            number = last - (last - (cell >> _CHECK_BITS)) % _NUMBERS
+            number = last - (last - (int64(cell) >> _CHECK_BITS)) % _NUMBERS
             holders &= holders - np.uint64(1)
             votes = 0
             for earlier in index.nominees[:count]:
@@ -251,7 +254,7 @@ def _original(index: _Index, held: _Texts, batch: _Texts, at: int) -> int:
                 others = batch if number >= batch.first else held
                 other_at = number - others.first
                 if _takes_part(others, other_at) and _is_near(index, batch, at, others, other_at):
-                    return number
+                    return int64(number)
     return -1
 
 
