@@ -57,7 +57,11 @@ class Column:
     def append(self, values: NDArray[Any] | Sequence[Any]) -> None:
         count = self._end - self._first
         # Dropped cells hold memory until the rest are moved. Each view is one more reference.
-        if 8 * self._first > count + 1000 and sys.getrefcount(self._cells) <= _UNVIEWED:
+        is_wasteful = (
+            8 * self._first > count and self._first * self._cells.strides[0] > _LARGE_BYTES
+        )
+        is_full = 4 * self._first > count and self._end + len(values) > len(self._cells)
+        if (is_wasteful or is_full) and sys.getrefcount(self._cells) <= _UNVIEWED:
             self._cells[:count] = self.values
             self._first, self._end = 0, count
         if self._end + len(values) > len(self._cells):
@@ -65,7 +69,7 @@ class Column:
             needed = count + len(values)
             # Room that is not yet written costs nothing, in an array with pages of its own.
             is_large = needed * self._cells.strides[0] > _LARGE_BYTES and live.dtype != object
-            size = 8 * needed if is_large and not self._first else 3 * needed // 2 + 16
+            size = 8 * needed if is_large and not self._first else 2 * needed
             self._cells = np.empty((size, *live.shape[1:]), live.dtype)
             self._cells[:count] = live
             self._first, self._end = 0, count

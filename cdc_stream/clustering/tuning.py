@@ -1,13 +1,10 @@
 """Every number that shapes the clusters, and what it trades off. Kernels get them as arguments."""
 
-from dataclasses import dataclass
 
-
-@dataclass(frozen=True)
 class Tuning:
     # The sample
-    sample_terms: int = 600_000  # a stream's sample: better models, for slower reselections
-    document_overhead: int = 25  # what a document costs in that budget, apart from its terms
+    sample_terms: int = 670_000  # a stream's sample: better models, for slower reselections
+    document_overhead: int = 40  # what a document costs in that budget, apart from its terms
     documents_per_cluster: int = 40  # the least for each cluster asked for, however long they are
     recent_documents: int = 1000  # sampled whole: more see slower bursts, and see them later
 
@@ -86,7 +83,7 @@ class Tuning:
     always_challenged: int = 700  # a sample this small is cheap enough to challenge every time
     challenge_after: float = 0.4  # the feed's new part: a challenger costs three times an update
     novel_share: float = 0.15  # of recent documents, on new subjects, to challenge: less is dearer
-    challenge_windows: int = 3  # of a long feed, so many count: more challenge it less often
+    challenge_windows: int = 6  # of a long feed, so many count: more challenge it less often
     many_clusters: int = 50  # past this waits grow, as a challenger costs most and helps least
     rival_fineness: int = 3  # times the incumbent's clusters, when crossed: more cost time
     first_challenge_terms: int = 500_000  # a first model is challenged as often as fits in these

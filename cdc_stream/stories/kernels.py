@@ -156,7 +156,9 @@ def _nominate(state: State, terms: Ints, shares: Floats, least: float) -> int:
     count = np.uint64(0)
     for cell in range(len(terms)):
         term, root = np.uint32(terms[cell]), float32(math.sqrt(shares[cell]))
-        root *= max(state.wording[term].weight, float32(1e-6))  # no vote may be 0
+        if state.wording[term].weight < state.tuning.least_weight:
+            continue
+        root *= state.wording[term].weight
         empty = same_bits(load(state.strengths, term, 0), splat(0.0))
         for posting in range(np.uint64(min(trailing_zeros(empty), POSTINGS))):
             slot = np.uint32(state.posted[term, posting])
@@ -182,7 +184,7 @@ def _nominate(state: State, terms: Ints, shares: Floats, least: float) -> int:
 def _match(state: State, terms: Ints, shares: Floats, clock: float) -> tuple[int, int]:
     """The best story and the runner-up, each NONE unless it scores enough to join."""
     tuning = state.tuning
-    found = _nominate(state, terms, shares, 0.6 * tuning.join_score)
+    found = _nominate(state, terms, shares, tuning.least_votes * tuning.join_score)
     best = second = NONE
     best_score = second_score = 0.0
     for cell in range(len(terms)):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 class Tuning(NamedTuple):
     join_score: float = 0.3  # lower makes fewer, looser stories
+    least_votes: float = 1.0  # of that, to be scored; votes about bound a score, so more loses some
     min_similarity: float = 0.09  # at any size; higher keeps large stories pure, and splits them
     min_similarity_per_term: float = 0.001  # added, as longer texts share more by chance
     min_cover: float = 0.4  # shared words, against the story's heaviest; lower lets its fringe grow
@@ -18,6 +19,7 @@ class Tuning(NamedTuple):
 
     # A word's habit is its share of the feed an era or two ago, and the feed's sameness their mean.
     shared_wording: float = 8e-4  # at this habit × sameness it counts half; higher lets it snowball
+    least_weight: float = 0.2  # for a word to nominate stories; higher is quicker, and misses some
     era: int = 2000  # in documents; longer lets an event go on for longer, and a snowball too
     first_era: float = 30.0  # eras grow from about this; longer lets a feed's first story snowball
     unseen_documents: int = 450  # added to the window's; fewer take a first event for a habit

@@ -1,9 +1,9 @@
 """The one tokenizer: texts to written words. It keeps no state, so it can run ahead."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -100,7 +100,10 @@ class _Output(NamedTuple):
 
 
 def scan(texts: Sequence[str]) -> Words:
-    utf8 = [unicodedata.normalize("NFC", text).encode("utf-8", "replace") for text in texts]
+    utf8 = [
+        text.encode() if text.isascii() else normalize("NFC", text).encode("utf-8", "replace")
+        for text in texts
+    ]
     joined = b"\0".join([*utf8, PADDING])
     data = np.frombuffer(joined, np.uint8)
     lengths = np.fromiter(map(len, utf8), np.int64, len(texts))

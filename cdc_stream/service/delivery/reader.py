@@ -10,6 +10,7 @@ from cdc_stream.service.delivery.intake import Batch
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.pipeline.schedule import SCHEDULE
 from cdc_stream.service.status import Status
+from cdc_stream.service.threads import background
 from cdc_stream.transport.records import Reading, Source
 
 IDLE_SECONDS = 0.2
@@ -37,7 +38,7 @@ def read_ahead(
                 return batch
         return None
 
-    reader = ThreadPoolExecutor(1, "reader")
+    reader = background("reader")
     ahead = deque(reader.submit(next_batch) for _ in range(BATCHES_AHEAD))
     while ahead:
         if not futures.wait([ahead[0]], IDLE_SECONDS).done:

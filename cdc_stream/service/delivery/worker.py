@@ -8,13 +8,14 @@ import logging
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
 from cdc_stream.arrays import PackedBytes
 from cdc_stream.errors import CdcError, DeposedError, UnavailableError
+from cdc_stream.messages import Event
 from cdc_stream.service.delivery.chores import Chores
+from cdc_stream.service.delivery.courier import Courier
 from cdc_stream.service.delivery.intake import Batch, Intake
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
@@ -25,6 +26,11 @@ from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.transport.records import Reading, Source
 
 IDLE_SYNC_SECONDS = 0.1
+UNDELIVERED = 1
+"""How many batches of a file may still be on their way out when the next is handed over."""
+
+type _News = tuple[list[Event], int] | None
+"""Events, and the number of the last change that they tell of."""
 
 _log = logging.getLogger(__name__)
 
@@ -42,8 +48,7 @@ class Worker:
         self._pipeline, self._intake, self._outputs = pipeline, intake, outputs
         self._outbox, self._status = outbox, pipeline.status
         self._synced = 0.0
-        self._courier = ThreadPoolExecutor(1, "courier")
-        self._delivery: Future[None] | None = None
+        self._courier, self._undelivered, self._couriered = Courier(), UNDELIVERED, 0
 
     def run(self, sources: Sequence[Source], warm_up: int = 0, *, growing: bool = True) -> None:
         """Until every source has finished, or the status says to stop. Files come first.
@@ -57,7 +62,8 @@ class Worker:
                 try:
                     self._run_file(source, warm_up, growing)
                 finally:
-                    self._await_delivery()
+                    self._courier.wait()
+                replica.announced, self._couriered = max(replica.announced, self._couriered), 0
             if status.stopping.is_set():
                 return
         status.share_read = lambda: None
@@ -74,7 +80,7 @@ class Worker:
         """At the end of the input, publish the model that was being fitted."""
         self._pipeline.curator.finish()
         self._chores.finish()
-        self._announce()
+        self._announce(self._news())
 
     def _run_file(self, source: Source, warm_up: int, growing: bool) -> None:
         replica, status, curator = self._pipeline.replica, self._status, self._pipeline.curator
@@ -111,6 +117,7 @@ class Worker:
             self._pipeline.curator.finish()
         if goes_on:
             self._pipeline.curator.turn(Pace())
+        self._undelivered += len(held)  # they are in memory either way
         while held:
             self._answer(source, *held.popleft())
 
@@ -121,7 +128,7 @@ class Worker:
     def _catch_up(self) -> None:
         self._pipeline.catch_up(Pace(live=True, backlog=False))
         self._synced = time.monotonic()
-        self._announce()
+        self._announce(self._news())
         self._chores.turn(idle=True)
 
     def _answer(self, source: Source, batch: Batch, learnt: Learnt | None = None) -> None:
@@ -135,16 +142,20 @@ class Worker:
             else:
                 answers = self._pipeline.process(batch.documents, pace, keeper, batch.passing)
             self._synced = time.monotonic()
-            self._await_delivery()
-            self._announce()
+            news = self._news()
+            hand_over = functools.partial(self._hand_over, source, batch, answers, news)
             if source.finite and not self._chores:  # which would write to the same sinks
-                self._delivery = self._courier.submit(self._hand_over, source, batch, answers)
+                self._courier.wait(leaving=self._undelivered)
+                self._courier.send(hand_over)
+                self._couriered = news[1] if news else self._couriered
+                self._undelivered = max(self._undelivered - 2 * (not learnt), UNDELIVERED)
             else:
-                self._hand_over(source, batch, answers)
+                hand_over()
         self._chores.turn(idle=False)
 
-    def _hand_over(self, source: Source, batch: Batch, answers: Answers) -> None:
+    def _hand_over(self, source: Source, batch: Batch, answers: Answers, news: _News) -> None:
         with self._setbacks(source, batch):
+            self._announce(news)
             self._deliver(batch, answers)
             if batch.deletions:
                 from cdc_stream.service.erasure.tombstones import erase_keys
@@ -153,11 +164,6 @@ class Worker:
             source.acknowledge(batch.chunks)
             self._outbox.acknowledge(batch.chunks)
         self._status.on_batch(time.monotonic() - batch.started)
-
-    def _await_delivery(self) -> None:
-        if delivery := self._delivery:
-            self._delivery = None
-            delivery.result()
 
     @contextmanager
     def _setbacks(self, source: Source, batch: Batch) -> Iterator[None]:
@@ -176,13 +182,20 @@ class Worker:
                 "cannot be read again: send those that have no answer anew"
             ) from None
 
-    def _announce(self) -> None:
-        """Send the events of the models and corrections that no worker has announced."""
+    def _news(self) -> _News:
+        """The events of the models and corrections that no worker has announced."""
         replica = self._pipeline.replica
-        if self._outputs.listeners and replica.announced < replica.engine.change:
-            events, replica.announced = replica.events_after(replica.announced)
-            self._outputs.announce(events)
-            replica.store.note_announced(replica.announced)
+        # The store hears of news only once the courier has sent it.
+        last = max(replica.announced, self._couriered)
+        if not self._outputs.listeners or last >= replica.engine.change:
+            return None
+        events, replica.announced = replica.events_after(last)
+        return events, replica.announced
+
+    def _announce(self, news: _News) -> None:
+        if news:
+            self._outputs.announce(news[0])
+            self._pipeline.replica.store.note_announced(news[1])
 
     def _deliver(self, batch: Batch, answered: Answers) -> None:
         outputs, status = self._outputs, self._status

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from cdc_stream.entry import ASSIGNED, IGNORED, STATUSES, UNRECOGNIZED, Assignme
 from cdc_stream.service.pipeline.replica import Parent, Replica
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
 from cdc_stream.service.status import Status
+from cdc_stream.service.threads import background
 
 LEASE_SECONDS = 15.0
 """After a curator's death, another takes over this much later."""
@@ -31,7 +32,7 @@ class _Job:
 class Curator:
     def __init__(self, replica: Replica, status: Status) -> None:
         self._replica, self._status = replica, status
-        self._thread = ThreadPoolExecutor(1, "curator")
+        self._thread = background("curator")
         self._job: _Job | None = None
         self._known_version = self._model_seen = self._next_burst_check = 0
         self._has_published = self._after_burst = False
@@ -51,7 +52,8 @@ class Curator:
         """Have a file's first model fitted, while more of the file is learnt."""
         parent = self._replica.parent()
         if not self._job and (sample := self._replica.sample(None, settled=False)):
-            due = int(sample.seen * (1 + SCHEDULE.head_start))
+            wanted, length = self._replica.engine.recipe.clusters, sample.counts.lengths.mean()
+            due = sample.seen + SCHEDULE.head_start(length, 0 if wanted == "auto" else wanted)
             self._job = _Job(parent, self._thread.submit(self._fit, sample, parent), due)
 
     @property

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -21,6 +21,7 @@ from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
 from cdc_stream.service.pipeline.stored import ModelReplica, StoredReplica
 from cdc_stream.service.retrying import RetryingBackend
 from cdc_stream.service.status import Status
+from cdc_stream.service.threads import background
 from cdc_stream.service.vectors.source import VectorSource
 from cdc_stream.settings import Settings
 from cdc_stream.store.backend import Backend
@@ -74,7 +75,7 @@ class Pipeline[Kept: Replica]:
         self._stored: StoredReplica | None = None
         if logs and isinstance(replica, StoredReplica):
             self._stored = replica
-        self._helper = ThreadPoolExecutor(2, "helper")
+        self._helper = background("helper", 2)
         self._last_batch = time.monotonic()
 
     def process(

@@ -5,6 +5,8 @@ For a file nothing else decides them, so its output does not depend on the machi
 
 from dataclasses import dataclass
 
+from cdc_stream.clustering.tuning import TUNING
+
 
 @dataclass(frozen=True)
 class Pace:
@@ -42,18 +44,19 @@ class Schedule:
     """The same for a batch of a program's calls, which may take days to fill."""
     early: int = 8000
     """Up to here a model is worth waiting for: it is quick to fit, and its parent knew little."""
-    early_growth: float = 0.25
-    late_growth: float = 0.6
+    late: int = 20_000
+    """From here a model's sample has its full size, and a newer one only follows the feed."""
+    growths: tuple[float, float, float] = 0.25, 0.6, 1.0
     """A reselection follows this much growth. Less gives fresher models, and takes more time."""
     many_clusters: int = 50
     """Past this the gaps grow, or fitting would take most of the time."""
     fresh: int = 4000
-    max_delay: int = 20_000
+    max_delay: int = 30_000
     """A backlog goes on with the old model until `fresh` documents before the next reselection, or
     for half of a shorter gap. A shorter delay gives newer models, and makes it wait for them."""
-    head_start: float = 1.2
-    """So many times a file's warm-up are learnt while its first model is fitted. More keep both
-    cores busy for longer, and get the first model's answers."""
+    head_start_terms: int = 1_700_000
+    """So much of a file is learnt while its first model is fitted, reckoned as a sample is. More
+    keeps both cores busy for longer, and has more documents answered by the first model."""
     burst_check: int = 250
     burst_check_seconds: float = 2.0
     """Looking for bursts more often finds a new subject sooner, and slows every batch."""
@@ -80,9 +83,13 @@ class Schedule:
 
     def gap(self, seen: int, window: int, clusters: int) -> int:
         """How many documents come between two reselections."""
-        growth = seen * (self.early_growth if seen < self.early else self.late_growth)
-        growth *= max(clusters / self.many_clusters, 1) ** 0.5
+        growth = seen * self.growths[(seen >= self.early) + (seen >= self.late)]
+        growth *= self._slowness(clusters)
         return min(max(int(growth), self.min_batch), max(window // 2, window - 5000))
+
+    def head_start(self, terms_each: float, clusters: int) -> int:
+        cost = terms_each + TUNING.document_overhead
+        return int(self.head_start_terms / cost * self._slowness(clusters))
 
     def burst_gap(self, usual_gap: int) -> int:
         """After a burst: the next must wait this long, as a feed may burst all the time, and a
@@ -92,6 +99,9 @@ class Schedule:
     def delay(self, seen: int, gap: int) -> int:
         """In a backlog, how many documents are answered while a model is fitted."""
         return 0 if seen < self.early else min(gap - min(gap // 2, self.fresh), self.max_delay)
+
+    def _slowness(self, clusters: int) -> float:
+        return float(max(clusters / self.many_clusters, 1) ** 0.5)
 
 
 SCHEDULE = Schedule()

@@ -153,32 +153,23 @@ class Decoder:
         times: dict[int, Any],
     ) -> bool:
         """Records that all have the same fields, a text and an id go a column at a time, which is
-        three times as quick. Whether these did."""
-        if _types(records) != {dict} or not all(
-            map(records[0].keys().__eq__, map(dict.keys, records))
-        ):
+        several times as quick. Whether these did."""
+        if _types(records) != {dict} or self._settings.vector_field:
             return False
-        if not (layout := layout or self._layouts.get(tuple(records[0]))):
+        shape = tuple(records[0])
+        if not (layout := layout or self._layouts.get(shape)):
             return False
         try:
-            plan = self._plan(tuple(records[0]), keeps, layout)
-        except BadRecordError:
+            plan = self._plan(shape, keeps, layout)
+            if plan.kept or plan.facets or set(map(len, records)) != {len(shape)}:
+                return False
+            columns = {name: list(map(itemgetter(name), records)) for name in shape}
+            ids, texts = columns[plan.id_name or MISSING], columns[plan.text_name or MISSING]
+        except BadRecordError, KeyError:
             return False
-        if (
-            not (plan.text_name and plan.id_name)
-            or plan.kept
-            or plan.facets
-            or self._settings.vector_field
-        ):
+        if _types(ids) | _types(texts) != {str} or not (all(ids) and all(texts)):
             return False
-        ids, texts = (
-            list(map(itemgetter(name), records)) for name in (plan.id_name, plan.text_name)
-        )
-        if (
-            _types(ids + texts) != {str}
-            or not all(ids + texts)
-            or max(map(len, ids)) > MAX_ID_CHARACTERS
-        ):
+        if max(map(len, ids)) > MAX_ID_CHARACTERS:
             return False
         if plan.time:
             written = (time_of(record, plan.time, plan.clock) for record in records)
