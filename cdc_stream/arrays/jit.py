@@ -48,6 +48,10 @@ class _Locations(caching.CompileResultCacheImpl):  # type: ignore[misc]
         *map(_read_only, (caching.UserProvidedCacheLocator, caching.InTreeCacheLocator)),
     )
 
+    def reduce(self, result: Any) -> Any:
+        # The last part serves only to link it into other code, and loading that imports SciPy.
+        return *super().reduce(result)[:-1], ()
+
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _Locations

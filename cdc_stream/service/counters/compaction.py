@@ -14,8 +14,9 @@ from cdc_stream.store.store import Joined, Span, Store
 from cdc_stream.text.analyzer import Vocabulary
 from cdc_stream.text.counts import TermCounts
 
-ENTRIES = 500
-"""Are looked at together. More make a restart quicker, and hold the store up for longer."""
+ENTRIES, JOINED_BYTES = 500, 400_000
+"""So many are looked at together, up to so much text. More make a restart quicker, and hold up
+the store, and with it every answer, for longer."""
 SMALL_DOCUMENTS, SMALL_BYTES = 40, 50_000
 
 _COLUMNS = "times text_bytes unlearnt fingerprints languages stories ticks figures trimmed".split()
@@ -28,11 +29,12 @@ def compact(store: Store, through: int) -> Span | None:
     last = first + ENTRIES - 1
     if last > min(through, span.cursor) or not (tickets := store.tickets(first, last)):
         return None
-    small = {
-        index: ticket
-        for index, ticket in enumerate(tickets, first)
-        if ticket.documents < SMALL_DOCUMENTS and ticket.text_bytes < SMALL_BYTES
-    }
+    small, size = {}, 0
+    for last, ticket in enumerate(tickets, first):
+        if ticket.documents < SMALL_DOCUMENTS and ticket.text_bytes < SMALL_BYTES:
+            small[last], size = ticket, size + ticket.text_bytes
+        if size >= JOINED_BYTES:
+            break
     if (packed := store.entries(list(small.values()))) is None:
         return None
     texts = dict(zip(small, store.texts(list(small.values())), strict=True))

@@ -154,12 +154,17 @@ class Producer:
         """Why the client took no more, if it did not take all."""
         try:
             self._begin()
-            send, limits = self._client.send, self._limits
+            send, limits, sizes = self._client.send, self._limits, dict[int, int]()
             topics = {record[0] for record in self._unsent}
             counts = {topic: len(self._client.partitions_for(topic)) for topic in topics}
             for record in self._unsent:
                 topic, key, value, headers = record
-                if headers or key is None or len(key) + len(value) > limits[topic].max_bytes:
+                if id(headers) not in sizes:  # answers share a few lists of them
+                    sizes[id(headers)] = size((topic, None, b"", headers))
+                if (
+                    key is None
+                    or len(key) + len(value) + sizes[id(headers)] > limits[topic].max_bytes
+                ):
                     topic, key, value, headers = record = fitted(record, limits[topic])
                 # As Java's client would choose; naming the partition halves the cost of a send.
                 count = counts[topic]
