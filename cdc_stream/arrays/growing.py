@@ -61,7 +61,8 @@ class Column:
             8 * self._first > count and self._first * self._cells.strides[0] > _LARGE_BYTES
         )
         is_full = 4 * self._first > count and self._end + len(values) > len(self._cells)
-        if (is_wasteful or is_full) and sys.getrefcount(self._cells) <= _UNVIEWED:
+        is_own = self._cells.base is None and sys.getrefcount(self._cells) <= _UNVIEWED
+        if is_own and (is_wasteful or is_full):
             self._cells[:count] = self.values
             self._first, self._end = 0, count
         if self._end + len(values) > len(self._cells):

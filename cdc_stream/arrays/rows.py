@@ -145,6 +145,12 @@ def picked[Cells: np.ndarray](cells: Cells, indexes: Ints) -> Cells:
     return cast(Cells, out.view(cells.dtype))
 
 
+def sort_keys(values: Floats, indexes: Ints) -> Ints:
+    """Whole numbers in the order of values ≥ 0 and then of indexes, which are their low half.
+    They sort several times as quickly."""
+    return np.asarray(values.astype(np.float32).view(np.int32).astype(np.int64) << 32 | indexes)
+
+
 def _blank(starts: Ints, cells: int) -> Rows:
     return Rows(starts, np.empty(cells, np.int32), np.empty(cells, np.float32))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays import Flags, Floats, Ints
+from cdc_stream.arrays import Flags, Floats, Ints, sort_keys
 from cdc_stream.errors import CdcError
 from cdc_stream.search import ranking
 from cdc_stream.search.index import Index
@@ -123,10 +123,7 @@ def _having_all(terms: Ints, index: Index) -> Flags:
 
 def _ranked(positions: Ints, scores: Floats, terms: Ints, limit: int) -> Matches:
     """The newer document wins a tie."""
-    keys = (
-        np.maximum(scores, 0).astype(np.float32).view(np.int32).astype(np.int64) << 32 | positions
-    )
-    order = np.argsort(-keys)[:limit]
+    order = np.argsort(-sort_keys(np.maximum(scores, 0), positions))[:limit]
     return Matches(positions[order], scores[order], terms)
 
 

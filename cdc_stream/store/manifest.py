@@ -8,7 +8,8 @@ from cdc_stream.engine import Engine
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import Frozen, Recipe, Settings, TextSettings, flag
 from cdc_stream.store.backend import COUNTERS, HASHES, Backend, TermDeltas, Write
-from cdc_stream.store.store import MEMORY, Span, Store, open_backend
+from cdc_stream.store.records import Span
+from cdc_stream.store.store import MEMORY, Store, open_backend
 
 FORMAT = 2
 

@@ -18,7 +18,8 @@ from cdc_stream.messages import Event
 from cdc_stream.settings import Recipe, TextSettings
 from cdc_stream.store.backend import Backend, Cell, Write
 from cdc_stream.store.encoding import compress, decode_entry, encode, encode_entry
-from cdc_stream.store.store import Bucket, Change, Span, Ticket, Unsent, in_groups
+from cdc_stream.store.records import Bucket, Change, Span, Ticket, Unsent
+from cdc_stream.store.store import in_groups
 from cdc_stream.stories.table import REFERENCE
 from cdc_stream.text.analyzer import Analyzer, Vocabulary
 from cdc_stream.text.counts import TermCounts, count_terms

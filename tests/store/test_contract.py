@@ -9,7 +9,8 @@ from cdc_stream.errors import CdcError, DeposedError
 from cdc_stream.settings import Settings
 from cdc_stream.store.backend import TermDeltas, Write
 from cdc_stream.store.manifest import FORMAT, Manifest, join_state, read_state
-from cdc_stream.store.store import KEPT_CHANGES, Commit, Span, Step, Ticket, open_backend
+from cdc_stream.store.records import Commit, Span, Step, Ticket
+from cdc_stream.store.store import KEPT_CHANGES, open_backend
 
 
 def manifest(group=None, **options):

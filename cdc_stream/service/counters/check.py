@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from cdc_stream.errors import CdcError
 from cdc_stream.service.counters.updater import TermSums, read_arrivals
 from cdc_stream.store.backend import TermDeltas
-from cdc_stream.store.store import Span, Step, Store
+from cdc_stream.store.records import Span, Step
+from cdc_stream.store.store import Store
 
 ATTEMPTS = 20
 

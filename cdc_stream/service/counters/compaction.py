@@ -10,7 +10,8 @@ from cdc_stream.arrays import Ints, Numbering, PackedBytes, Rows, hashes_of, sta
 from cdc_stream.clustering.model import Tags
 from cdc_stream.entry import Arrivals, Assignments
 from cdc_stream.store.encoding import compress, decode_entry, decompress, encode_entry
-from cdc_stream.store.store import Joined, Span, Store
+from cdc_stream.store.records import Joined, Span
+from cdc_stream.store.store import Store
 from cdc_stream.text.analyzer import Vocabulary
 from cdc_stream.text.counts import TermCounts
 

@@ -17,7 +17,8 @@ from cdc_stream.service.counters.volumes import Volumes
 from cdc_stream.store.backend import TermDeltas
 from cdc_stream.store.encoding import decode_entry
 from cdc_stream.store.manifest import Manifest
-from cdc_stream.store.store import Span, Step, Store, Ticket, in_groups
+from cdc_stream.store.records import Span, Step, Ticket
+from cdc_stream.store.store import Store, in_groups
 
 STEP_SECONDS, QUIET_STEP_SECONDS = 0.9, 0.2
 QUIET_BATCH = 50

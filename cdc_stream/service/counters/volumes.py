@@ -14,7 +14,8 @@ from cdc_stream.entry import Arrivals, Assignments, Tally
 from cdc_stream.errors import UnavailableError
 from cdc_stream.messages import KEY_FACET, Facets
 from cdc_stream.store.encoding import decode, decode_entry, encode
-from cdc_stream.store.store import Bucket, Store
+from cdc_stream.store.records import Bucket
+from cdc_stream.store.store import Store
 
 HOUR, DAY = 3600, 86400
 KEPT_HOURS = 2400

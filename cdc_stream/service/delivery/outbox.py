@@ -15,7 +15,8 @@ from cdc_stream.arrays import Hashes, Ints
 from cdc_stream.messages import Event
 from cdc_stream.service.pipeline.pipeline import Answers, Keeping
 from cdc_stream.store.encoding import compress, decompress
-from cdc_stream.store.store import Store, Unsent
+from cdc_stream.store.records import Unsent
+from cdc_stream.store.store import Store
 from cdc_stream.transport.records import Chunk, Origin
 
 

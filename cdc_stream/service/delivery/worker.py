@@ -7,11 +7,10 @@ import functools
 import logging
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from cdc_stream.arrays import PackedBytes
 from cdc_stream.errors import CdcError, DeposedError, UnavailableError
 from cdc_stream.messages import Event
 from cdc_stream.service.delivery.chores import Chores
@@ -20,6 +19,7 @@ from cdc_stream.service.delivery.intake import Batch, Intake
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
 from cdc_stream.service.delivery.reader import read_ahead, read_live
+from cdc_stream.service.delivery.sending import deliver
 from cdc_stream.service.pipeline.pipeline import Answers, Learnt, Pipeline
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
 from cdc_stream.service.pipeline.stored import StoredReplica
@@ -106,16 +106,15 @@ class Worker:
         self._answer_held(source, held, goes_on=False)
 
     def _is_slow_to_fit(self, batch: Batch) -> bool:
-        return (
-            not self._pipeline.replica.engine.model and len(batch.documents.ids) >= SCHEDULE.early
-        )
+        is_large = len(batch.documents.ids) >= SCHEDULE.early // 2
+        return is_large and self._pipeline.replica.engine.model is None
 
     def _answer_held(
         self, source: Source, held: deque[tuple[Batch, Learnt]], *, goes_on: bool
     ) -> None:
         if held:
             self._pipeline.curator.finish()
-        if goes_on:
+        if goes_on:  # the next model is fitted meanwhile
             self._pipeline.curator.turn(Pace())
         self._undelivered += len(held)  # they are in memory either way
         while held:
@@ -156,7 +155,7 @@ class Worker:
     def _hand_over(self, source: Source, batch: Batch, answers: Answers, news: _News) -> None:
         with self._setbacks(source, batch):
             self._announce(news)
-            self._deliver(batch, answers)
+            deliver(batch, answers, self._outputs, self._status)
             if batch.deletions:
                 from cdc_stream.service.erasure.tombstones import erase_keys
 
@@ -196,42 +195,3 @@ class Worker:
         if news:
             self._outputs.announce(news[0])
             self._pipeline.replica.store.note_announced(news[1])
-
-    def _deliver(self, batch: Batch, answered: Answers) -> None:
-        outputs, status = self._outputs, self._status
-        keys, lines, replies, first = [], [], [], 0
-        indexes: list[Iterable[int]] = [part.fresh for part in batch.parts]
-        for number, part in enumerate(batch.parts):
-            end = first + len(part.fresh)
-            own_keys, own_lines = batch.ids[first:end], answered.lines.cut(first, end)
-            first = end
-            if part.chunk.reply:
-                answers = zip(part.fresh.tolist(), own_lines.lines(), strict=True)
-                results = dict[int, bytes | str](answers) | part.reasons
-                places = map(part.chunk.location, part.reasons)
-                status.reject(zip(places, part.reasons.values(), strict=True), refused=True)
-                replies.append((part.chunk.reply, [results[i] for i in sorted(results)]))
-            elif part.stored:
-                fresh = zip(own_keys, own_lines.lines(), strict=True)
-                both = dict(zip(part.fresh.tolist(), fresh, strict=True)) | part.stored
-                indexes[number] = [index for index in sorted(both) if both[index][1]]  # or erased
-                sent = [both[index] for index in indexes[number]]
-                own_keys = [key for key, _ in sent]
-                own_lines = PackedBytes.of_lines([line for _, line in sent])
-                status.repeats += len(part.stored)
-            keys += own_keys
-            lines.append(own_lines)
-        rejected = batch.rejected
-        if keys:
-            status.retry("store", outputs.begin_all)
-        elif rejected:
-            status.retry("store", lambda: outputs.begin(outputs.dead_letters))
-        outputs.answers.answer(keys, PackedBytes.stack(lines), batch.origins(indexes))
-        outputs.dead_letters.reject(rejected)
-        status.retry("sink", outputs.answers.flush)
-        status.retry("sink", outputs.dead_letters.flush)
-        status.reject((item.location, item.reason) for item in rejected)
-        status.unreadable_times += batch.unreadable_times
-        outputs.announce([*batch.stored_events, *answered.events])
-        for reply, results_in_order in replies:
-            reply(results_in_order)

@@ -27,7 +27,8 @@ from cdc_stream.store.encoding import (
     encode,
     encode_entry,
 )
-from cdc_stream.store.store import ERASED_IDS, Bucket, Change, Span, Store, Ticket, Unsent
+from cdc_stream.store.records import Bucket, Change, Span, Ticket, Unsent
+from cdc_stream.store.store import ERASED_IDS, Store
 
 OUT_OF_REACH = (
     "answers, events and dead letters that were already sent",

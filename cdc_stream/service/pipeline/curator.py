@@ -50,10 +50,11 @@ class Curator:
 
     def start_first(self) -> None:
         """Have a file's first model fitted, while more of the file is learnt."""
-        parent = self._replica.parent()
+        parent, engine = self._replica.parent(), self._replica.engine
         if not self._job and (sample := self._replica.sample(None, settled=False)):
-            wanted, length = self._replica.engine.recipe.clusters, sample.counts.lengths.mean()
-            due = sample.seen + SCHEDULE.head_start(length, 0 if wanted == "auto" else wanted)
+            clusters = 0 if engine.recipe.clusters == "auto" else engine.recipe.clusters
+            length, window = sample.counts.lengths.mean(), engine.window.max_documents
+            due = sample.seen + SCHEDULE.head_start(length, window, clusters)
             self._job = _Job(parent, self._thread.submit(self._fit, sample, parent), due)
 
     @property

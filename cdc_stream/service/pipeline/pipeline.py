@@ -27,7 +27,8 @@ from cdc_stream.settings import Settings
 from cdc_stream.store.backend import Backend
 from cdc_stream.store.encoding import compress, encode_entry, kept_texts
 from cdc_stream.store.manifest import Manifest, join_state, read_state
-from cdc_stream.store.store import Commit, Store, Ticket
+from cdc_stream.store.records import Commit, Ticket
+from cdc_stream.store.store import Store
 
 UNBOUNDED = 2**62
 LARGE_BATCH = 400

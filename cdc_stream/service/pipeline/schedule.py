@@ -42,7 +42,7 @@ class Schedule:
     """A count of documents at which batches have long had their full size."""
     max_call_batch: int = 1000
     """The same for a batch of a program's calls, which may take days to fill."""
-    early: int = 8000
+    early: int = 10_000
     """Up to here a model is worth waiting for: it is quick to fit, and its parent knew little."""
     late: int = 20_000
     """From here a model's sample has its full size, and a newer one only follows the feed."""
@@ -85,11 +85,11 @@ class Schedule:
         """How many documents come between two reselections."""
         growth = seen * self.growths[(seen >= self.early) + (seen >= self.late)]
         growth *= self._slowness(clusters)
-        return min(max(int(growth), self.min_batch), max(window // 2, window - 5000))
+        return min(max(int(growth), self.min_batch), _most(window))
 
-    def head_start(self, terms_each: float, clusters: int) -> int:
+    def head_start(self, terms_each: float, window: int, clusters: int) -> int:
         cost = terms_each + TUNING.document_overhead
-        return int(self.head_start_terms / cost * self._slowness(clusters))
+        return min(int(self.head_start_terms / cost * self._slowness(clusters)), _most(window))
 
     def burst_gap(self, usual_gap: int) -> int:
         """After a burst: the next must wait this long, as a feed may burst all the time, and a
@@ -102,6 +102,11 @@ class Schedule:
 
     def _slowness(self, clusters: int) -> float:
         return float(max(clusters / self.many_clusters, 1) ** 0.5)
+
+
+def _most(window: int) -> int:
+    """Between two samples, so that they overlap."""
+    return max(window // 2, window - 5000)
 
 
 SCHEDULE = Schedule()

@@ -26,7 +26,8 @@ from cdc_stream.store.encoding import (
     encode_entry,
 )
 from cdc_stream.store.manifest import Manifest
-from cdc_stream.store.store import Change, Commit, Head, Store, Ticket, change_of, in_groups
+from cdc_stream.store.records import Change, Commit, Head, Ticket
+from cdc_stream.store.store import Store, change_of, in_groups
 
 
 class StoredReplica(Replica):

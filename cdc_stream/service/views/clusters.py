@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cdc_stream.arrays import Ints
+from cdc_stream.arrays import Ints, sort_keys
 from cdc_stream.clustering.naming.catalogue import Subject
 from cdc_stream.errors import NotFoundError
 from cdc_stream.messages import Event
@@ -121,9 +121,7 @@ def _common(subject: Subject) -> dict[str, Any]:
 def central(view: StateView, members: Ints) -> Ints:
     """Nearest their attractor first, with no two alike."""
     members = members[(view.window.searchable & view.selected)[members]]
-    # Such floats are in the order of their bits, and whole numbers sort several times as quickly.
-    bits = view.tags["divergence"][members].view(np.int32).astype(np.int64)
-    return np.asarray(np.sort(bits << 32 | members) & 0xFFFFFFFF)
+    return np.asarray(np.sort(sort_keys(view.tags["divergence"][members], members)) & 0xFFFFFFFF)
 
 
 def _examples(view: StateView) -> list[str | None]:
