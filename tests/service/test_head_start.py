@@ -54,4 +54,4 @@ def test_a_failure_with_batches_in_hand_loses_and_repeats_none(broken, tmp_path,
     answered = [json.loads(line)["id"] for line in out.read_bytes().splitlines()]
     assert answered == [document["id"] for document in documents]
     with StreamClusterer(options["state"]) as stream:
-        assert stream.stats().documents == 9000
+        assert stream.stats().seen == 9000
