@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from cdc_stream.arrays.growing import Column
-from cdc_stream.arrays.jit import Ints, kernel
+from cdc_stream.arrays.jit import Hashes, Ints, kernel
 from cdc_stream.arrays.machine import copy_bytes
 from cdc_stream.arrays.rows import starts_of
 
@@ -65,6 +66,10 @@ class PackedBytes(NamedTuple):
 
     def lines(self) -> list[bytes]:
         return self.data.tobytes().split(b"\n")[:-1]
+
+    def hashes(self) -> Hashes:
+        """Of texts, as `hashes_of` gives them."""
+        return np.fromiter(map(xxh3_64_intdigest, self.lines()), np.uint64, self.size)
 
     def texts(self, indexes: Ints | None = None) -> list[str]:
         data = self.data if indexes is None else self.take(indexes).data

@@ -1,6 +1,5 @@
 """Written words to sequences of terms. Python sees each distinct form once, then caches it."""
 
-import itertools
 import threading
 from dataclasses import dataclass
 
@@ -14,7 +13,6 @@ from cdc_stream.arrays import (
     Numbering,
     PackedBytes,
     grown,
-    hashes_of,
     kernel,
     mix,
 )
@@ -22,8 +20,8 @@ from cdc_stream.arrays.packed import GrowingTexts
 from cdc_stream.settings import TextSettings
 from cdc_stream.text import languages
 from cdc_stream.text.layout import Wording, read_layout
-from cdc_stream.text.normalizer import NO_TERM, Normalizer, folded, written
-from cdc_stream.text.scan import SHOUTED, Words
+from cdc_stream.text.normalizer import NO_TERM, Normalizer, spellings
+from cdc_stream.text.scan import Words
 
 CACHED_FORMS = 400_000
 """The cache starts afresh past this many forms: about 60 MB, against stemming them again."""
@@ -134,17 +132,14 @@ class Analyzer:
     def _number_forms(self, words: Words) -> Ints:
         numbers, fresh = self._forms.claim(words.form_hashes)
         if len(fresh):
-            forms = words.forms.take(fresh)
-            shown = written(forms.texts())
-            keys = folded(shown)
-            self._written.append(PackedBytes.of_texts(shown))
-            self._keys.append(PackedBytes.of_texts(keys))
-            self._key_hashes.append(hashes_of(keys))
-            known = languages.language_bits(self._settings.edition)
-            bits = map(known.get, keys, itertools.repeat(0))
-            self._language_bits.append(np.fromiter(bits, np.uint64, len(keys)))
-            is_shouted = forms.data[forms.starts[1:] - 2] == ord(SHOUTED)
-            self._in_capitals.append(np.fromiter(map(str.isupper, shown), bool) & ~is_shouted)
+            shown, keys, in_capitals = spellings(words.forms.take(fresh))
+            self._written.append(shown)
+            self._keys.append(keys)
+            self._in_capitals.append(in_capitals)
+            hashes = keys.hashes()
+            self._key_hashes.append(hashes)
+            known, bits = languages.language_bits(self._settings.edition)
+            self._language_bits.append(bits[known.find(hashes)])
         return numbers
 
     def _resolve(self, forms: Ints, language: int) -> Ints:
@@ -162,8 +157,9 @@ class Analyzer:
         return table.take(forms)
 
     def _add_terms(self, terms: list[str]) -> Ints:
-        numbers, fresh = self._terms.claim(hashes_of(terms))
-        self._term_texts.append(PackedBytes.of_texts(terms).take(fresh))
+        packed = PackedBytes.of_texts(terms)
+        numbers, fresh = self._terms.claim(packed.hashes())
+        self._term_texts.append(packed.take(fresh))
         self._local = grown(self._local, len(self._terms))
         return numbers
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdc_stream.arrays import Hashes, Ints, int64, kernel
+from cdc_stream.arrays import Hashes, Ints, Numbering, hashes_of, int64, kernel
 from cdc_stream.errors import CdcError
 from cdc_stream.text.layout import MESSAGE, Wording
 from cdc_stream.text.stop_words import LANGUAGES, LANGUAGES_OF_EDITION, STOP_WORDS
@@ -37,14 +37,16 @@ _NUMBERS = {
 
 
 @functools.cache
-def language_bits(edition: int) -> dict[str, int]:
-    """For each function word, a bit for each language that has it."""
+def language_bits(edition: int) -> tuple[Numbering, Hashes]:
+    """The function words; for each, a bit for each language that has it; and last, no bits."""
     bits: dict[str, int] = {}
     for number, language in enumerate(LANGUAGES[: LANGUAGES_OF_EDITION[edition]]):
         for word in STOP_WORDS[language]:
             if len(word) > 1 or not word.isascii():
                 bits[word] = bits.get(word, 0) | 1 << number
-    return bits
+    words = Numbering()
+    words.claim(hashes_of(list(bits)))
+    return words, np.array([*bits.values(), 0], np.uint64)
 
 
 def language_number(name: str) -> int:

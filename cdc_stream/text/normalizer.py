@@ -4,8 +4,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 
+import numpy as np
 import snowballstemmer
 
+from cdc_stream.arrays import Flags, PackedBytes
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import TextSettings
 from cdc_stream.text.characters import FIRST_UNSPACED, JOINERS
@@ -21,6 +23,39 @@ _HIRAGANA = re.compile("[\u3040-\u309f]+")  # on its own it spells grammar, not 
 # Capitals on these are emphasis, never an acronym.
 _EMPHASIZED = frozenset({"the", "and", "not", "but", "you", "very", "this", "that", "only", "any"})
 _LONGEST_ACRONYM = 4
+_UPPER, _LOWER, _OTHER = 1, 2, 4
+_BYTE_KINDS = np.array(
+    [
+        _UPPER * byte.isupper()
+        | _LOWER * byte.islower()
+        | _OTHER * (not byte.isalnum() and byte != b"\n")
+        for byte in map(int.to_bytes, range(256))
+    ],
+    np.uint8,
+)
+
+
+def spellings(forms: PackedBytes) -> tuple[PackedBytes, PackedBytes, Flags]:
+    """Each form `written`, and then `folded`; and whether it is in capitals that are not shouted.
+
+    Only those with more than ASCII letters and digits need to be looked at one by one.
+    """
+    lowered = np.frombuffer(forms.data.tobytes().lower(), np.uint8)
+    firsts, places = forms.starts[:-1], np.arange(forms.size)
+    kinds = np.bitwise_or.reduceat(_BYTE_KINDS.take(forms.data), firsts)
+    odd = np.flatnonzero(kinds & _OTHER)
+    shown = written(forms.texts(odd))
+    in_capitals = kinds == _UPPER
+    is_shouted = forms.data[forms.starts[odd + 1] - 2] == ord(SHOUTED)
+    in_capitals[odd] = np.fromiter(map(str.isupper, shown), bool) & ~is_shouted
+    places[odd] = forms.size + np.arange(len(odd))
+    return (
+        PackedBytes.stack([forms, PackedBytes.of_texts(shown)]).take(places),
+        PackedBytes.stack([forms._replace(data=lowered), PackedBytes.of_texts(folded(shown))]).take(
+            places
+        ),
+        in_capitals,
+    )
 
 
 def written(forms: Iterable[str]) -> list[str]:

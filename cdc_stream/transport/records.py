@@ -132,6 +132,10 @@ class Source:
         """From 0 to 1, for a source that knows its end."""
         return None
 
+    def is_many_short_records(self) -> bool:
+        """A guess, which decides only how they are read most quickly."""
+        return False
+
     def acknowledge(self, chunks: Sequence[Chunk]) -> None:
         """These chunks of its own have been answered."""
 

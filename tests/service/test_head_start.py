@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from cdc_stream import StreamClusterer
 from cdc_stream.errors import CdcError
 from cdc_stream.service.pipeline.curator import Curator
 from cdc_stream.transport.sinks.files import LineSink
@@ -53,5 +52,4 @@ def test_a_failure_with_batches_in_hand_loses_and_repeats_none(broken, tmp_path,
     run_into(source, **options)
     answered = [json.loads(line)["id"] for line in out.read_bytes().splitlines()]
     assert answered == [document["id"] for document in documents]
-    with StreamClusterer(options["state"]) as stream:
-        assert stream.stats().seen == 9000
+    assert run(source, state=options["state"]).engine.seen == 9000

@@ -8,7 +8,7 @@ from cdc_stream.entry import Documents
 from cdc_stream.service.delivery.intake import Intake
 from cdc_stream.service.delivery.outbox import Outbox, positions_of
 from cdc_stream.service.delivery.outputs import Outputs
-from cdc_stream.service.delivery.reader import read_ahead
+from cdc_stream.service.delivery.reader import file_batches, read_ahead
 from cdc_stream.service.delivery.share import Share
 from cdc_stream.service.pipeline import pipeline as pipelines
 from cdc_stream.service.pipeline.pipeline import UNBOUNDED, Keeping, Learnt, Pipeline
@@ -83,7 +83,8 @@ def _read(
         source.repeats = True
         source.open(claims)
         status.share_read = source.share_read
-        for batch in filter(None, read_ahead(source, intake.prepare, SCHEDULE.grown, UNBOUNDED)):
+        batches = file_batches(source, intake.prepare, SCHEDULE.grown, UNBOUNDED)
+        for batch in filter(None, read_ahead(batches)):
             if batch.rejected:
                 outputs.begin(outputs.dead_letters)
             outputs.dead_letters.reject(batch.rejected)

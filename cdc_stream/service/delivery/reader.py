@@ -21,10 +21,10 @@ BATCHES_AHEAD = 2
 Prepare = Callable[[Reading], Batch]
 
 
-def read_ahead(
+def file_batches(
     source: Source, prepare: Prepare, seen: int, window: int, warm_up: int = 0
-) -> Iterator[Batch | None]:
-    """A file's batches, read and prepared on another thread. None marks a wait."""
+) -> Callable[[], Batch | None]:
+    """Gives a file's next batch at each call, and then None."""
 
     def next_batch() -> Batch | None:
         nonlocal seen, warm_up
@@ -38,6 +38,11 @@ def read_ahead(
                 return batch
         return None
 
+    return next_batch
+
+
+def read_ahead(next_batch: Callable[[], Batch | None]) -> Iterator[Batch | None]:
+    """A file's batches, taken on another thread. None marks a wait."""
     reader = background("reader")
     ahead = deque(reader.submit(next_batch) for _ in range(BATCHES_AHEAD))
     while ahead:

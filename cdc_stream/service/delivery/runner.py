@@ -10,6 +10,7 @@ from cdc_stream.service.delivery.chores import Chores
 from cdc_stream.service.delivery.intake import Intake
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
+from cdc_stream.service.delivery.reader_process import can_fork
 from cdc_stream.service.delivery.share import Share
 from cdc_stream.service.delivery.worker import Worker
 from cdc_stream.service.pipeline.pipeline import TaggingPipeline, stored_pipeline
@@ -77,6 +78,10 @@ class Runner:
         )
         intake = Intake(settings, replica.vectors, outbox, share, for_csv=answers.tabular)
         self._worker = Worker(self.pipeline, intake, self._outputs, outbox, chores)
+        uses_store = self._is_read_later or settings.vector_field or settings.encoder_name
+        is_one_file = len(self.sources) == 1 and self.sources[0].is_many_short_records()
+        if learning and is_one_file and not uses_store and can_fork():
+            self._opened.callback(self._worker.read_apart(self.sources[0], settings.warm_up).close)
         self._warm_up, self._learning = settings.warm_up, learning
         self.submissions = Submissions()
         can_wait = not (settings.exactly_once or settings.until_idle)

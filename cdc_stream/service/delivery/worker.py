@@ -7,7 +7,7 @@ import functools
 import logging
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -18,7 +18,8 @@ from cdc_stream.service.delivery.courier import Courier
 from cdc_stream.service.delivery.intake import Batch, Intake
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
-from cdc_stream.service.delivery.reader import read_ahead, read_live
+from cdc_stream.service.delivery.reader import file_batches, read_ahead, read_live
+from cdc_stream.service.delivery.reader_process import ReaderProcess
 from cdc_stream.service.delivery.sending import deliver
 from cdc_stream.service.pipeline.pipeline import Answers, Learnt, Pipeline
 from cdc_stream.service.pipeline.schedule import SCHEDULE, Pace
@@ -48,6 +49,7 @@ class Worker:
         self._pipeline, self._intake, self._outputs = pipeline, intake, outputs
         self._outbox, self._status = outbox, pipeline.status
         self._synced = 0.0
+        self._process: ReaderProcess | None = None
         self._courier, self._undelivered, self._couriered = Courier(), UNDELIVERED, 0
 
     def run(self, sources: Sequence[Source], warm_up: int = 0, *, growing: bool = True) -> None:
@@ -76,19 +78,30 @@ class Worker:
             if status.stopping.is_set():
                 return
 
+    def read_apart(self, source: Source, warm_up: int) -> ReaderProcess:
+        """Start to read the only source in a second process."""
+        self._process = ReaderProcess(source, self._batches(source, warm_up, growing=True))
+        return self._process
+
     def settle(self) -> None:
         """At the end of the input, publish the model that was being fitted."""
         self._pipeline.curator.finish()
         self._chores.finish()
         self._announce(self._news())
 
-    def _run_file(self, source: Source, warm_up: int, growing: bool) -> None:
-        replica, status, curator = self._pipeline.replica, self._status, self._pipeline.curator
-        status.share_read = source.share_read
+    def _batches(self, source: Source, warm_up: int, growing: bool) -> Callable[[], Batch | None]:
+        replica = self._pipeline.replica
         seen = replica.brought if growing else SCHEDULE.grown
         first = 0 if replica.engine.model else warm_up
+        return file_batches(source, self._prepare, seen, replica.manifest.window, first)
+
+    def _run_file(self, source: Source, warm_up: int, growing: bool) -> None:
+        replica, status, curator = self._pipeline.replica, self._status, self._pipeline.curator
+        process = self._process
+        status.share_read = (process or source).share_read
+        batches = process.next_batch if process else self._batches(source, warm_up, growing)
         held: deque[tuple[Batch, Learnt]] = deque()
-        for batch in read_ahead(source, self._prepare, seen, replica.manifest.window, first):
+        for batch in read_ahead(batches):
             status.turn(replica.brought)
             if held and batch and not batch.documents.ids:
                 self._answer_held(source, held, goes_on=False)

@@ -117,9 +117,10 @@ class Pipeline[Kept: Replica]:
 
     def catch_up(self, pace: Pace) -> None:
         """With the other workers, and with the curator."""
-        if self._stored and self._stored.counters.failure:
-            raise self._stored.counters.failure
-        self.replica.sync()
+        if stored := self._stored:  # with no log there are no others
+            if stored.counters.failure:
+                raise stored.counters.failure
+            stored.sync()
         if not pace.continued:
             self.curator.turn(pace)
 

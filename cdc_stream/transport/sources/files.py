@@ -17,6 +17,7 @@ from cdc_stream.transport.sources.folders import list_files
 from cdc_stream.transport.sources.resuming import Bookmark, Cursor
 
 MAX_BATCH_BYTES = 2_000_000
+MANY_BYTES, SHORT_BYTES = 4_000_000, 400
 
 
 def to_chunk(block: Block, first: int) -> Chunk:
@@ -116,6 +117,14 @@ class FileSource(Source):
     def share_read(self) -> float:
         file = self._file
         return (self._files_read + (file.share_read() if file else 0)) / len(self.files)
+
+    def is_many_short_records(self) -> bool:
+        with contextlib.suppress(OSError):
+            path = self.files[0][0] if self.files else Path()
+            if path.is_file() and path.stat().st_size >= MANY_BYTES:
+                with path.open("rb") as file:
+                    return file.read(BUFFER_BYTES).count(b"\n") > BUFFER_BYTES / SHORT_BYTES
+        return False
 
     def read(self, limit: int, wait: float) -> Reading:
         reading, room = Reading(backlog=True), MAX_BATCH_BYTES
