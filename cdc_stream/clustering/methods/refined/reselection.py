@@ -62,7 +62,10 @@ class Reselection:
             partition, returned = self._incumbent(parent, rows, answered, leads)
         if partition is None:
             partition, sweeps = self._challenger(None), TUNING.first_model_sweeps
-            for _ in range(min(TUNING.first_challenge_terms // len(self.documents.terms), 3)):
+            # A stream will be challenged again, so its many short documents count for more.
+            overhead = TUNING.document_overhead // 2 * (training.recent > 0)
+            cost = len(self.documents.terms) + overhead * self.documents.size
+            for _ in range(min(TUNING.first_challenge_terms // cost, 3)):
                 partition = self._better(partition, self._challenger(partition))
         else:
             sweeps = TUNING.final_sweeps
