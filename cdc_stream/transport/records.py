@@ -109,6 +109,8 @@ class Source:
     tombstones = 0
     repeats = False
     """Set it to be given also the records that an earlier run answered."""
+    batch_bytes = 2_000_000
+    """The most that a file gives at a time. More is quicker, and takes more memory."""
     answered_before = 0
     """How many records it has passed over, as an earlier run answered them."""
     problem: str | None = None

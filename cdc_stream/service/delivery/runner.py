@@ -67,6 +67,7 @@ class Runner:
             chores = Chores(settings, replica, self._outputs)
             outbox, answers = Outbox(store), self._outputs.answers
             for source in self.sources:
+                source.batch_bytes *= 1 if learning else 3  # with no window, there is room
                 resumes = store.backend.durable or source.live
                 source.open(outbox if resumes else None, answers.transaction)
                 stack.callback(source.close)

@@ -16,7 +16,6 @@ from cdc_stream.transport.records import Chunk, Claims, Reading, Source
 from cdc_stream.transport.sources.folders import list_files
 from cdc_stream.transport.sources.resuming import Bookmark, Cursor
 
-MAX_BATCH_BYTES = 2_000_000
 MANY_BYTES, SHORT_BYTES = 4_000_000, 400
 
 
@@ -127,7 +126,7 @@ class FileSource(Source):
         return False
 
     def read(self, limit: int, wait: float) -> Reading:
-        reading, room = Reading(backlog=True), MAX_BATCH_BYTES
+        reading, room = Reading(backlog=True), self.batch_bytes
         while limit > 0 and room > 0 and not self.finished:
             if (file := self._file) is None:
                 file = _File(*self.files[self._files_read], self._settings, self._claims)
@@ -146,7 +145,7 @@ class FileSource(Source):
 
     def _repeat(self, limit: int) -> Reading:
         file = self._again or _File(*self.files[self._files_read], self._settings, None)
-        chunk, _ = file.read(min(limit, self._unrepeated), MAX_BATCH_BYTES)
+        chunk, _ = file.read(min(limit, self._unrepeated), self.batch_bytes)
         self._unrepeated = self._unrepeated - len(chunk.raws) if chunk else 0
         self._again = file if self._unrepeated else None
         return Reading([replace(chunk, repeated=True)] if chunk else [], backlog=True)
