@@ -9,13 +9,13 @@ from cdc_stream.settings import Settings
 from cdc_stream.transport.formats.blocks import Block, Waiting
 from cdc_stream.transport.formats.detect import BUFFER_BYTES, read_blocks
 from cdc_stream.transport.records import Claims, Reading, Source
-from cdc_stream.transport.sources.files import MAX_BATCH_BYTES, to_chunk
+from cdc_stream.transport.sources.files import to_chunk
 
 NAME = "standard input"
 FILL_SECONDS = 0.2
 PAUSE_SECONDS = 0.05
 """A batch waits this long for its next record, so that a piped file is read as the file is."""
-_AHEAD, _BYTES_AHEAD = 8192, MAX_BATCH_BYTES
+_AHEAD, _BYTES_AHEAD = 8192, Source.batch_bytes
 
 
 class StdinSource(Source):
@@ -34,7 +34,7 @@ class StdinSource(Source):
 
     def read(self, limit: int, wait: float) -> Reading:
         waiting, deadline = self._waiting, 0.0
-        while not (waiting.fill(limit, MAX_BATCH_BYTES) or self._has_ended):
+        while not (waiting.fill(limit, self.batch_bytes) or self._has_ended):
             if self._queue.empty():
                 deadline = deadline or time.monotonic() + (FILL_SECONDS if waiting else wait)
             patience = min(deadline - time.monotonic(), PAUSE_SECONDS if waiting else wait)
@@ -52,10 +52,10 @@ class StdinSource(Source):
                 self._has_ended = True
             else:
                 waiting.add(item)
-        is_full = waiting.fill(limit, MAX_BATCH_BYTES)
-        block, room = waiting.take(limit, MAX_BATCH_BYTES)
+        is_full = waiting.fill(limit, self.batch_bytes)
+        block, room = waiting.take(limit, self.batch_bytes)
         self.finished = self._has_ended and not waiting
-        self._bytes_taken += MAX_BATCH_BYTES - room
+        self._bytes_taken += self.batch_bytes - room
         first, self._count = self._count, self._count + len(block.raws)
         chunks = [to_chunk(block, first)] if block.raws else []
         return Reading(chunks, backlog=is_full or (not self.live and self.finished))
