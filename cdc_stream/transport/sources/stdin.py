@@ -15,7 +15,7 @@ NAME = "standard input"
 FILL_SECONDS = 0.2
 PAUSE_SECONDS = 0.05
 """A batch waits this long for its next record, so that a piped file is read as the file is."""
-_AHEAD, _BYTES_AHEAD = 8192, Source.batch_bytes
+_AHEAD = 8192
 
 
 class StdinSource(Source):
@@ -68,7 +68,7 @@ class StdinSource(Source):
                     self._bytes_read += block.size
                     while (
                         self._queue.qsize() > _AHEAD
-                        or self._bytes_read - self._bytes_taken > _BYTES_AHEAD
+                        or self._bytes_read - self._bytes_taken > self.batch_bytes
                     ):
                         time.sleep(0.002)
             self._queue.put(None)
