@@ -1,6 +1,9 @@
 """A large file is learnt while its first model is fitted, and delivered while more is decided."""
 
 import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -53,3 +56,17 @@ def test_a_failure_with_batches_in_hand_loses_and_repeats_none(broken, tmp_path,
     answered = [json.loads(line)["id"] for line in out.read_bytes().splitlines()]
     assert answered == [document["id"] for document in documents]
     assert run(source, state=options["state"]).engine.seen == 9000
+
+
+def test_a_pipe_that_runs_dry_is_answered_while_it_is_open(tmp_path):
+    lines = write(tmp_path / "in.jsonl", feed(6000, 6)).read_bytes()
+    command = [sys.executable, "-m", "cdc_stream", "run", "-", "--warm-up", str(WARM_UP), "--quiet"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, **pipes) as worker, ThreadPoolExecutor(1) as pool:
+        answers = pool.submit(lambda: [worker.stdout.readline() for _ in range(6000)])
+        worker.stdin.write(lines)
+        worker.stdin.flush()
+        try:
+            assert all(b'"assigned"' in line for line in answers.result(120))
+        finally:
+            worker.stdin.close()

@@ -58,7 +58,7 @@ def read_live(
     prepare: Prepare,
     replica: Replica,
     status: Status,
-    warm_up: int,
+    warm_up: Callable[[], int],
     growing: bool,
 ) -> Iterator[tuple[Source, Batch | None]]:
     """A batch from each source in turn, until all have finished. None marks a wait.
@@ -71,7 +71,7 @@ def read_live(
     def turn(source: Source, wait: float) -> Generator[tuple[Source, Batch | None], None, bool]:
         held, earlier = ahead.pop(source, (0, None))
         reading = _read(
-            source, replica, held if growing else SCHEDULE.grown, 0 if earlier else wait, warm_up
+            source, replica, held if growing else SCHEDULE.grown, 0 if earlier else wait, warm_up()
         )
         earlier = None if reading.rewound else earlier
         status.report("source", next((s.problem for s in sources if s.problem), None))
@@ -101,7 +101,7 @@ def read_live(
 
 def _read(source: Source, replica: Replica, held: int, wait: float, warm_up: int) -> Reading:
     seen, window = replica.brought + held, replica.engine.window.max_documents
-    first = 0 if replica.engine.model else SCHEDULE.warm_up(warm_up, seen, window)
+    first = SCHEDULE.warm_up(warm_up, seen, window)
     reading = source.read(first or SCHEDULE.batch_size(seen, window), wait)
     is_awaited = any(chunk.reply for chunk in reading.chunks)
     return reading if is_awaited else _filled(source, reading, first, seen)

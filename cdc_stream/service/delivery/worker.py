@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
 from cdc_stream.errors import CdcError, DeposedError, UnavailableError
 from cdc_stream.messages import Event
@@ -36,6 +37,14 @@ type _News = tuple[list[Event], int] | None
 _log = logging.getLogger(__name__)
 
 
+class _Held(NamedTuple):
+    """A batch that was learnt, and waits for the first model."""
+
+    source: Source
+    batch: Batch
+    learnt: Learnt
+
+
 class Worker:
     def __init__(
         self,
@@ -48,7 +57,7 @@ class Worker:
         self._chores = chores
         self._pipeline, self._intake, self._outputs = pipeline, intake, outputs
         self._outbox, self._status = outbox, pipeline.status
-        self._synced = 0.0
+        self._synced, self._held = 0.0, deque[_Held]()
         self._process: ReaderProcess | None = None
         self._courier, self._undelivered, self._couriered = Courier(), UNDELIVERED, 0
 
@@ -69,14 +78,23 @@ class Worker:
             if status.stopping.is_set():
                 return
         status.share_read = lambda: None
-        for source, batch in read_live(sources, self._prepare, replica, status, warm_up, growing):
+
+        def wanted() -> int:
+            return 0 if replica.engine.model or self._held else warm_up
+
+        for source, batch in read_live(sources, self._prepare, replica, status, wanted, growing):
             status.turn(replica.brought)
             if batch:
-                self._answer(source, batch)
-            elif source.live and status.turned - self._synced > IDLE_SYNC_SECONDS:
+                self._take(source, batch)
+            elif self._held and self._held[0].source is source:  # a pipe has run dry
+                self._answer_held()
+            elif (
+                source.live and not self._held and status.turned - self._synced > IDLE_SYNC_SECONDS
+            ):
                 self._catch_up()
             if status.stopping.is_set():
-                return
+                break
+        self._answer_held()
 
     def read_apart(self, source: Source, warm_up: int) -> ReaderProcess:
         """Start to read the only source in a second process."""
@@ -96,42 +114,38 @@ class Worker:
         return file_batches(source, self._prepare, seen, replica.manifest.window, first)
 
     def _run_file(self, source: Source, warm_up: int, growing: bool) -> None:
-        replica, status, curator = self._pipeline.replica, self._status, self._pipeline.curator
-        process = self._process
+        process, status = self._process, self._status
         status.share_read = (process or source).share_read
         batches = process.next_batch if process else self._batches(source, warm_up, growing)
-        held: deque[tuple[Batch, Learnt]] = deque()
         for batch in read_ahead(batches):
-            status.turn(replica.brought)
-            if held and batch and not batch.documents.ids:
-                self._answer_held(source, held, goes_on=False)
-            if batch and (held or self._is_slow_to_fit(batch)):
-                # Learning needs no model, so it goes on while the first is fitted.
-                learnt = self._pipeline.learn(batch.documents)
-                held.append((batch.without_documents(), learnt))
-                curator.start_first()
-                if not curator.lets_learn:
-                    self._answer_held(source, held, goes_on=True)
-            elif batch:
-                self._answer(source, batch)
+            status.turn(self._pipeline.replica.brought)
+            if batch:
+                self._take(source, batch)
             if status.stopping.is_set():
                 break
-        self._answer_held(source, held, goes_on=False)
+        self._answer_held()
 
-    def _is_slow_to_fit(self, batch: Batch) -> bool:
-        is_large = len(batch.documents.ids) >= SCHEDULE.early // 2
-        return is_large and self._pipeline.replica.engine.model is None
+    def _take(self, source: Source, batch: Batch) -> None:
+        """Learning needs no model, so a file's goes on while a large first one is fitted."""
+        pipeline, count = self._pipeline, len(batch.documents.ids)
+        is_slow_to_fit = count >= SCHEDULE.early // 2 and pipeline.replica.engine.model is None
+        if source.live or not count or not (self._held or is_slow_to_fit):
+            self._answer_held()
+            self._answer(source, batch)
+            return
+        self._held.append(_Held(source, batch.without_documents(), pipeline.learn(batch.documents)))
+        pipeline.curator.start_first()
+        if not pipeline.curator.lets_learn:
+            pipeline.curator.finish()
+            pipeline.curator.turn(Pace())  # the next model is fitted meanwhile
+            self._answer_held()
 
-    def _answer_held(
-        self, source: Source, held: deque[tuple[Batch, Learnt]], *, goes_on: bool
-    ) -> None:
-        if held:
+    def _answer_held(self) -> None:
+        if self._held and self._pipeline.replica.engine.model is None:
             self._pipeline.curator.finish()
-        if goes_on:  # the next model is fitted meanwhile
-            self._pipeline.curator.turn(Pace())
-        self._undelivered += len(held)  # they are in memory either way
-        while held:
-            self._answer(source, *held.popleft())
+        self._undelivered += len(self._held)  # they are in memory either way
+        while self._held:
+            self._answer(*self._held.popleft())
 
     def _prepare(self, reading: Reading) -> Batch:
         batch = self._intake.prepare(reading)
