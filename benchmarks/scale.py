@@ -27,7 +27,7 @@ from tests.servers.redis import Redis
 from tests.support.command import Service
 
 FIRST, SHARE = 20_000, 0.05
-WAYS = {"run": 1, f"run --learn-share {SHARE}": SHARE, "tag": 0}
+WAYS = {"run": 1, **{f"run --learn-share {share}": share for share in (SHARE, 0.01)}, "tag": 0}
 
 
 def costs(kafka: Kafka, redis: Redis, lines: list[bytes], way: str, count: int) -> list[float]:
