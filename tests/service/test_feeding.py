@@ -38,7 +38,8 @@ def handed_on(*readings, rewinds=True):
     source, engine = Scripted(list(readings), rewinds), new_engine()
     engine.model = object()
     replica = SimpleNamespace(engine=engine, brought=0)
-    batches = read_live([source], lambda read: read.chunks[0].values[0], replica, Status(), 0, True)
+    options = replica, Status(), lambda: 0, True
+    batches = read_live([source], lambda read: read.chunks[0].values[0], *options)
     return [(text, source.reads) for _, text in batches if text]
 
 
