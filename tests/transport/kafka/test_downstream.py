@@ -70,11 +70,16 @@ def test_a_consumers_table_equals_our_views_through_kills_and_corrections(
     for step in ("commit_offsets", "revise", "note_revisions"):
         put(500, 6)
         line.crash(step)
+    # A killed worker may keep its partitions for a moment, and `drain` would end without them.
+    with line.start() as worker:
+        ends = kafka.ends(line.source)
+        wait_for(lambda: kafka.committed(line.group, line.source) == ends, "the commits")
+        assert worker.stop() == 0
     line.drain()
     with StreamClusterer(redis.url) as stream:
         one, other = (cluster.id for cluster in stream.clusters()[:2])
         stream.edit(one, merge=other, name="Both")
-        stream.erase(["d3", "d700"])
+        assert not stream.erase(["d3", "d700"]).not_found
         before = stream.tag(["a"])[0].model
     with line.start() as first, line.start() as second:
         put(3000, 9)
