@@ -184,7 +184,7 @@ def _nominate(state: State, terms: Ints, shares: Floats, least: float) -> int:
 def _match(state: State, terms: Ints, shares: Floats, clock: float) -> tuple[int, int]:
     """The best story and the runner-up, each NONE unless it scores enough to join."""
     tuning = state.tuning
-    found = _nominate(state, terms, shares, tuning.least_votes * tuning.join_score)
+    found = _nominate(state, terms, shares, tuning.join_score)  # votes about bound a score
     best = second = NONE
     best_score = second_score = 0.0
     for cell in range(len(terms)):

@@ -102,6 +102,13 @@ def _so_far(sweep: Sweep, place: int) -> int:
 
 
 @helper
+def _before_span(sweep: Sweep, term: int) -> int:
+    """The window's documents with this word that came before the span."""
+    tally = sweep.terms[np.uint32(term)]
+    return int64(sweep.feed.df[np.uint32(term)] - tally.ahead - tally.recent)
+
+
+@helper
 def _evidence(count: int, among: int, before: int, earlier: int, jump: float) -> float:
     """The log-likelihood ratio of two rates against one; 0 unless the rate rose by `jump`."""
     if count * earlier < jump * among * (before + 0.5):
@@ -173,12 +180,11 @@ def _story_surge(sweep: Sweep, place: int, slot: int) -> int:
 def _are_bridged(sweep: Sweep, place: int, words: Ints, told: Ints) -> bool:
     """Whether the span's documents with these words often have rare ones of a trend that was told:
     an event has several names, and some documents use two."""
-    tuning, feed, having, both = sweep.tuning, sweep.feed, 0, 0
+    tuning, having, both = sweep.tuning, 0, 0
     for other in range(max(place - tuning.span, 0), place + 1):
         has_own = has_told = False
         for term in sweep.words[_cells(sweep, other)]:
-            before = feed.df[term] - sweep.terms[term].ahead - sweep.terms[term].recent
-            if before < tuning.rare_share * _so_far(sweep, place):
+            if _before_span(sweep, term) < tuning.rare_share * _so_far(sweep, place):
                 has_own, has_told = has_own or term in words, has_told or term in told
         having, both = having + has_own, both + (has_own and has_told)
     return both >= max(tuning.bridging_share * having, 2)
@@ -213,7 +219,7 @@ def _trends(sweep: Sweep, place: int, slot: int, known: int) -> bool:
 def _rise(sweep: Sweep, term: int, place: int) -> float:
     """The word's share of the span, over its share before."""
     span, tally = sweep.tuning.span, sweep.terms[np.uint32(term)]
-    before = sweep.feed.df[np.uint32(term)] - tally.ahead - tally.recent
+    before = _before_span(sweep, term)
     return float(tally.recent * (_so_far(sweep, place) - span) / (span * (before + 0.5)))
 
 
@@ -221,7 +227,7 @@ def _rise(sweep: Sweep, term: int, place: int) -> float:
 def _is_due(sweep: Sweep, term: int, place: int, jump: float) -> bool:
     """A close look at a word costs a span, so it comes as it crosses the line, and seldom after."""
     tuning, feed, tally = sweep.tuning, sweep.feed, sweep.terms[np.uint32(term)]
-    count, before = tally.recent, feed.df[np.uint32(term)] - tally.ahead - tally.recent
+    count, before = tally.recent, _before_span(sweep, term)
     earlier, passed = max(_so_far(sweep, place) - tuning.span, 0), 0
     while passed < 2 and (
         (count - tuning.word_surplus) * earlier >= jump * tuning.span * (before + 0.5)

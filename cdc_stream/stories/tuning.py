@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 class Tuning(NamedTuple):
     join_score: float = 0.3  # lower makes fewer, looser stories
-    least_votes: float = 1.0  # of that, to be scored; votes about bound a score, so more loses some
     min_similarity: float = 0.09  # at any size; higher keeps large stories pure, and splits them
     min_similarity_per_term: float = 0.001  # added, as longer texts share more by chance
     min_cover: float = 0.4  # shared words, against the story's heaviest; lower lets its fringe grow
