@@ -12,12 +12,13 @@ from cdc_stream.clustering.tuning import TUNING
 
 
 def cohesion(partition: Partition) -> float:
-    """How much a walk stays in its theme, for the themes spent: about S / √(themes − 1).
+    """How much a walk stays in its theme, for the themes spent: about S / √themes.
 
     The walk goes from a row through one of its words to another row. It starts in theme k with
     probability e_k and then stays there with probability p_k. S is the mean, weighted by e, of
     a blend of KL(Bernoulli p_k ‖ Bernoulli e_k) and ln(p_k / e_k). It is harmonic, so one sharp
-    theme excuses no vague one.
+    theme excuses no vague one. Where subjects share much of their wording S is small, and any
+    further division raises it by a large part; so themes of even sizes are given a start.
     """
     if partition.count < 2:
         return 0.0
@@ -29,8 +30,9 @@ def cohesion(partition: Partition) -> float:
     p = np.clip(staying / starting, e, 1)
     kl = xlogx(p) + xlogx(1 - p) - p * np.log(e) - (1 - p) * np.log(np.maximum(1 - e, 1e-30))
     sharp = np.maximum(kl, 0) ** (1 - TUNING.lift_share) * np.log(p / e) ** TUNING.lift_share
-    divisions = max(partition.count - len(members.aloof) - 1, 1)
-    return float(1 / (e @ (1 / np.maximum(sharp, 1e-9))) / divisions**TUNING.theme_exponent)
+    evenness = -xlogx(e).sum() / np.log(partition.count)
+    sharpness = 1 / (e @ (1 / np.maximum(sharp, 1e-9))) + TUNING.even_start * evenness**4
+    return float(sharpness / max(partition.count - len(members.aloof), 2) ** TUNING.theme_exponent)
 
 
 def choose_themes(

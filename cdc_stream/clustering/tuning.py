@@ -49,7 +49,8 @@ class Tuning:
     stay_exponent: float = 1.6  # on the share of links inside clusters: higher gives fewer
     chance_documents: float = 1.0  # a cluster costs so many: more keep a small feed from crumbling
     max_themes: int = 14  # where their ladder starts: more cost time, and are no overview
-    theme_exponent: float = 0.47  # on their number: higher gives fewer
+    theme_exponent: float = 0.48  # on their number: higher gives fewer
+    even_start: float = 0.18  # in their cohesion: higher keeps subjects with shared words whole
     lift_share: float = 0.5  # in a theme's cohesion: lower favours two or three halves of a feed
     theme_documents: int = 2500  # to find them, if K is given: more are surer, and cost time
     theme_sweeps: int = 2  # more settle the themes better, and take longer
@@ -79,7 +80,7 @@ class Tuning:
     challenger_margin: float = 0.005  # the lead that it needs: more is steadier, and learns less
     id_loss_margin: float = 0.07  # the same, times the share of documents that would change id
     restored_documents: int = 12  # to be spared by a challenger: fewer spare chance groups too
-    theme_loss_margin: float = 0.2  # the same for themes, which have many groupings as good
+    theme_loss_margin: float = 0.1  # the same for themes, which have many groupings as good
     always_challenged: int = 700  # a sample this small is cheap enough to challenge every time
     challenge_after: float = 0.4  # the feed's new part: a challenger costs three times an update
     novel_share: float = 0.15  # of recent documents, on new subjects, to challenge: less is dearer
