@@ -209,7 +209,7 @@ class Engine:
 
     def sample(self, now: float | None, *, settled: bool = False) -> Sample | None:
         """It shares nothing with this engine. A `settled` one takes the window as a corpus."""
-        wanted = 0 if self.recipe.clusters == "auto" else self.recipe.clusters
+        wanted = self.recipe.limit or 0
         size = self.method.corpus_sample if settled else sample_size(self.window, wanted)
         sample = take_sample(self.window, size, stream=not settled)
         seeds, words = self.seeds(), [] if settled else self.bursting()
@@ -233,9 +233,8 @@ class Engine:
         return not known.issuperset(words)
 
     def bursting(self) -> list[str]:
-        window, clusters = self.window, self.recipe.clusters
+        window, limit = self.window, self.recipe.limit
         if self._bursts[0] != self.seen and self.method.filters_noise:
-            limit = None if clusters == "auto" else clusters
             words = bursts.bursting(window.learnt_rows, window.lexicon.df, len(window), limit)
             self._bursts = self.seen, window.lexicon.terms[words].tolist()
         return self._bursts[1]

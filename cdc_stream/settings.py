@@ -120,6 +120,11 @@ class Recipe(Frozen):
     seed: int
     topics: tuple[Topic, ...]
 
+    @property
+    def limit(self) -> int | None:
+        """On the number of clusters."""
+        return None if self.clusters == "auto" else self.clusters
+
 
 def _option(group: str, default: Any, value: str, description: str, **limits: Any) -> Any:
     extra: dict[str, Any] = {"group": group, "value": value}

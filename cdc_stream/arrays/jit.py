@@ -36,6 +36,8 @@ _SHARED_STAMP = xxh3_64_hexdigest(
     b"".join(pkgutil.get_data("cdc_stream", f"{name}.py") or b"" for name in _SHARED)
 )
 
+_kernels: list[Any] = []
+
 
 def _read_only(locator: type) -> type:
     return type(locator.__name__, (locator,), {"ensure_cache_path": lambda self: None})
@@ -77,13 +79,25 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a loop that only Python calls. It releases the GIL and is cached on disk."""
     compiled = numba.njit(**_OPTIONS)(function)
     compiled._cache = _Cache(function)
+    _kernels.append(compiled)
     return cast(Function, compiled)
 
 
-def is_cached(compiled: Any) -> bool:
+def cached_signatures(compiled: Any) -> list[Any]:
     with contextlib.suppress(OSError):
-        return any(key[-1] == _SHARED_STAMP for key in compiled._cache._cache_file._load_index())
-    return False
+        keys = compiled._cache._cache_file._load_index()
+        target = compiled.targetctx.codegen()
+        return [key[0][0] for key in keys if key == compiled._cache._index_key(key[0][0], target)]
+    return []
+
+
+def load_kernels(until: Callable[[], bool]) -> None:
+    """From the cache, by a thread that would otherwise wait. It compiles none."""
+    for compiled in _kernels:
+        if until():
+            return
+        for signature in cached_signatures(compiled):
+            compiled.compile(signature)
 
 
 def helper[Function: Callable[..., Any]](function: Function) -> Function:

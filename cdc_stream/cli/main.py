@@ -26,8 +26,6 @@ def main() -> NoReturn:
     # The matrices here are tiny; BLAS threads would only spin on the cores that we need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # spares a search of every package
-    # Arrays are made with room to spare, which is free only if it is not paged in with the rest.
-    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     # A kernel that ends must win the GIL back from another thread; by default that takes 5 ms.
     sys.setswitchinterval(0.0002)
     gc.disable()  # imports make no garbage; a command that runs for long turns it on again

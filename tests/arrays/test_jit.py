@@ -4,13 +4,13 @@ import sys
 from tests.support.command import environment
 
 PROGRAM = """
-from cdc_stream.arrays.jit import is_cached, kernel
+from cdc_stream.arrays.jit import cached_signatures, kernel
 
 @kernel
 def double(number):
     return 2 * number
 
-print(is_cached(double), double(21))
+print(bool(cached_signatures(double)), double(21))
 """
 
 

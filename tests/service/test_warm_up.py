@@ -30,7 +30,7 @@ def test_the_first_model_takes_what_was_asked_for_and_the_window_holds(options, 
 def test_a_warm_up_of_long_documents_is_bounded_in_bytes(monkeypatch):
     monkeypatch.setattr("cdc_stream.transport.records.Source.batch_bytes", 10_000)
     bounded = schedule.Schedule(warm_up_bytes=50_000)
-    monkeypatch.setattr("cdc_stream.service.delivery.reader.SCHEDULE", bounded)
+    monkeypatch.setattr("cdc_stream.service.delivery.holding.SCHEDULE", bounded)
     result = run(feed(1500), warm_up=10_000)
     assert 300 < result.events_of("cluster_created")[0]["documents"] < 500
 

@@ -58,7 +58,7 @@ class Nursery:
     def __init__(self, folder):
         self._folder = folder
         command, pipe = [sys.executable, "-m", "tests.faults.nursery"], subprocess.PIPE
-        env = environment(OPENBLAS_NUM_THREADS="1", NUMPY_MADVISE_HUGEPAGE="0")
+        env = environment(OPENBLAS_NUM_THREADS="1")
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, cwd=ROOT, env=env)
 
     def close(self):

@@ -58,7 +58,7 @@ def select(sample: Sample, postings: Rows, recipe: Recipe) -> Selection:
     entropies = context_entropies(sample.counts, postings, candidates, exact=True)
     # The authors give no rule for the number; this one passes through their own example.
     automatic = min(MAX_CLUSTERS, round((2 * sample.population) ** 0.5))
-    wanted = automatic if recipe.clusters == "auto" else recipe.clusters
+    wanted = recipe.limit or automatic
     words = candidates[narrowest(band[candidates], entropies, wanted)]
     return Selection(candidates, entropies, words)
 

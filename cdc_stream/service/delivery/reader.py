@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from cdc_stream.arrays.jit import load_kernels
 from cdc_stream.service.delivery.intake import Batch
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.pipeline.schedule import SCHEDULE
@@ -27,14 +28,13 @@ def file_batches(
     """Gives a file's next batch at each call, and then None."""
 
     def next_batch() -> Batch | None:
-        nonlocal seen, warm_up
+        nonlocal seen
         while not source.finished:
             first = SCHEDULE.warm_up(warm_up, seen, window)
             reading = source.read(first or SCHEDULE.batch_size(seen, window), IDLE_SECONDS)
-            if (reading := _filled(source, reading, first, seen)).chunks:
+            if reading.chunks:
                 batch = prepare(reading)
                 seen += len(batch.ids)
-                warm_up *= not batch.ids
                 return batch
         return None
 
@@ -45,6 +45,7 @@ def read_ahead(next_batch: Callable[[], Batch | None]) -> Iterator[Batch | None]
     """A file's batches, taken on another thread. None marks a wait."""
     reader = background("reader")
     ahead = deque(reader.submit(next_batch) for _ in range(BATCHES_AHEAD))
+    load_kernels(until=ahead[0].done)
     while ahead:
         if not futures.wait([ahead[0]], IDLE_SECONDS).done:
             yield None
@@ -104,7 +105,7 @@ def _read(source: Source, replica: Replica, held: int, wait: float, warm_up: int
     first = SCHEDULE.warm_up(warm_up, seen, window)
     reading = source.read(first or SCHEDULE.batch_size(seen, window), wait)
     is_awaited = any(chunk.reply for chunk in reading.chunks)
-    return reading if is_awaited else _filled(source, reading, first, seen)
+    return _filled(source, reading, first, seen) if source.live and not is_awaited else reading
 
 
 def _filled(source: Source, reading: Reading, limit: int, seen: int) -> Reading:
@@ -115,8 +116,8 @@ def _filled(source: Source, reading: Reading, limit: int, seen: int) -> Reading:
         size += sum(len(raw) for chunk in more.chunks for raw in chunk.raws)
         is_waiting = reading.backlog or source.lag
         patience = SCHEDULE.backlog_seconds if is_waiting else SCHEDULE.first_model_seconds
-        left = IDLE_SECONDS if source.finite else started + patience - time.monotonic()
-        enough = source.live and seen + reading.size >= SCHEDULE.live_first_model
+        left = started + patience - time.monotonic()
+        enough = seen + reading.size >= SCHEDULE.live_first_model
         if left <= 0 or size >= SCHEDULE.warm_up_bytes or (enough and not is_waiting):
             break
         more = source.read(limit - reading.size, min(left, IDLE_SECONDS))

@@ -6,17 +6,16 @@ Reading runs ahead. A file's batch is also delivered while the next is decided.
 import functools
 import logging
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple
 
 from cdc_stream.errors import CdcError, DeposedError, UnavailableError
-from cdc_stream.messages import Event
 from cdc_stream.service.delivery.chores import Chores
 from cdc_stream.service.delivery.courier import Courier
+from cdc_stream.service.delivery.holding import Holding
 from cdc_stream.service.delivery.intake import Batch, Intake
+from cdc_stream.service.delivery.news import News, Newsreader
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
 from cdc_stream.service.delivery.reader import file_batches, read_ahead, read_live
@@ -28,21 +27,8 @@ from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.transport.records import Reading, Source
 
 IDLE_SYNC_SECONDS = 0.1
-UNDELIVERED = 1
-"""How many batches of a file may still be on their way out when the next is handed over."""
-
-type _News = tuple[list[Event], int] | None
-"""Events, and the number of the last change that they tell of."""
 
 _log = logging.getLogger(__name__)
-
-
-class _Held(NamedTuple):
-    """A batch that was learnt, and waits for the first model."""
-
-    source: Source
-    batch: Batch
-    learnt: Learnt
 
 
 class Worker:
@@ -57,9 +43,9 @@ class Worker:
         self._chores = chores
         self._pipeline, self._intake, self._outputs = pipeline, intake, outputs
         self._outbox, self._status = outbox, pipeline.status
-        self._synced, self._held = 0.0, deque[_Held]()
+        self._synced, self._holding = 0.0, Holding(pipeline)
         self._process: ReaderProcess | None = None
-        self._courier, self._undelivered, self._couriered = Courier(), UNDELIVERED, 0
+        self._courier, self._news = Courier(), Newsreader(pipeline.replica, outputs)
 
     def run(self, sources: Sequence[Source], warm_up: int = 0, *, growing: bool = True) -> None:
         """Until every source has finished, or the status says to stop. Files come first.
@@ -67,30 +53,27 @@ class Worker:
         Batches are `growing` from small ones where a young model is to learn between them.
         """
         replica, status = self._pipeline.replica, self._status
-        status.ready = True
+        status.ready, self._holding = True, Holding(self._pipeline, warm_up)
         for source in sources:
             if source.finite:
                 try:
                     self._run_file(source, warm_up, growing)
                 finally:
                     self._courier.wait()
-                replica.announced, self._couriered = max(replica.announced, self._couriered), 0
             if status.stopping.is_set():
                 return
         status.share_read = lambda: None
 
         def wanted() -> int:
-            return 0 if replica.engine.model or self._held else warm_up
+            return 0 if replica.engine.model else warm_up
 
         for source, batch in read_live(sources, self._prepare, replica, status, wanted, growing):
             status.turn(replica.brought)
             if batch:
                 self._take(source, batch)
-            elif self._held and self._held[0].source is source:  # a pipe has run dry
+            elif self._holding.waits_for(source):  # a pipe has run dry
                 self._answer_held()
-            elif (
-                source.live and not self._held and status.turned - self._synced > IDLE_SYNC_SECONDS
-            ):
+            elif source.live and not self._holding:
                 self._catch_up()
             if status.stopping.is_set():
                 break
@@ -105,7 +88,7 @@ class Worker:
         """At the end of the input, publish the model that was being fitted."""
         self._pipeline.curator.finish()
         self._chores.finish()
-        self._announce(self._news())
+        self._news.announce(self._news.collect())
 
     def _batches(self, source: Source, warm_up: int, growing: bool) -> Callable[[], Batch | None]:
         replica = self._pipeline.replica
@@ -126,35 +109,27 @@ class Worker:
         self._answer_held()
 
     def _take(self, source: Source, batch: Batch) -> None:
-        """Learning needs no model, so a file's goes on while a large first one is fitted."""
-        pipeline, count = self._pipeline, len(batch.documents.ids)
-        is_slow_to_fit = count >= SCHEDULE.early // 2 and pipeline.replica.engine.model is None
-        if source.live or not count or not (self._held or is_slow_to_fit):
+        if not self._holding.takes(source, batch):
             self._answer_held()
             self._answer(source, batch)
-            return
-        self._held.append(_Held(source, batch.without_documents(), pipeline.learn(batch.documents)))
-        pipeline.curator.start_first()
-        if not pipeline.curator.lets_learn:
-            pipeline.curator.finish()
-            pipeline.curator.turn(Pace())  # the next model is fitted meanwhile
+        elif self._holding.is_over():
             self._answer_held()
 
     def _answer_held(self) -> None:
-        if self._held and self._pipeline.replica.engine.model is None:
-            self._pipeline.curator.finish()
-        self._undelivered += len(self._held)  # they are in memory either way
-        while self._held:
-            self._answer(*self._held.popleft())
+        self._courier.make_room(len(self._holding))  # they are in memory either way
+        for held in self._holding.release():
+            self._answer(*held)
 
     def _prepare(self, reading: Reading) -> Batch:
         batch = self._intake.prepare(reading)
         return replace(batch, documents=self._pipeline.tokenize(batch.documents))
 
     def _catch_up(self) -> None:
+        if self._status.turned - self._synced <= IDLE_SYNC_SECONDS:
+            return
         self._pipeline.catch_up(Pace(live=True, backlog=False))
         self._synced = time.monotonic()
-        self._announce(self._news())
+        self._news.announce(self._news.collect())
         self._chores.turn(idle=True)
 
     def _answer(self, source: Source, batch: Batch, learnt: Learnt | None = None) -> None:
@@ -168,20 +143,18 @@ class Worker:
             else:
                 answers = self._pipeline.process(batch.documents, pace, keeper, batch.passing)
             self._synced = time.monotonic()
-            news = self._news()
+            news = self._news.collect()
             hand_over = functools.partial(self._hand_over, source, batch, answers, news)
             if source.finite and not self._chores:  # which would write to the same sinks
-                self._courier.wait(leaving=self._undelivered)
-                self._courier.send(hand_over)
-                self._couriered = news[1] if news else self._couriered
-                self._undelivered = max(self._undelivered - 2 * (not learnt), UNDELIVERED)
+                self._courier.send(hand_over, catching_up=not learnt)
+                self._news.promise(news)
             else:
                 hand_over()
         self._chores.turn(idle=False)
 
-    def _hand_over(self, source: Source, batch: Batch, answers: Answers, news: _News) -> None:
+    def _hand_over(self, source: Source, batch: Batch, answers: Answers, news: News | None) -> None:
         with self._setbacks(source, batch):
-            self._announce(news)
+            self._news.announce(news)
             deliver(batch, answers, self._outputs, self._status)
             if batch.deletions:
                 from cdc_stream.service.erasure.tombstones import erase_keys
@@ -207,18 +180,3 @@ class Worker:
                 f"{error}; stopped with {len(batch.ids):,} documents in hand, which "
                 "cannot be read again: send those that have no answer anew"
             ) from None
-
-    def _news(self) -> _News:
-        """The events of the models and corrections that no worker has announced."""
-        replica = self._pipeline.replica
-        # The store hears of news only once the courier has sent it.
-        last = max(replica.announced, self._couriered)
-        if not self._outputs.listeners or last >= replica.engine.change:
-            return None
-        events, replica.announced = replica.events_after(last)
-        return events, replica.announced
-
-    def _announce(self, news: _News) -> None:
-        if news:
-            self._outputs.announce(news[0])
-            self._pipeline.replica.store.note_announced(news[1])

@@ -52,9 +52,8 @@ class Curator:
         """Have a file's first model fitted, while more of the file is learnt."""
         parent, engine = self._replica.parent(), self._replica.engine
         if not self._job and (sample := self._replica.sample(None, settled=False)):
-            clusters = 0 if engine.recipe.clusters == "auto" else engine.recipe.clusters
             length, window = sample.counts.lengths.mean(), engine.window.max_documents
-            due = sample.seen + SCHEDULE.head_start(length, window, clusters)
+            due = sample.seen + SCHEDULE.head_start(length, window, engine.recipe.limit or 0)
             self._job = _Job(parent, self._thread.submit(self._fit, sample, parent), due)
 
     @property

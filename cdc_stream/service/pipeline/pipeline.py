@@ -9,6 +9,8 @@ from functools import cached_property, partial
 from itertools import repeat
 from typing import NamedTuple
 
+import numpy as np
+
 from cdc_stream.answers import render, render_entry
 from cdc_stream.arrays import PackedBytes
 from cdc_stream.entry import Arrivals, Assignments, Documents, Passing
@@ -180,13 +182,19 @@ class Pipeline[Kept: Replica]:
     def tag(self, documents: Documents, *, known: bool = False) -> PackedBytes:
         """Answers with nothing learnt. Only a `known` document of the window has its story."""
         stories = self.replica.engine.stories_of(documents.ids) if known else None
-        return render(documents.ids, self._tags(documents), stories, extras=documents.extras)
+        return self._rendering(documents, stories)()
 
     def close(self) -> None:
         self.curator.close()
         self._helper.shutdown()
         if self._stored:
             self._stored.counters.close()
+
+    def _rendering(
+        self, documents: Documents, stories: np.ndarray | None = None
+    ) -> Callable[[], PackedBytes]:
+        tags = self._tags(documents)
+        return partial(render, documents.ids, tags, stories, extras=documents.extras)
 
     def _tags(self, documents: Documents) -> Assignments:
         assignments = self.replica.engine.assign(self.replica.count(documents))
@@ -228,9 +236,7 @@ class TaggingPipeline(Pipeline[StoredReplica]):
         self.catch_up(pace)
         if not documents.ids:
             return Answers()
-        return Answers(
-            partial(render, documents.ids, self._tags(documents), extras=documents.extras)
-        )
+        return Answers(self._rendering(documents))
 
     def tokenize(self, documents: Documents) -> Documents:
         return documents

@@ -4,7 +4,7 @@ from typing import get_args
 
 import numpy as np
 
-from cdc_stream.arrays.jit import is_cached
+from cdc_stream.arrays.jit import cached_signatures
 from cdc_stream.clustering.method import method_named
 from cdc_stream.entry import Documents
 from cdc_stream.settings import Method, Settings
@@ -17,7 +17,7 @@ from cdc_stream.text.scan import scan
 
 def is_compiled() -> bool:
     """Whether numba's cache holds the slowest kernel to compile."""
-    return is_cached(kernels.follow)
+    return bool(cached_signatures(kernels.follow))
 
 
 def precompile(*, searching: bool) -> None:

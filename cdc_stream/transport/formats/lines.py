@@ -65,5 +65,6 @@ def _normalized(stream: io.BufferedIOBase, encoding: str) -> Iterator[bytes]:
     characters = codecs.getincrementaldecoder(source)(errors_for(source))
     decoder = io.IncrementalNewlineDecoder(characters, translate=True)
     while data := stream.read1(_BLOCK_BYTES):
-        yield decoder.decode(data).encode(target, "surrogateescape")
+        is_plain = source == target and b"\r" not in data and not decoder.getstate()[1] & 1
+        yield data if is_plain else decoder.decode(data).encode(target, "surrogateescape")
     yield decoder.decode(b"", final=True).encode(target, "surrogateescape") + b"\n"

@@ -71,7 +71,8 @@ class LineSink(Sink):
             if self._append:
                 self._mend(self.path)
             elif self.replaces:
-                os.truncate(self.path, 0)
+                # Emptied apart, or ext4 would make the last close wait for all that was written.
+                self.path.write_bytes(b"")
             self._file = io.FileIO(self.path, "a")
 
     def send(self, keys: Sequence[str], lines: PackedBytes) -> None:

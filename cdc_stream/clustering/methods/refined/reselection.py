@@ -41,7 +41,7 @@ class Reselection:
         self.training = training = TrainingSet.of(sample, remembered)
         self.presence = presences(self.old, training)
         named = len(self.holds) + len(self.theme_holds)
-        self.limit = None if recipe.clusters == "auto" else max(recipe.clusters, named)
+        self.limit = recipe.limit and max(recipe.limit, named)
         # Auto's ladder is long, and a stream waits for its first model.
         is_long = sample.recent > 0 or training.counts.size > TUNING.thorough_documents
         self._is_hurried = bool(parent) or (is_long and self.limit is None)
@@ -178,12 +178,7 @@ class Reselection:
     def _challenger(self, incumbent: Partition | None) -> Partition:
         training, held = self.training, len(self.holds)
         self.challenged = training.sample.seen
-        labels = narrow_labels(
-            self.documents, training.postings, training.entropies, self.limit or 0, len(self.old)
-        )
-        if training.postings.lengths.max() < 2:
-            labels[:] = 0
-        partition = self.anchored.partition(held + labels)
+        partition = self.anchored.partition(held + self._narrow_labels)
         if incumbent:
             rival = ladder.descend(
                 partition, TUNING.rival_fineness * (self.limit or incumbent.count), self.random
@@ -192,6 +187,12 @@ class Reselection:
         if self.limit is None:
             return ladder.best_rung(partition, self._score, self.random)
         return ladder.descend(partition, self.limit, self.random)
+
+    @cached_property
+    def _narrow_labels(self) -> Ints:
+        postings, entropies = self.training.postings, self.training.entropies
+        labels = narrow_labels(self.documents, postings, entropies, self.limit or 0, len(self.old))
+        return labels * (postings.lengths.max() >= 2)
 
     @cached_property
     def _score(self) -> ladder.Score:
