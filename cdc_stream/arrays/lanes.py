@@ -17,7 +17,7 @@ from cdc_stream.arrays.growing import aligned_zeros
 from cdc_stream.arrays.jit import Floats, helper
 from cdc_stream.arrays.machine import GIVEN, call_llvm, operation, row_start, trailing_zeros
 
-WIDTH = 16
+WIDTH, HALF = 16, 8
 
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTS = ir.VectorType(ir.IntType(32), WIDTH)
@@ -75,6 +75,14 @@ def load(builder: Any, table: Any, row: Any, column: Any) -> Any:
 def store(builder: Any, table: Any, row: Any, column: Any, lanes: Any) -> None:
     """table[row, column : column + WIDTH] = lanes"""
     builder.store(lanes, _address(builder, table, row, column), align=4)
+
+
+@operation(types.void, GIVEN, types.intp, types.intp, _LANES)
+def store_half(builder: Any, table: Any, row: Any, column: Any, lanes: Any) -> None:
+    """Only the first HALF. Where a register holds no more, the others are never worked out."""
+    half = builder.shuffle_vector(lanes, lanes, ir.VectorType(_INTS.element, HALF)([*range(HALF)]))
+    address = builder.bitcast(_address(builder, table, row, column), half.type.as_pointer())
+    builder.store(half, address, align=4)
 
 
 @operation(_LANES, GIVEN)

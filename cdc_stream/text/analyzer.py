@@ -169,10 +169,11 @@ def _count_readings(
     tokens: Ints, starts: Ints, rows: Ints, key_hashes: Hashes, uses: Ints, fingerprints: Hashes
 ) -> None:
     for document in range(len(rows)):
-        state = np.uint64(0)
-        for index in range(starts[document], starts[document + 1]):
-            uses[rows[document], tokens[index]] += 1
-            state = (state + key_hashes[tokens[index]]) * np.uint64(0x9E3779B97F4A7C15)
+        state, own = np.uint64(0), uses[rows[document]]
+        for index in range(np.uint64(starts[document]), np.uint64(starts[document + 1])):
+            form = np.uint32(tokens[index])
+            own[form] += 1
+            state = (state + key_hashes[form]) * np.uint64(0x9E3779B97F4A7C15)
         fingerprints[document] = mix(fingerprints[document], state)
 
 
@@ -203,11 +204,12 @@ def _translate(
     out_starts: Ints,
     is_term: Flags,
 ) -> None:
-    filled = 0
+    filled = np.uint64(0)
     for document in range(len(rows)):
-        for index in range(starts[document], starts[document + 1]):
-            term = local[rows[document], tokens[index]]
+        own = local[rows[document]]
+        for index in range(np.uint64(starts[document]), np.uint64(starts[document + 1])):
+            term = own[np.uint32(tokens[index])]
             out_tokens[filled] = term - 1
             is_term[index] = term > 0
-            filled += term > 0
+            filled += np.uint64(term > 0)
         out_starts[document + 1] = filled

@@ -77,10 +77,10 @@ def _arrays(sequences: Sequences) -> tuple[Ints, Ints, Hashes]:
 
 @helper
 def _roll(run: np.uint64, tokens: Ints, hashes: Hashes, index: int, first: int) -> np.uint64:
-    """The hash of the run that ends at `place`, from that of the run before."""
-    run = run * _BASE + hashes[tokens[index]]
+    """The hash of the run that ends at `index`, from that of the run before."""
+    run = run * _BASE + hashes[np.uint32(tokens[np.uint64(index)])]
     if index - first >= RUN:
-        run -= hashes[tokens[index - RUN]] * _BASE_TO_RUN
+        run -= hashes[np.uint32(tokens[np.uint64(index - RUN)])] * _BASE_TO_RUN
     return np.uint64(run)
 
 

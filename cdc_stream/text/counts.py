@@ -65,11 +65,11 @@ def _count(tokens: Ints, starts: Ints, indexes: Ints, rows: Rows) -> None:
     filled = 0
     for document in range(len(starts) - 1):
         first = filled
-        for index in range(starts[document], starts[document + 1]):
-            term = tokens[index]
+        for index in range(np.uint64(starts[document]), np.uint64(starts[document + 1])):
+            term = np.uint32(tokens[index])
             fresh = indexes[term] < first
-            cell = filled if fresh else indexes[term]
-            rows.values[filled] = 0
+            cell = np.uint32(filled if fresh else indexes[term])
+            rows.values[np.uint32(filled)] = 0
             rows.terms[cell] = term
             rows.values[cell] += 1
             indexes[term] = cell

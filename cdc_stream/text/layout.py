@@ -89,12 +89,17 @@ def message_bounds(roles: Ints) -> tuple[int, int]:
 
 
 @helper
-def next_marked(text: Wording, at: int, marks: int) -> int:
-    """The first word after this one that has one of these marks, or else the text's end."""
+def marked_before(text: Wording, at: int, marks: int, end: int) -> int:
+    """The first word after this one that has one of these marks, or else `end`."""
     at += 1
-    while at < len(text.tokens) and not text.marks[np.uint64(at)] & marks:
+    while at < end and not text.marks[np.uint64(at)] & marks:
         at += 1
     return at
+
+
+@helper
+def next_marked(text: Wording, at: int, marks: int) -> int:
+    return marked_before(text, at, marks, len(text.tokens))
 
 
 @helper
@@ -303,8 +308,12 @@ def _read_signature(text: Wording) -> None:
 @helper
 def _keep_context(text: Wording) -> None:
     """Give the message the quotes that it is written around, and what is too little to sway it."""
-    first, end = message_bounds(text.roles)
     own = other = 0
+    for at in range(np.uint64(len(text.roles))):
+        other |= text.roles[at]
+    if not other:
+        return
+    (first, end), other = message_bounds(text.roles), 0
     for at in range(len(text.roles)):
         if first < at < end and text.roles[at] == QUOTE:
             text.roles[at] = MESSAGE
@@ -318,7 +327,7 @@ def _keep_context(text: Wording) -> None:
 def _read(batch: Wording) -> None:
     for document in range(len(batch.starts) - 1):
         text, present = text_of(batch, document), 0
-        for at in range(len(text.tokens)):
+        for at in range(np.uint64(len(text.tokens))):
             present |= text.marks[at]
         for at in range(len(text.tokens) if present & (QUOTED | EMOJI | ENCODED) else 0):
             mark = text.marks[at]

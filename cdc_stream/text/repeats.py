@@ -18,6 +18,7 @@ from cdc_stream.text.layout import (
     give,
     is_function_word,
     is_request,
+    marked_before,
     message_bounds,
     next_marked,
     text_of,
@@ -31,8 +32,6 @@ MOST_VOTES = 5 * KNOWN
 REACH = 40
 """How many words before the end, or before a known sentence, are looked at."""
 OPENING_WORDS = 12
-ARTICLE_WORDS = 150
-"""Texts that end in so many of the same words are copies, and share no footer."""
 UNSWAYED_WORDS = 100
 """After so many words, a short footer cannot decide, and a long one is left to `Boilerplate`."""
 LONG_WORDS = 6
@@ -130,7 +129,7 @@ def _worth(text: Wording, start: int, end: int, opening: int, opening_end: int) 
         return 0
     asks = is_request(text, start, end)
     if not asks and start - opening >= LONG_MESSAGE:
-        return DOUBTFUL_VOTES * (start - opening < UNSWAYED_WORDS)
+        return DOUBTFUL_VOTES
     is_related = _is_related(text, start, end, opening, opening_end)
     if start < opening:
         return -DOUBTFUL_VOTES * 2 if is_related or asks else DOUBTFUL_VOTES
@@ -166,11 +165,13 @@ def _visit(batch: Wording, table: Any, chosen: Flags, learning: bool, found: Has
         if first == end:
             continue
         # A banner is the first line; the message then opens on the next.
-        opening = next_marked(text, first, LINE)
+        opening = marked_before(text, first, LINE, min(first + REACH + 1, end))
         if not (opening - first >= LONG_WORDS and opening - first <= REACH and end - opening > 2):
             opening = first
         start, stop, reach, last = first, opening, end - REACH, end
         is_banner = opening > first
+        if learning and not is_banner and reach - first >= UNSWAYED_WORDS:
+            continue
         while True:
             if not is_banner:
                 start, stop = _previous(text, last, first), last
@@ -179,14 +180,13 @@ def _visit(batch: Wording, table: Any, chosen: Flags, learning: bool, found: Has
             key = _key(text, start, stop, PATTERN_WORDS)
             was_known = _is_known(table, key)
             is_spare = is_banner or start - first >= SUBJECT_WORDS
-            if learning and text.roles[start] == MESSAGE and is_spare:
-                at = opening if is_banner else first
-                to = min(
-                    at + OPENING_WORDS, end if is_banner else start, next_marked(text, at, LINE)
+            at = opening if is_banner else first
+            can_sway = is_spare and start - at < UNSWAYED_WORDS
+            if learning and text.roles[start] == MESSAGE and can_sway:
+                to = marked_before(
+                    text, at, LINE, min(at + OPENING_WORDS, end if is_banner else start)
                 )
-                # Copies of an article may open differently, and agree further in.
-                anchor = max(at, start - ARTICLE_WORDS)
-                beside = np.uint32(_key(text, anchor, anchor + to - at, 1) >> np.uint64(32))
+                beside = np.uint32(_key(text, at, to, 1) >> np.uint64(32))
                 _vote(table, key, beside, _worth(text, start, stop, at, to))
             is_line = text.marks[start] & text.marks[stop] & LINE
             is_spare &= is_line or stop == end or stop - start >= LONG_WORDS

@@ -18,6 +18,7 @@ import numpy as np
 
 from cdc_stream.arrays import Floats, Ints, Rows, float32, helper, int64, kernel
 from cdc_stream.arrays.lanes import (
+    HALF,
     WIDTH,
     index_of_least,
     load,
@@ -27,6 +28,7 @@ from cdc_stream.arrays.lanes import (
     same_bits,
     splat,
     store,
+    store_half,
     total,
     zero_table,
 )
@@ -73,13 +75,19 @@ def row_costs(
     first, end = np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])
     for column in range(0, table.shape[1], WIDTH):
         store(out, out_row, column, load(base, 0, column))
+    padding = same_bits(load(base, 0, table.shape[1] - WIDTH), splat(np.inf))
+    ends_early = padding >> np.uint64(HALF) == 2**HALF - 1
+    whole = table.shape[1] - WIDTH * ends_early
     for cell in range(first, end):
         u, term = splat(rows.values[cell] * np.float32(scale)), np.uint32(rows.terms[cell])
         later = rows.terms[min(cell + np.uint64(2), end - np.uint64(1))]
-        for column in range(0, table.shape[1], WIDTH):
+        for column in range(0, whole, WIDTH):
             prefetch(table, later, 4 * column)
             shared = _overlap(u, load(table, term, column))
             store(out, out_row, column, load(out, out_row, column) - shared)
+        if ends_early:
+            shared = _overlap(u, load(table, term, whole))
+            store_half(out, out_row, whole, load(out, out_row, whole) - shared)
 
 
 @helper
