@@ -112,24 +112,25 @@ def scan(texts: Sequence[str]) -> Words:
     utf8.clear()
     # Heaps' law sizes the table of forms; text that beats it gets a larger one.
     slots = 1 << int(40 * len(data) ** 0.55).bit_length()
+    most_words = len(data) // 2
     while True:
         output = _Output(
             keys=np.empty(longest, np.uint64),
             spans=np.empty(longest, np.int64),
             slots=np.zeros(slots, np.int32),
             form_hashes=np.empty(slots // 2, np.uint64),
-            form_bytes=np.empty(4 * len(data), np.uint8),
-            tokens=np.empty(len(data), np.int32),
+            form_bytes=np.empty(8 * slots, np.uint8),
+            tokens=np.empty(most_words, np.int32),
             starts=np.zeros(len(texts) + 1, np.int64),
             number_hashes=np.zeros(len(texts), np.uint64),
             figures=np.zeros(len(texts), np.uint64),
-            marks=np.empty(len(data), np.uint16),
+            marks=np.empty(most_words + len(texts), np.uint16),
         )
         forms, written = _scan(data, bounds, classes, output)
         if forms >= 0:
             break
         slots *= 4
-    # Copies, so that the next batch gets the same ample room again.
+    # Copies, so that the next batch gets the same room again.
     hashes, lines = (
         output.form_hashes[:forms].copy(),
         PackedBytes.of_joined(output.form_bytes[:written]),
@@ -159,7 +160,8 @@ def _number_forms(
         while out.slots[slot] and out.form_hashes[np.uint32(out.slots[slot] - 1)] != key:
             slot = slot + np.uint64(1) & mask
         if not out.slots[slot]:
-            if form_count == len(out.form_hashes):
+            is_full = written + MAX_WORD_BYTES + 2 > len(out.form_bytes)
+            if is_full or form_count == len(out.form_hashes):
                 return -1, 0
             out.form_hashes[form_count] = key
             form_count += 1

@@ -28,6 +28,7 @@ def precompile(*, searching: bool) -> None:
         " ".join([*random.choice(words[number % 9 :: 9], 20), *random.choice(words, 90), footer])
         for number in range(90)
     ]
+    texts[0] += "\n> ".join(["", *texts[1:3]])  # a quoted reply
     manifest = Manifest.of(Settings(clusters=8, window=60))
     engine, follower = manifest.new_engine(), manifest.new_engine()
     for part in (texts[:45], texts[45:] + texts[-1:]):
