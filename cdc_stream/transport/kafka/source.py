@@ -32,6 +32,8 @@ _DEFAULTS = {
 }
 _JOIN_POLL_MS = 100
 """A join that completes outside poll() is thrown away, so polls are this long until one has."""
+_FRESH_MS = 4
+"""Time enough for a near broker to answer a fetch."""
 _STABLE = "<stable>"
 _CALL_MS = 5000
 _REGISTRY_PAUSE_SECONDS = 0.5
@@ -196,7 +198,7 @@ class KafkaSource(Source):
         if self._settings.until_idle and self.lag == 0:
             wait = 0  # the probe will tell whether this is the end
         try:
-            batches = consumer.poll(_JOIN_POLL_MS if joining else wait * 1000, limit)
+            batches = self._poll(_JOIN_POLL_MS if joining else wait * 1000, limit)
         except errors.NoOffsetForPartitionError:
             batches, self._listener.changed = {}, True
         except errors.OffsetOutOfRangeError, errors.LogTruncationError:
@@ -227,6 +229,23 @@ class KafkaSource(Source):
             for partition, position in self._positions.items()
         )
         return Reading(chunks, backlog=self.lag >= limit)
+
+    def _poll(self, wait_ms: float, limit: int) -> dict[Any, list[Any]]:
+        """The client fetches as soon as a poll ends, so on a busy feed the next poll has only what
+        was there a whole batch ago. A second one brings what has come since."""
+        started = time.monotonic()
+        batches: dict[Any, list[Any]] = self._consumer.poll(wait_ms, limit)
+        count = sum(map(len, batches.values()))
+        was_waiting = (time.monotonic() - started) * 1000 < _FRESH_MS
+        if was_waiting and 0 < count < limit and not self._listener.changed:
+            try:
+                more = self._consumer.poll(_FRESH_MS, limit - count)
+            except BaseException:
+                self.rewind()  # the consumer is past records that nobody was given
+                raise
+            for partition, records in more.items():
+                batches[partition] = batches.get(partition, []) + records
+        return batches
 
     def _is_stable(self) -> bool:
         return bool(self._consumer.group_metadata().state == _STABLE)
