@@ -128,7 +128,7 @@ def _absorb(state: State, slot: int, terms: Ints, masses: Floats) -> None:
     story = state.stories[slot]
     for cell in range(len(terms)):
         story.mass += masses[cell]
-    bonus = _bonus(state, slot, story.clock)
+    scale = float32(_bonus(state, slot, story.clock) ** 2 / story.mass)
     for cell in range(story.length):
         state.probe[np.uint32(state.terms[slot, cell])] = cell + 1
     for cell in range(len(terms)):
@@ -145,7 +145,7 @@ def _absorb(state: State, slot: int, terms: Ints, masses: Floats) -> None:
                 continue
             state.probe[np.uint32(state.terms[slot, index])] = 0
         state.terms[slot, index], state.masses[slot, index] = term, mass
-        _post(state, terms[cell], slot, math.sqrt(mass / story.mass) * bonus)
+        _post(state, terms[cell], slot, math.sqrt(mass * scale))
     for cell in range(story.length):
         state.probe[np.uint32(state.terms[slot, cell])] = 0
 
@@ -281,7 +281,8 @@ def follow(state: State, batch: Batch) -> None:
         if story.mass == 0:
             story.clock = clock
             story.born = story.born or number + 1
-        _age(state, slot, clock)
+        else:
+            _age(state, slot, clock)
         story.size += 1
         story.last = number
         _absorb(state, slot, terms, shares)

@@ -154,22 +154,21 @@ class Decoder:
     ) -> bool:
         """Records that all have the same fields, a text and an id go a column at a time, which is
         several times as quick. Whether these did."""
-        if _types(records) != {dict} or self._settings.vector_field:
-            return False
-        shape = tuple(records[0])
-        if not (layout := layout or self._layouts.get(shape)):
-            return False
         try:
-            plan = self._plan(shape, keeps, layout)
-            if plan.kept or plan.facets or set(map(len, records)) != {len(shape)}:
+            sizes, shape = set(map(dict.__len__, records)), tuple(records[0])
+            plan = self._plan(shape, keeps, layout or self._layouts[shape])
+            if plan.kept or plan.facets or self._settings.vector_field or len(sizes) > 1:
                 return False
             columns = {name: list(map(itemgetter(name), records)) for name in shape}
             ids, texts = columns[plan.id_name or MISSING], columns[plan.text_name or MISSING]
-        except BadRecordError, KeyError:
-            return False
-        if _types(ids) | _types(texts) != {str} or not (all(ids) and all(texts)):
-            return False
-        if max(map(len, ids)) > MAX_ID_CHARACTERS:
+            id_lengths = set(map(str.__len__, ids))
+            if (
+                0 in id_lengths
+                or max(id_lengths) > MAX_ID_CHARACTERS
+                or 0 in map(str.__len__, texts)
+            ):
+                return False
+        except BadRecordError, LookupError, TypeError:  # a record that needs a closer look
             return False
         if plan.time:
             written = (time_of(record, plan.time, plan.clock) for record in records)
@@ -253,10 +252,6 @@ class Decoder:
                     renamed = f"input_{renamed}"
                 kept[renamed] = kept.pop(name)
         return b"," + json_of(kept)[1:-1] if kept else b""
-
-
-def _types(values: list[Any]) -> set[type]:
-    return set(map(type, values))
 
 
 def json_of(value: object) -> bytes:

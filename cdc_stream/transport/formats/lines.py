@@ -38,13 +38,15 @@ def read_lines(
     for data in _normalized(stream, encoding):
         if len(unfinished) > limit and b"\n" not in data:
             continue
-        lines = io.BytesIO(unfinished + data).readlines()  # several times quicker than split
+        block = unfinished + data
+        lines = io.BytesIO(block).readlines()  # several times quicker than split
         is_whole = not lines or lines[-1].endswith(b"\n")
         unfinished = b"" if is_whole else lines.pop()[: limit + 1]  # enough to tell it is too large
         # A byte-order mark also turns up inside files that were joined end to end.
-        unmarked = map(bytes.removeprefix, lines, repeat(codecs.BOM_UTF8))
+        mark = codecs.BOM_UTF8
+        unmarked = map(bytes.removeprefix, lines, repeat(mark)) if mark[0] in block else lines
         raws = list(map(bytes.strip, unmarked, repeat(b" \t\x1a\n")))
-        if max(map(len, lines), default=0) <= limit + 1:
+        if len(block) <= limit or max(map(len, lines), default=0) <= limit + 1:
             values = values_of(raws)
         else:
             large = {at for at, line in enumerate(lines) if len(line) > limit + 1}
