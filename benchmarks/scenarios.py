@@ -78,11 +78,18 @@ def rare_subject(folder: Path) -> Results:
 def few_subjects(folder: Path) -> Results:
     for name in ("bbc", "20ng", "stackoverflow", "banking77"):
         corpus, found = load(folder, name), []
-        for count in (2, 3, 4):
-            labels = random.Random(count).sample(sorted(set(corpus.labels)), count)
-            answers, _ = tag("batch", [row for row in corpus.rows if row["label"] in labels])
-            found.append(str(len({answer["theme"] for answer in answers} - {None})))
-        yield f"Two, three and four labels of `{name}`", f"{', '.join(found)} themes"
+        for command, *options in ("run",), ("run", "--warm-up", 10_000), ("batch",):
+            counts = []
+            for count in (2, 3, 4):
+                labels = random.Random(count).sample(sorted(set(corpus.labels)), count)
+                answers, _ = tag(
+                    command, [r for r in corpus.rows if r["label"] in labels], *options
+                )
+                last = [answer for answer in answers if answer["model"] == answers[-1]["model"]]
+                counts.append(str(len({answer["theme"] for answer in last} - {None})))
+            found.append(", ".join(counts))
+        result = "{} themes; {} with the default warm-up; {} in `batch`"
+        yield f"Two, three and four labels of `{name}`", result.format(*found)
 
 
 def lasting_ids(folder: Path) -> Results:

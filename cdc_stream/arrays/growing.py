@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from cdc_stream.arrays.machine import CACHE_LINE
 
-_LARGE_BYTES = 1 << 20
+_LARGE_BYTES, _PAGED_BYTES = 1 << 20, 3 << 20
 _UNVIEWED = 2
 """The references to a column's cells: its own, and that of the call that counts them."""
 
@@ -58,7 +58,7 @@ class Column:
         count = self._end - self._first
         # Dropped cells hold memory until the rest are moved. Each view is one more reference.
         is_wasteful = (
-            8 * self._first > count and self._first * self._cells.strides[0] > _LARGE_BYTES
+            16 * self._first > count and self._first * self._cells.strides[0] > _LARGE_BYTES
         )
         is_full = 4 * self._first > count and self._end + len(values) > len(self._cells)
         is_own = self._cells.base is None and sys.getrefcount(self._cells) <= _UNVIEWED
@@ -69,7 +69,7 @@ class Column:
             live = self.values
             needed = count + len(values)
             # Room that is not yet written costs nothing, in an array with pages of its own.
-            is_large = needed * self._cells.strides[0] > _LARGE_BYTES and live.dtype != object
+            is_large = needed * self._cells.strides[0] > _PAGED_BYTES and live.dtype != object
             size = 8 * needed if is_large and not self._first else 2 * needed
             self._cells = np.empty((size, *live.shape[1:]), live.dtype)
             self._cells[:count] = live

@@ -27,7 +27,8 @@ def count_terms(sequences: Sequences, *, bigrams: bool) -> TermCounts:
     )
     indexes = np.full(sequences.vocabulary.terms.size, -1, np.int32)
     _count(sequences.tokens, sequences.starts, indexes, rows)
-    return TermCounts(sequences.vocabulary, rows.trimmed())
+    # Copies, as an entry may be held for long.
+    return TermCounts(sequences.vocabulary, Rows(*map(np.copy, rows.trimmed())))
 
 
 def _with_bigrams(sequences: Sequences) -> Sequences:

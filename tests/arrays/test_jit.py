@@ -36,3 +36,14 @@ if os.environ["READ_ONLY"]:
         variables = environment(READ_ONLY=flag, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
         printed = subprocess.check_output([sys.executable, tmp_path / "program.py"], env=variables)
         assert printed == expected
+
+
+def test_compiling_ahead_leaves_no_kernel_for_a_worker_to_compile():
+    program = """
+import cdc_stream.cli.running, cdc_stream.web.server
+from cdc_stream.arrays.jit import _kernels
+cdc_stream.cli.running.precompile(searching=True)
+print(*(kernel.__name__ for kernel in _kernels if not kernel.signatures))
+"""
+    left = subprocess.check_output([sys.executable, "-c", program], env=environment())
+    assert left.split() == [b"_all_confidences"]  # only `predict_proba` needs it

@@ -35,6 +35,16 @@ def test_a_warm_up_of_long_documents_is_bounded_in_bytes(monkeypatch):
     assert 300 < result.events_of("cluster_created")[0]["documents"] < 500
 
 
+@pytest.mark.parametrize("warm_up", [700, 10_000])
+def test_a_warm_up_that_takes_many_reads_is_still_answered_by_one_model(monkeypatch, warm_up):
+    monkeypatch.setattr("cdc_stream.transport.records.Source.batch_bytes", 10_000)
+    documents = feed(1500)
+    result, first = run(documents, warm_up=warm_up), min(warm_up, 1500)
+    assert result.events_of("cluster_created")[0]["documents"] == first
+    assert result.column("id") == [document["id"] for document in documents]
+    assert set(result.column("model")[:first]) == {1}
+
+
 def foreign(documents):
     return [" ".join(f"{word}o" for word in document["text"].split()) for document in documents]
 

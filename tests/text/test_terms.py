@@ -1,3 +1,4 @@
+import random
 import unicodedata
 
 import numpy as np
@@ -129,3 +130,12 @@ def test_terms_that_were_foreseen_in_another_language_are_found_again():
     engine.decide(Documents(german, scan(german), np.zeros(20)))
     assert early.tokenized.vocabulary.terms.texts() == ["die", "katzen"]
     assert engine.decide(early).counts.vocabulary.terms.texts() == ["katz"]
+
+
+@pytest.mark.parametrize("length", [1, 2, 120])
+def test_the_scanner_has_room_for_the_shortest_and_the_longest_words(length):
+    draw = random.Random(length)
+    written = ["".join(draw.choices("ghijklmnopqrstuvwxyz", k=length)) for _ in range(20_000)]
+    for texts in written, [" ".join(written)]:
+        words = scan(texts)
+        assert words.forms.texts(words.tokens) == written

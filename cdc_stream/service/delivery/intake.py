@@ -1,5 +1,6 @@
 """From records to a batch that is ready for the engine. None of it depends on what was learnt."""
 
+import functools
 import time
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -45,7 +46,7 @@ class Batch:
 
     def without_documents(self) -> Batch:
         """For holding once they are learnt: they are most of its size."""
-        return replace(self, documents=Documents([], scan([]), np.zeros(0)))
+        return replace(self, documents=_no_documents())
 
     def origins(self, indexes: Sequence[Iterable[int]]) -> list[Origin]:
         """Of these records of each part."""
@@ -53,6 +54,11 @@ class Batch:
             return []
         pairs = zip(self.parts, indexes, strict=True)
         return [part.origins[i] if part.origins else Origin() for part, own in pairs for i in own]
+
+
+@functools.cache
+def _no_documents() -> Documents:
+    return Documents([], scan([]), np.zeros(0))
 
 
 def decode_all(decoder: Decoder, values: Sequence[object], seen: int | None) -> Decoded:

@@ -144,7 +144,9 @@ class Worker:
                 answers = self._pipeline.process(batch.documents, pace, keeper, batch.passing)
             self._synced = time.monotonic()
             news = self._news.collect()
-            hand_over = functools.partial(self._hand_over, source, batch, answers, news)
+            hand_over = functools.partial(
+                self._hand_over, source, batch.without_documents(), answers, news
+            )
             if source.finite and not self._chores:  # which would write to the same sinks
                 self._courier.send(hand_over, catching_up=not learnt)
                 self._news.promise(news)
