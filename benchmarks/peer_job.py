@@ -21,8 +21,9 @@ def clusters(peer: str, k: int, texts: Iterator[str]) -> Iterable[Any]:
         return peers.textclust(texts)
     if peer == "encoder":
         from cdc_stream.service.vectors.encoder import Encoder
+        from cdc_stream.settings import DEFAULT_ENCODER
 
-        return Encoder("Xenova/all-MiniLM-L6-v2").encode(list(texts)).argmax(axis=1)
+        return Encoder(DEFAULT_ENCODER).encode(list(texts)).argmax(axis=1)
     if peer == "sib":
         return peers.sib_batch(list(texts), k, 0)
     if peer == "paper":

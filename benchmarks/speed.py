@@ -14,7 +14,7 @@ from benchmarks.timing import Timing
 from cdc_stream import StreamClusterer
 
 LONG_SECONDS = 20
-"""A peer that takes longer is run once."""
+"""What takes longer is run once."""
 
 
 class Job(NamedTuple):

@@ -2,7 +2,7 @@
 
 
 class CdcError(Exception):
-    """Its message is one line for the user: the cause, the index and the remedy."""
+    """Its message is one line for the user: the cause, the place and the remedy."""
 
 
 class NotFoundError(CdcError):

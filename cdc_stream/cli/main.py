@@ -66,6 +66,8 @@ def _dispatch(arguments: argparse.Namespace, settings: Settings) -> int:
         sources or arguments.command != "demo"
     ) and not settings.quiet:  # it says which fields it reads
         logging.getLogger("cdc_stream.transport").setLevel(logging.INFO)
+    if not settings.quiet:  # in a JSON log, what it would otherwise say on standard error
+        logging.getLogger("cdc_stream.cli").setLevel(logging.INFO)
     if arguments.command == "schema":
         print(json.dumps(CONTRACTS[arguments.contract].model_json_schema(), indent=2))
         return 0

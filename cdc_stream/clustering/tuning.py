@@ -81,14 +81,14 @@ class Tuning:
     id_loss_margin: float = 0.07  # the same, times the share of documents that would change id
     restored_documents: int = 12  # to be spared by a challenger: fewer spare chance groups too
     theme_loss_margin: float = 0.1  # the same for themes, which have many groupings as good
-    always_challenged: int = 700  # a sample this small is cheap enough to challenge every time
+    always_challenged: int = 1500  # a sample this small is cheap enough to challenge every time
     challenge_after: float = 0.4  # the feed's new part: a challenger costs three times an update
     novel_share: float = 0.15  # of recent documents, on new subjects, to challenge: less is dearer
     challenge_windows: int = 6  # of a long feed, so many count: more challenge it less often
     many_clusters: int = 50  # past this waits grow, as a challenger costs most and helps least
     rival_fineness: int = 3  # times the incumbent's clusters, when crossed: more cost time
     first_challenge_terms: int = 500_000  # a first model is challenged as often as fits in these
-    incumbent_sweeps: int = 1  # before a challenge: more favour the incumbent, and cost time
+    incumbent_sweeps: int = 2  # before a challenge: more favour the incumbent, and cost time
     final_sweeps: int = 2  # with the sharpened weights: more cost time
     first_model_sweeps: int = 4  # the same for a first model, which may be the only one
 

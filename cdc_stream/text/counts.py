@@ -28,7 +28,8 @@ def count_terms(sequences: Sequences, *, bigrams: bool) -> TermCounts:
     indexes = np.full(sequences.vocabulary.terms.size, -1, np.int32)
     _count(sequences.tokens, sequences.starts, indexes, rows)
     # Copies, as an entry may be held for long.
-    return TermCounts(sequences.vocabulary, Rows(*map(np.copy, rows.trimmed())))
+    starts, terms, tf = rows.trimmed()
+    return TermCounts(sequences.vocabulary, Rows(starts, terms.copy(), tf.copy()))
 
 
 def _with_bigrams(sequences: Sequences) -> Sequences:

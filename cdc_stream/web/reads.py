@@ -25,7 +25,7 @@ def read_routes(replica: StoredReplica, status: Status, searcher: Searcher) -> A
     router, broadcast, store = APIRouter(), Broadcast(replica, status), replica.direct_store
 
     @functools.lru_cache(maxsize=1)
-    def corpus_health(period: int, magnitude: int) -> shapes.CorpusHealth:
+    def corpus_health(period: int, magnitude: int, erasures: int) -> shapes.CorpusHealth:
         return health.corpus_health(replica, store)
 
     @router.get("/clusters")
@@ -134,8 +134,8 @@ def read_routes(replica: StoredReplica, status: Status, searcher: Searcher) -> A
     @router.get("/stats/corpus")
     def corpus() -> shapes.CorpusHealth:
         """Zipf's and Heaps' laws, and entropy against df."""
-        counted = store.head().span.documents
-        return corpus_health(int(time.monotonic() // HEALTH_SECONDS), counted.bit_length())
+        period, counted = int(time.monotonic() // HEALTH_SECONDS), store.head().span.documents
+        return corpus_health(period, counted.bit_length(), replica.erasures)
 
     @router.get("/stream", response_class=StreamingResponse)
     async def stream(assignments: bool = True) -> StreamingResponse:

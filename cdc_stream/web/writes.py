@@ -84,7 +84,7 @@ def write_routes(
         page: Foldered,
         vector: Annotated[list[float] | None, Body()] = None,
     ) -> shapes.SearchResult:
-        """The 100 documents nearest a text by JS divergence, in folders."""
+        """The 100 documents nearest a text, by JS divergence and any vectors, in folders."""
         return searcher.similar(text, page, selection, vector)
 
     @router.patch("/clusters/{id}")

@@ -143,3 +143,9 @@ def test_the_date_order_and_repeated_stop_words_are_taken_from_the_command_line(
     assert [answer["status"] for answer in answers] == ["empty", "assigned"]
     times = [line["time"][:10] for line in cdc("documents", "--state", state).lines]
     assert times == ["2024-05-03", "2024-06-03"]
+
+
+def test_a_json_log_has_the_closing_summary(tmp_path):
+    source = write(tmp_path / "in.jsonl", feed(30))
+    logged = cdc("batch", source, "--log-format", "json").err.splitlines()
+    assert json.loads(logged[-1])["message"].startswith("30 assigned")

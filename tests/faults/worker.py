@@ -2,7 +2,8 @@
 
     python -m tests.faults.worker TRAP_FILE ARGUMENTS...
 
-The file holds a step's name and a signal's. At that step, the worker sends itself the signal.
+The file holds a step's name, a signal's, and how often the step is let through. The next time, the
+worker sends itself the signal.
 """
 
 import faulthandler
@@ -15,7 +16,7 @@ from pathlib import Path
 from cdc_stream.cli import stopping
 from cdc_stream.cli.main import main
 from cdc_stream.service.counters import compaction, updater
-from cdc_stream.service.delivery import reader as feeding
+from cdc_stream.service.delivery import reader
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.downstream.ledger import Ledger
 from cdc_stream.service.downstream.revisions import RevisionFeed
@@ -82,7 +83,7 @@ def run(trap):
         return step(counters, last)
 
     updater.CounterUpdater._step = eager_step
-    feeding.ThreadPoolExecutor = Reader
+    reader.ThreadPoolExecutor = Reader
     # A backlog of many batches is then quick to make.
     vars(SCHEDULE)["max_batch"] = int(os.environ.get("MAX_BATCH", 100))
     # The log is then compacted all the time, also under workers that lag.

@@ -29,7 +29,7 @@ class Receiver:
                 self.end_headers()
                 self.wfile.write(content)
 
-            do_GET = do_POST = do_PATCH = handle_any
+            do_GET = do_POST = handle_any
 
             def log_message(self, *details):
                 pass

@@ -202,3 +202,19 @@ def test_a_row_is_what_the_csv_module_would_write(values):
     record, text = {f"k{n}": value for n, value in enumerate(values)}, io.StringIO()
     csv.writer(text).writerows([record, map(cell, values)])
     assert flat_file([record], list(record), as_csv=True) == text.getvalue().encode()
+
+
+def test_an_ignored_surge_raises_no_theme_in_the_counts(tmp_path):
+    state, documents = tmp_path / "s.db", surging()
+    answers = run(documents, batch=True, clusters=6, state=state).answers
+    spam = Counter(answer["cluster"] for answer in answers[-600:]).most_common(1)[0][0]
+    command = "counts", "--themes", "--per", "month", "--state", state
+    assert "▲" in cdc(*command).out
+    cdc("edit", spam, "--ignore", "--state", state)
+    assert "▲" not in cdc(*command).out
+
+
+def test_two_spellings_of_a_field_are_one_field():
+    with StreamClusterer(facets=["channel"]) as stream:
+        stream.learn(tickets(feed(90)))
+        assert len(stream.documents(where=["Channel=email", "channel=chat"])) == 90

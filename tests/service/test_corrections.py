@@ -1,4 +1,4 @@
-"""Corrections go through the log, so every worker and every restart agrees."""
+"""What one worker or call does to a state, corrections above all, holds for every other."""
 
 import json
 import sqlite3

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,7 +9,7 @@ import pytest
 from cdc_stream.errors import CdcError
 from cdc_stream.service.pipeline.curator import Curator
 from cdc_stream.transport.sinks.files import LineSink
-from tests.support.command import cdc
+from tests.support.command import COMMAND, cdc, environment
 from tests.support.runs import nmi, run, run_into
 from tests.support.texts import Writer, feed, write
 
@@ -60,9 +59,12 @@ def test_a_failure_with_batches_in_hand_loses_and_repeats_none(broken, tmp_path,
 
 def test_a_pipe_that_runs_dry_is_answered_while_it_is_open(tmp_path):
     lines = write(tmp_path / "in.jsonl", feed(6000, 6)).read_bytes()
-    command = [sys.executable, "-m", "cdc_stream", "run", "-", "--warm-up", str(WARM_UP), "--quiet"]
+    command = [*COMMAND, "run", "-", "--warm-up", str(WARM_UP), "--quiet"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, **pipes) as worker, ThreadPoolExecutor(1) as pool:
+    with (
+        subprocess.Popen(command, **pipes, env=environment()) as worker,
+        ThreadPoolExecutor(1) as pool,
+    ):
         answers = pool.submit(lambda: [worker.stdout.readline() for _ in range(6000)])
         worker.stdin.write(lines)
         worker.stdin.flush()

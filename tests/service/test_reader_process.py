@@ -10,6 +10,7 @@ import pytest
 
 from cdc_stream.transport.sources.files import MANY_BYTES
 from tests.servers.process import wait_for
+from tests.support.command import COMMAND, environment
 from tests.support.texts import feed, write
 
 pytestmark = pytest.mark.skipif(
@@ -27,8 +28,10 @@ def source(tmp_path_factory):
 
 
 def started(*arguments):
-    command = [sys.executable, "-m", "cdc_stream", "run", "--clusters", "6", "--quiet", *arguments]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    command = [*COMMAND, "run", "--clusters", "6", "--quiet", *arguments]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment()
+    )
 
 
 def reader_of(worker):

@@ -57,7 +57,7 @@ def test_a_small_file_still_gets_a_model():
     assert "warming_up" not in run(feed(60, 2), learn_share=0.01).column("status")
 
 
-def test_vectors_go_with_their_documents(tmp_path):
+def test_vectors_go_with_their_documents():
     documents = feed(400, 2)
     vectors = np.eye(8)[np.unique([d["label"] for d in documents], return_inverse=True)[1]]
     with StreamClusterer(learn_share=0.3, clusters=2) as stream:

@@ -101,7 +101,7 @@ def site():
         server.shutdown()
 
 
-def test_the_first_model_knows_every_feed_however_late_one_answers(site, tmp_path):
+def test_the_first_model_knows_every_feed_however_late_one_answers(site):
     site.ids = [f"e{number}" for number in range(30)]
     urls = [f"{site.url}/feed", f"{site.url}/late"]
     answers = cdc("run", *urls, "--state", "memory", "--until-idle").lines

@@ -13,6 +13,7 @@ from cdc_stream.transport.decoding.decoder import Decoded, Decoder
 from cdc_stream.transport.kafka.values import record_value
 from cdc_stream.transport.sources.files import FileSource
 from cdc_stream.transport.sources.submissions import chunk_of
+from tests.support import exports
 from tests.support.runs import run
 from tests.support.texts import feed, jsonl
 from tests.text.test_terms import TEXTS
@@ -28,7 +29,8 @@ def read(path, **options):
     source = FileSource([str(path)], settings)
     source.open(None)
     for chunk in source.read(1000, 0).chunks:
-        assert Decoder(settings).decode(chunk, (), NOW, decoded) == {}
+        for reason in Decoder(settings).decode(chunk, (), NOW, decoded).values():
+            raise CdcError(reason)
     return list(zip(decoded.ids, decoded.texts, strict=True))
 
 
@@ -66,7 +68,7 @@ def test_every_way_to_save_gives_the_same_documents(tmp_path, name, content):
 @pytest.mark.parametrize(("encoding", "cause"), [("cp1252", "--encoding"), ("utf-16-le", "UTF-8")])
 def test_another_encoding_is_named_and_the_option_reads_it(tmp_path, encoding, cause):
     path = saved(tmp_path, "a.csv", CSV.encode(encoding))
-    with pytest.raises((CdcError, AssertionError), match=cause):
+    with pytest.raises(CdcError, match=cause):
         read(path)
     assert read(path, encoding=encoding) == CLEAN
 
@@ -184,3 +186,10 @@ def test_any_file_is_read_or_refused_by_name(tmp_path, suffix, raw):
     else:
         assert all(answer["id"] for answer in result.answers)
         assert all(letter["error"] for letter in result.dead_letters)
+
+
+def test_html_past_the_limit_costs_only_its_own_record():
+    records = [*RECORDS, {"id": "3", "text": "<p>" * 50_001}, {"id": "4", "text": "<p>Fine</p>"}]
+    found = exports.read("a.jsonl", jsonl(records))
+    assert (found.ids, found.texts[-1]) == (["1", "2", "4"], "Fine")
+    assert found.rejected == ["a.jsonl, line 3: the text is HTML with more than 50,000 tags"]

@@ -65,7 +65,7 @@ def test_it_reaches_other_workers_and_restarts_but_not_past_the_window(state):
     cdc("check", "--state", state)
 
 
-def test_it_is_the_last_column_of_a_table(tmp_path):
+def test_in_a_table_it_follows_the_theme(tmp_path):
     (article,) = articles(1)
     source = write(tmp_path / "in.jsonl", [article, {"text": with_byline(article["text"])}])
     cdc("run", source, "--out", tmp_path / "out.csv")
@@ -80,7 +80,7 @@ NOTE = "{firm} sets payout\n\nMonthly dividend {cents} cts against {cents} cts p
 
 def test_a_number_that_is_given_twice_still_tells_two_notes_apart():
     texts = [NOTE.format(firm="Norvik Ohio Insured Income Bond Fund", cents=n) for n in (6, 7)]
-    assert run([*texts, with_byline(texts[1])]).column("near_duplicate_of")[:2] == [None, None]
+    assert run(texts).column("near_duplicate_of") == [None, None]
 
 
 def test_a_very_short_text_is_noticed_only_with_a_byline_or_cut():

@@ -15,7 +15,7 @@ from cdc_stream.clustering.tuning import TUNING
 KEYWORDS = 20
 
 
-def top_terms(attractors: Rows, background: Floats, df: Ints, count: int = KEYWORDS) -> Rows:
+def top_terms(attractors: Rows, background: Floats, df: Ints) -> Rows:
     """Each attractor's terms that rank highest by p·ln(p / background), best first, with p."""
     shares = attractors.normalized()
     p = shares.values
@@ -25,7 +25,7 @@ def top_terms(attractors: Rows, background: Floats, df: Ints, count: int = KEYWO
     # A term in no document is the seed of a named or pinned cluster, and keeps its rank.
     trust = np.where(df, df / (df + TUNING.keyword_prior), 1)
     scores *= trust.astype(np.float32).take(shares.terms)
-    indexes = Rows(shares.starts, np.arange(len(p), dtype=np.int32), scores).heaviest(count)
+    indexes = Rows(shares.starts, np.arange(len(p), dtype=np.int32), scores).heaviest(KEYWORDS)
     owners = np.repeat(np.arange(indexes.size), indexes.lengths)
     cells = indexes.terms[np.lexsort((-indexes.values, owners))]
     return Rows(indexes.starts, shares.terms[cells], p[cells])

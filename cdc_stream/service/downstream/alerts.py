@@ -12,7 +12,6 @@ from cdc_stream.clustering.naming.catalogue import event
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import Event, Example
 from cdc_stream.search.query import parse
-from cdc_stream.search.snippets import opening
 from cdc_stream.service.delivery.outputs import Outputs
 from cdc_stream.service.downstream.ledger import Ledger
 from cdc_stream.service.pipeline.stored import StoredReplica
@@ -111,8 +110,7 @@ class Alerts:
     def _event(self, alert: Alert, view: StateView, positions: Ints, page: str) -> Event:
         window, moment = view.window, view.window.times[positions[-1]]
         examples = [
-            Example(id=window.ids[at], text=opening(window.text(at, 2000)))
-            for at in positions[::-1][:EXAMPLES]
+            Example(id=window.ids[at], text=view.opening(at)) for at in positions[::-1][:EXAMPLES]
         ]
         raised = event("alert", alert.name, alert.name, 0, salt=int(1000 * moment)).at(moment)
         link = self._url and f"{self._url.rstrip('/')}/#/{page}"

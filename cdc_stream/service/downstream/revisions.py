@@ -121,9 +121,8 @@ def _lines(
     view: StateView, version: int, ids: list[str], owners: Ints, before: Hashes
 ) -> list[bytes]:
     """In the shape of `Revision`."""
-    catalogue, names = view.catalogue, ("cluster", "label", "theme", "theme_label")
-    tags = [(c.id, c.label, c.theme, catalogue.theme_of(c).label) for c in catalogue.clusters]
-    middles = [to_json(dict(zip(names, own, strict=True)))[1:-1] for own in [*tags, [None] * 4]]
+    names = "cluster", "label", "theme", "theme_label"
+    middles = [to_json(dict(zip(names, own, strict=True)))[1:-1] for own in view.cluster_fields()]
     line = b'{"id":%b,%b,"previous":%b,"model":%d,"erased":false}'
     return [
         line % (to_json(name), middles[owner], b'"c%016x"' % key if key else b"null", version)

@@ -9,7 +9,6 @@ from cdc_stream.clustering.corrections.edits import relabelled
 from cdc_stream.clustering.naming.catalogue import Subject, Theme
 from cdc_stream.clustering.naming.written import Written, words_of
 from cdc_stream.errors import CdcError
-from cdc_stream.search.snippets import opening
 from cdc_stream.service.naming.endpoint import SECONDS, LabelWriter
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views.clusters import central
@@ -84,4 +83,4 @@ def _examples(view: StateView, subject: Subject) -> list[str]:
         return [cluster.label for cluster in own[:THEME_EXAMPLES]]
     index = next((n for n, cluster in enumerate(clusters) if cluster.id == subject.id), -2)
     positions = central(view, (view.owners == index).nonzero()[0])[:EXAMPLES]
-    return [text for at in positions if (text := opening(view.window.text(at, 2000)))]
+    return [text for at in positions if (text := view.opening(at))]

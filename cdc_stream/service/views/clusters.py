@@ -8,7 +8,6 @@ from cdc_stream.arrays import Ints, sort_keys
 from cdc_stream.clustering.naming.catalogue import Subject
 from cdc_stream.errors import NotFoundError
 from cdc_stream.messages import Event
-from cdc_stream.search.snippets import opening
 from cdc_stream.service.views import shapes
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.stories import top_stories
@@ -133,5 +132,5 @@ def _examples(view: StateView) -> list[str | None]:
     for members in np.split(ordered, sizes_of(view.owners[ordered], count).cumsum())[:count]:
         own = lengths[members]
         short = members[own <= (np.sort(own)[(len(own) - 1) // 2] if len(own) else 0)]
-        examples.append(next((opening(view.window.text(at, 2000)) or None for at in short), None))
+        examples.append(next((view.opening(at) or None for at in short), None))
     return examples

@@ -31,7 +31,6 @@ class Row(NamedTuple):
     label: str | None
     value: object
     born: int
-    ignored: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,8 @@ class Counts:
     """Largest first."""
     cells: Ints
     """A period, a row and a number of documents in each, sorted."""
+    heeded: Ints
+    """For each of those, its documents that are in no ignored cluster."""
     since: Ints
     """For each period, a subject that was born later was not looked for in all of it."""
     by: str | None
@@ -65,20 +66,20 @@ class Counts:
     def totals(self) -> Ints:
         return np.bincount(self.cells[:, 0], self.cells[:, 2], len(self.periods)).astype(int)
 
-    def table(self, last: int) -> tuple[Ints, Flags]:
+    def table(self, last: int, *, heeded: bool = False) -> tuple[Ints, Flags]:
         """Rows by the last so many periods; and where each count is known to be whole."""
         first = max(len(self.periods) - last, 0)
-        periods, rows, sizes = self.cells[self.cells[:, 0] >= first].T
+        shown = self.cells[:, 0] >= first
+        periods, rows, sizes = self.cells[shown].T
         table = np.zeros((len(self.rows), len(self.periods) - first), int)
-        table[rows, periods - first] = sizes
+        table[rows, periods - first] = self.heeded[shown] if heeded else sizes
         return table, np.array([row.born for row in self.rows])[:, None] <= self.since[first:]
 
     def rises(self, last: int) -> tuple[Floats, int]:
         """Each row's share of the latest periods over its share of the others of the `last`, or 1
         where chance explains it; and how many periods are the latest."""
-        table, known = self.table(last)
-        known &= ~np.array([row.ignored for row in self.rows], bool)[:, None]
-        totals = self.totals[-last:] - table[[row.ignored for row in self.rows]].sum(axis=0)
+        table, known = self.table(last, heeded=True)
+        totals = table.sum(axis=0)
         latest = 1 + int(np.searchsorted(totals[::-1].cumsum(), LATEST_SHARE * totals.sum()))
         later, earlier = (
             ((table * known)[:, part].sum(axis=1), known[:, part] @ totals[part])
@@ -123,10 +124,12 @@ def counts_of(
     cells = np.column_stack(
         [*np.divmod(codes, len(rows) or 1), np.bincount(inverse, history.sizes)]
     )
+    is_heeded = ~view.catalogue.ignored[history.owners]
+    heeded = np.bincount(inverse, history.sizes * is_heeded).astype(int)
     since = np.full(len(listed), np.iinfo(np.int64).max)
     np.minimum.at(since, periods, history.since)
     key = f"input_{by}" if by in _KEYS else by
-    return Counts(_names(listed, per), rows, cells.astype(int), since, key, themes)
+    return Counts(_names(listed, per), rows, cells.astype(int), heeded, since, key, themes)
 
 
 def fitting_period(history: History) -> Period:
@@ -171,7 +174,6 @@ def _rows(
     for owner, key, value in found:
         name = subjects[owner].id if owner >= 0 else f"c{key:016x}" if key else None
         label = subjects[owner].label if owner >= 0 else last_labels.get(name or "")
-        is_ignored = owner >= 0 and not themes and catalogue.clusters[owner].ignored
-        rows.append(Row(name, label, value, catalogue.born.get(name or "", 0), is_ignored))
+        rows.append(Row(name, label, value, catalogue.born.get(name or "", 0)))
     order = np.argsort(-np.bincount(members, history.sizes), kind="stable")
     return [rows[number] for number in order], np.argsort(order)[members]

@@ -79,11 +79,7 @@ def _columns(view: StateView) -> dict[str, str]:
 
 def records(view: StateView, positions: Ints) -> list[dict[str, Any]]:
     """It needs `stories`."""
-    window, catalogue, keys = view.window, view.catalogue, _columns(view)
-    tags: list[tuple[str | None, ...]] = [
-        (c.id, c.label, c.theme, catalogue.theme_of(c).label) for c in catalogue.clusters
-    ]
-    tags.append((None,) * 4)
+    window, tags, keys = view.window, view.cluster_fields(), _columns(view)
     slots = view.story_slots[positions].tolist()
     digits = story_ids(view.stories.references(view.story_slots[positions])).data.tobytes().decode()
     stories = [

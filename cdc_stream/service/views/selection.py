@@ -60,7 +60,9 @@ class Selection:
 
     def among(self, stored: Collection[str]) -> Selection:
         """With its fields named as they are stored. Raises if one is not."""
-        where = {stored_name("--where", name, stored): self.where[name] for name in self.where}
+        where: dict[str, set[str]] = {}
+        for name, values in self.where.items():
+            where.setdefault(stored_name("--where", name, stored), set()).update(values)
         return Selection(self.since, self.until, where)
 
     def matches(self, times: Floats, facets: Iterable[Facets | None] | None) -> Flags:

@@ -143,7 +143,7 @@ class DocumentDetail(DocumentSummary):
     now: Explained
     """What the present model says of it."""
     neighbours: list[DocumentSummary]
-    """Their `score` is 1 − JS divergence."""
+    """Their `score` is 1 − JS divergence, or with vectors the mean of that and the cosine."""
 
 
 class Folder(Message):

@@ -14,6 +14,8 @@ from cdc_stream.service.views.shapes import DocumentSummary, Piece
 from cdc_stream.service.views.trends import trends_of
 from cdc_stream.window.tags import cluster_key
 
+_OPENING_BYTES = 2000
+
 
 class StateView:
     def __init__(
@@ -77,15 +79,23 @@ class StateView:
         numbers.claim(np.array(list(map(cluster_key, at)), np.uint64))
         return np.array([*at.values(), -1])[numbers.find(keys)]
 
+    def cluster_fields(self) -> list[tuple[str | None, ...]]:
+        """Each cluster's id and label, and its theme's; and last, those of no cluster."""
+        clusters, theme_of = self.catalogue.clusters, self.catalogue.theme_of
+        return [*((c.id, c.label, c.theme, theme_of(c).label) for c in clusters), (None,) * 4]
+
     def cluster_at(self, position: int) -> Cluster | None:
         return self.catalogue.clusters[position] if position >= 0 else None
+
+    def opening(self, position: int) -> str:
+        return opening(self.window.text(position, _OPENING_BYTES))
 
     def summary(
         self, position: int, score: float | None = None, pieces: list[RawPiece] | None = None
     ) -> DocumentSummary:
         cluster = self.cluster_at(self.owners[position])
         if pieces is None:
-            pieces = [(opening(self.window.text(position, 2000)), False)]
+            pieces = [(self.opening(position), False)]
         return DocumentSummary(
             id=self.window.ids[position],
             time=self.window.times[position],

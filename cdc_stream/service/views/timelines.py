@@ -7,7 +7,7 @@ import numpy as np
 from cdc_stream.arrays import Floats, Ints, starts_of
 from cdc_stream.clustering.naming.catalogue import Subject
 from cdc_stream.messages import Level
-from cdc_stream.service.counters.volumes import HOUR
+from cdc_stream.service.counters.volumes import DAY, HOUR
 from cdc_stream.service.views.history import read_history
 from cdc_stream.service.views.shapes import Series, Timeline
 from cdc_stream.service.views.state import StateView
@@ -16,9 +16,8 @@ from cdc_stream.store.store import Store
 
 BUCKETS = 60
 LARGEST_SERIES = 11
-_DAY = 86400
 _STEPS = (1, 2, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 7200, 21600, 43200)
-_STEPS += tuple(days * _DAY for days in (1, 2, 4, 7, 14, 30, 91, 365, 3650))  # type: ignore[assignment]
+_STEPS += tuple(days * DAY for days in (1, 2, 4, 7, 14, 30, 91, 365, 3650))  # type: ignore[assignment]
 _LONG_GAP = 8
 """So many empty periods are shown as one, or a stray time would flatten the rest."""
 _BULK = 0.8
@@ -73,7 +72,8 @@ def foremost(
     view: StateView, subjects: Sequence[Subject], owners: Ints, counts: Ints | None = None
 ) -> tuple[Ints, list[Name]]:
     """Groups for the rising and the largest subjects, and one more for all other documents."""
-    sizes = np.bincount(owners + 1, counts, len(subjects) + 1)[1:]
+    weights = view.selected if counts is None else counts
+    sizes = np.bincount(owners + 1, weights, len(subjects) + 1)[1:]
     trends = view.trends(owners, len(subjects)) if counts is None else [None] * len(subjects)
     is_rising = np.array([(trend or 0) > STEADY for trend in trends], bool)
     shown = np.sort(np.lexsort((-sizes, ~is_rising))[:LARGEST_SERIES])

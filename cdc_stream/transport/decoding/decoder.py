@@ -161,20 +161,17 @@ class Decoder:
                 return False
             columns = {name: list(map(itemgetter(name), records)) for name in shape}
             ids, texts = columns[plan.id_name or MISSING], columns[plan.text_name or MISSING]
-            id_lengths = set(map(str.__len__, ids))
-            if (
-                0 in id_lengths
-                or max(id_lengths) > MAX_ID_CHARACTERS
-                or 0 in map(str.__len__, texts)
-            ):
+            lengths = set(map(str.__len__, ids))
+            if 0 in lengths or max(lengths) > MAX_ID_CHARACTERS or 0 in map(str.__len__, texts):
                 return False
+            texts = visible_texts(texts)
         except BadRecordError, LookupError, TypeError:  # a record that needs a closer look
             return False
         if plan.time:
             written = (time_of(record, plan.time, plan.clock) for record in records)
             times.update(enumerate(written, len(into.ids)))
         into.ids += ids
-        into.texts += visible_texts(texts)
+        into.texts += texts
         into.extras += [b""] * len(ids)
         return True
 

@@ -2,6 +2,7 @@
 
 import tarfile
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import PurePosixPath
@@ -10,11 +11,11 @@ from typing import IO
 from cdc_stream.errors import CdcError
 from cdc_stream.transport.formats.blocks import Block
 from cdc_stream.transport.formats.compression import check_ratio, guarded
-from cdc_stream.transport.formats.detect import BY_SUFFIX, read_file, suffix_of
+from cdc_stream.transport.formats.detect import read_file
 from cdc_stream.transport.formats.file import File, Stream
+from cdc_stream.transport.formats.passed_over import report, unknown_kind
 
 MAX_MEMBERS = 250_000
-MAX_COPIED_BYTES = 4_000_000_000
 
 _WORKBOOKS = ("xl/workbook.xml", "xl/workbook.bin")
 _OTHER_OFFICE = {
@@ -28,7 +29,7 @@ Members = dict[str, Callable[[], IO[bytes] | None]]
 
 
 def read_zip(file: File) -> Iterator[Block]:
-    stream = file.seekable(MAX_COPIED_BYTES)
+    stream = file.seekable()
     try:
         archive = zipfile.ZipFile(stream)
         entries = {entry.filename: entry for entry in archive.infolist() if not entry.is_dir()}
@@ -53,7 +54,7 @@ def read_zip(file: File) -> Iterator[Block]:
 
 def read_tar(file: File) -> Iterator[Block]:
     try:
-        with tarfile.open(fileobj=file.seekable(MAX_COPIED_BYTES), mode="r:") as archive:
+        with tarfile.open(fileobj=file.seekable(), mode="r:") as archive:
             entries = [entry for entry in archive if entry.isfile() and not entry.issparse()]
             yield from _read(file, {e.name: partial(archive.extractfile, e) for e in entries})
     except tarfile.TarError as error:
@@ -71,13 +72,15 @@ def _read(file: File, members: Members) -> Iterator[Block]:
         for name, path in sorted(paths.items(), key=lambda item: item[1].parts)
         if not any(part.startswith((".", "__MACOSX")) for part in path.parts)
     ]
-    names = [n for n in visible if suffix_of(n) in BY_SUFFIX or not paths[n].suffix[1:].isalpha()]
     is_alone = len(visible) == 1
-    if not (names or is_alone):
-        raise CdcError(f"{file.name} holds no file that can be read: {' '.join(BY_SUFFIX)}")
-    for name in visible if is_alone else names:
+    kinds = {name: None if is_alone else unknown_kind(paths[name]) for name in visible}
+    names = [name for name, kind in kinds.items() if not kind]
+    report(file.name, len(names), Counter(filter(None, kinds.values())))
+    folder = f"{file.document}/" if file.document else ""  # another may have the same names
+    for name in names:
         place = f"{file.name}/{name}".encode(errors="replace").decode()
-        document = file.document if is_alone else str(paths[name]).encode(errors="replace").decode()
+        path = f"{folder}{paths[name]}".encode(errors="replace").decode()
+        document = file.document if is_alone else path
         try:
             yield from read_file(place, partial(_member, file, place, document, members[name]))
         except CdcError as error:

@@ -13,6 +13,7 @@ from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings
 
 BUFFER_BYTES = 1 << 18
+MAX_COPIED_BYTES = 4_000_000_000
 
 _WITHOUT_MARK = {"utf-8": "utf-8-sig", "utf-16le": "utf-16", "utf-16be": "utf-16"}
 """The codecs that drop a byte-order mark."""
@@ -71,9 +72,9 @@ class File:
     def text(self, newline: str | None = None) -> io.TextIOWrapper:
         return _BorrowedText(self.bytes(), self.encoding, errors_for(self.encoding), newline)
 
-    def seekable(self, most: int) -> IO[Any]:
+    def seekable(self, most: int | None = None) -> IO[Any]:
         """For formats that end in an index. What is piped or packed goes to a scratch file."""
-        stream = self.bytes()
+        stream, most = self.bytes(), most or MAX_COPIED_BYTES
         if not (self.is_pipe or self.is_packed):
             return stream
         import tempfile

@@ -13,7 +13,6 @@ from cdc_stream.transport.formats.values import Record, json_values, sized
 
 MAX_GROUP_BYTES = 2_000_000_000
 """Unpacked. A file may have any number of row groups, and one is in memory at a time."""
-MAX_COPIED_BYTES = 4_000_000_000
 
 
 def read_parquet(file: File) -> Iterator[Block]:
@@ -25,7 +24,7 @@ def read_parquet(file: File) -> Iterator[Block]:
             f"{file.name} is Parquet, which needs pyarrow: install the `parquet` extra"
         ) from None
     try:
-        table = pyarrow.parquet.ParquetFile(file.seekable(MAX_COPIED_BYTES), pre_buffer=False)
+        table = pyarrow.parquet.ParquetFile(file.seekable(), pre_buffer=False)
         for group in map(table.metadata.row_group, range(table.num_row_groups)):
             if group.total_byte_size > MAX_GROUP_BYTES:
                 raise CdcError(

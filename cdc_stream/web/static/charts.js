@@ -14,7 +14,7 @@ export function clearCharts() {
   drawn.clear();
 }
 
-export function theme() {
+function theme() {
   const resolve = (name) => {
     const probe = document.body.appendChild(h("i", { style: { color: `var(--${name})` } }));
     const colour = getComputedStyle(probe).color;

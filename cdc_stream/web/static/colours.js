@@ -2,7 +2,7 @@ const PALETTE = [
   "#3b74d9", "#ee8a3c", "#2fa887", "#d9534f", "#8e6bd1", "#c9a227",
   "#3aa9cf", "#d96aa7", "#6f9c3b", "#a8714b", "#5560a8",
 ];
-export const OTHER = "#98a1b0";
+const OTHER = "#98a1b0";
 const given = new Map(JSON.parse(localStorage.colours ?? "[]"));
 addEventListener("pagehide", () => { localStorage.colours = JSON.stringify([...given].slice(-500)); });
 

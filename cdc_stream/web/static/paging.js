@@ -11,7 +11,7 @@ export const pager = (offset, size, total, go) => total > 0 && h("div.row.spread
 
 // Its place is kept with the page's history entry, so that Back returns to it.
 function paging(name, size, fetchPart, render) {
-  const element = h("div.paged", { "data-list": name });
+  const element = h("div", { "data-list": name });
   let offset = history.state?.[name] ?? 0;
 
   async function load(to = offset) {

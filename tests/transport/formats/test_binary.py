@@ -139,12 +139,18 @@ def test_a_stray_cell_in_the_far_corner_is_refused_before_it_takes_the_memory():
         read("a.xlsx", written(book.save))
 
 
-def test_an_archive_of_several_files_is_read_as_a_folder():
+def test_an_archive_of_several_files_is_read_as_a_folder(caplog):
     day = json.dumps([{"text": text, "ts": "1709640000.000200"} for text in TEXTS])
     members = {"users.json": '[{"id": "U1", "name": "a"}]', "general/2024-03-05.json": day}
     found = read("a.zip", zipped(members | {"notes/a.txt": "one\ntwo", "logo.png": b"\x89PNG"}))
     assert (found.texts, found.ids[-1]) == ([*TEXTS, "one\ntwo"], "notes/a.txt")
     assert [reason.partition(",")[0] for reason in found.rejected] == ["a.zip/users.json"]
+    assert "a.zip: passing over 1 file that cannot be read (.png: 1)" in caplog.text
+
+
+def test_archives_in_a_folder_may_hold_files_of_the_same_name():
+    content = zipped({"1.txt": "one comet", "2.txt": "two comets"})
+    assert read("jan.zip", content, document="jan.zip").ids == ["jan.zip/1.txt", "jan.zip/2.txt"]
 
 
 def test_mail_gives_what_its_sender_wrote():
@@ -189,7 +195,7 @@ def test_other_binary_files_are_refused_as_what_they_are(name, content, what):
         ("compression.FREE_BYTES", "a.zst", zstd.compress(b"a" * 10**7), "500 times its size"),
         ("compression.FREE_BYTES", "a.zip", zipped({"a.txt": b"a" * 10**7}), "500 times its size"),
         ("archives.MAX_MEMBERS", "a.zip", zipped(dict.fromkeys("abc", "x")), "holds over 2 files"),
-        ("archives.MAX_COPIED_BYTES", "a.tar.gz", FILES["a.tar.gz"], "over 2 bytes"),
+        ("file.MAX_COPIED_BYTES", "a.tar.gz", FILES["a.tar.gz"], "over 2 bytes"),
         ("whole.MAX_JSON_BYTES", "a.json", '["a"]', "save it as JSON Lines"),
         ("whole.MAX_JSON_BYTES", "a.json.zst", zstd.compress(b'["a"]'), "save it as JSON Lines"),
         ("sheets.MAX_WORKBOOK_BYTES", "a.ods", FILES["a.ods"], "bytes unpacked"),
