@@ -81,7 +81,7 @@ class Tuning:
     id_loss_margin: float = 0.07  # the same, times the share of documents that would change id
     restored_documents: int = 12  # to be spared by a challenger: fewer spare chance groups too
     theme_loss_margin: float = 0.1  # the same for themes, which have many groupings as good
-    always_challenged: int = 1500  # a sample this small is cheap enough to challenge every time
+    always_challenged: int = 700  # a sample this small is cheap enough to challenge every time
     challenge_after: float = 0.4  # the feed's new part: a challenger costs three times an update
     novel_share: float = 0.15  # of recent documents, on new subjects, to challenge: less is dearer
     challenge_windows: int = 6  # of a long feed, so many count: more challenge it less often

@@ -31,8 +31,9 @@ def test_a_warm_up_of_long_documents_is_bounded_in_bytes(monkeypatch):
     monkeypatch.setattr("cdc_stream.transport.records.Source.batch_bytes", 10_000)
     bounded = schedule.Schedule(warm_up_bytes=50_000)
     monkeypatch.setattr("cdc_stream.service.delivery.holding.SCHEDULE", bounded)
-    result = run(feed(1500), warm_up=10_000)
-    assert 300 < result.events_of("cluster_created")[0]["documents"] < 500
+    documents = feed(1500)
+    first = run(documents, warm_up=10_000).events_of("cluster_created")[0]["documents"]
+    assert 49_000 < sum(len(document["text"]) for document in documents[:first]) < 60_000
 
 
 @pytest.mark.parametrize("warm_up", [700, 10_000])
