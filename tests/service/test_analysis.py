@@ -205,7 +205,7 @@ def test_a_row_is_what_the_csv_module_would_write(values):
 
 
 def test_an_ignored_surge_raises_no_theme_in_the_counts(tmp_path):
-    state, documents = tmp_path / "s.db", surging()
+    state, documents = str(tmp_path / "s.db"), surging()
     answers = run(documents, batch=True, clusters=6, state=state).answers
     spam = Counter(answer["cluster"] for answer in answers[-600:]).most_common(1)[0][0]
     command = "counts", "--themes", "--per", "month", "--state", state
