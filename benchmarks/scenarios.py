@@ -85,7 +85,9 @@ def few_subjects(folder: Path) -> Results:
                 answers, _ = tag(
                     command, [r for r in corpus.rows if r["label"] in labels], *options
                 )
-                last = [answer for answer in answers if answer["model"] == answers[-1]["model"]]
+                # A model that answered only a few may not have shown all its themes.
+                model = max(m for m, n in Counter(a["model"] for a in answers).items() if n >= 50)
+                last = [answer for answer in answers if answer["model"] == model]
                 counts.append(str(len({answer["theme"] for answer in last} - {None})))
             found.append(", ".join(counts))
         result = "{} themes; {} with the default warm-up; {} in `batch`"

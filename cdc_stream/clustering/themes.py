@@ -38,7 +38,10 @@ def cohesion(partition: Partition) -> float:
 def choose_themes(
     clusters: Partition, incumbent: Partition | None, random: np.random.Generator
 ) -> Partition:
-    """The best rung of a ladder that starts from the clusters, unless the incumbent is as good."""
+    """The best rung of a ladder that starts from the clusters, unless the incumbent is as good.
+
+    It goes all the way down, as two themes may be far better than three.
+    """
     most = TUNING.max_themes + clusters.held
     start = clusters.merged(most) if clusters.count > most else clusters.relabelled(clusters.labels)
     challenger = ladder.best_rung(start, cohesion, random)

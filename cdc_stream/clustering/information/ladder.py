@@ -36,8 +36,13 @@ def descend(partition: Partition, clusters: int, random: np.random.Generator) ->
     return partition
 
 
-def best_rung(partition: Partition, score: Score, random: np.random.Generator) -> Partition:
-    """The rung with the highest score: first in long steps, then in short ones around it."""
+def best_rung(
+    partition: Partition, score: Score, random: np.random.Generator, give_up_share: float = 0
+) -> Partition:
+    """The rung with the highest score: first in long steps, then in short ones around it.
+
+    It goes no lower once a score is under `give_up_share` of the best.
+    """
     floor = max(2, partition.held, len(partition.members.aloof) + 1)
     best = above = partition.sweep(TUNING.rung_sweeps, random)
     highest = score(best)
@@ -49,7 +54,7 @@ def best_rung(partition: Partition, score: Score, random: np.random.Generator) -
             reached = score(partition.sweep(TUNING.rung_sweeps, random))
             if reached > highest:
                 best, highest, above = partition, reached, finer
-            elif reached < TUNING.give_up_share * highest:
+            elif reached < give_up_share * highest:
                 break
         floor = max(floor, int(best.count / TUNING.auto_steps[0]) + 1)
     return best

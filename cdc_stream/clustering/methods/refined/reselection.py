@@ -185,7 +185,7 @@ class Reselection:
             )
             partition = ladder.crossed(incumbent, rival)
         if self.limit is None:
-            return ladder.best_rung(partition, self._score, self.random)
+            return ladder.best_rung(partition, self._score, self.random, TUNING.give_up_share)
         return ladder.descend(partition, self.limit, self.random)
 
     @cached_property
