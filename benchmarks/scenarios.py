@@ -82,13 +82,11 @@ def few_subjects(folder: Path) -> Results:
             counts = []
             for count in (2, 3, 4):
                 labels = random.Random(count).sample(sorted(set(corpus.labels)), count)
-                answers, _ = tag(
-                    command, [r for r in corpus.rows if r["label"] in labels], *options
-                )
-                # A model that answered only a few may not have shown all its themes.
-                model = max(m for m, n in Counter(a["model"] for a in answers).items() if n >= 50)
-                last = [answer for answer in answers if answer["model"] == model]
-                counts.append(str(len({answer["theme"] for answer in last} - {None})))
+                with tempfile.TemporaryDirectory() as scratch:
+                    rows, state = [r for r in corpus.rows if r["label"] in labels], f"{scratch}/s"
+                    tag(command, rows, "--state", state, *options)
+                    with StreamClusterer(state) as stream:
+                        counts.append(str(len(stream.themes())))
             found.append(", ".join(counts))
         result = "{} themes; {} with the default warm-up; {} in `batch`"
         yield f"Two, three and four labels of `{name}`", result.format(*found)
