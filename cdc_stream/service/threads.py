@@ -11,10 +11,10 @@ _NICER = 5
 
 def background(name: str, threads: int = 1) -> ThreadPoolExecutor:
     """Where cores are few they give way, since everything waits for the deciding thread."""
-    return ThreadPoolExecutor(threads, name, _give_way)
+    return ThreadPoolExecutor(threads, name, give_way)
 
 
-def _give_way() -> None:
+def give_way() -> None:
     if sys.platform == "linux":  # elsewhere a priority is the whole process's
         with contextlib.suppress(OSError):
             own = os.getpriority(os.PRIO_PROCESS, os.getpid())

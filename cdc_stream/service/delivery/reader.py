@@ -41,10 +41,12 @@ def file_batches(
     return next_batch
 
 
-def read_ahead(next_batch: Callable[[], Batch | None]) -> Iterator[Batch | None]:
+def read_ahead(
+    next_batch: Callable[[], Batch | None], count: int = BATCHES_AHEAD
+) -> Iterator[Batch | None]:
     """A file's batches, taken on another thread. None marks a wait."""
     reader = background("reader")
-    ahead = deque(reader.submit(next_batch) for _ in range(BATCHES_AHEAD))
+    ahead = deque(reader.submit(next_batch) for _ in range(count))
     load_kernels(until=ahead[0].done)
     while ahead:
         if not futures.wait([ahead[0]], IDLE_SECONDS).done:

@@ -17,6 +17,7 @@ from typing import IO, NoReturn
 
 from cdc_stream.errors import CdcError
 from cdc_stream.service.delivery.intake import Batch
+from cdc_stream.service.threads import give_way
 from cdc_stream.transport.records import Source
 
 _PIPE_BYTES = 1 << 20
@@ -30,6 +31,9 @@ def can_fork() -> bool:
 
 class ReaderProcess:
     """For a source that nothing resumes: what the process notes in a store is lost with it."""
+
+    ahead = 6
+    """Batches. With so many it fills the times when the worker waits for a model."""
 
     def __init__(self, source: Source, next_batch: Callable[[], Batch | None]) -> None:
         import fcntl
@@ -71,6 +75,7 @@ def _serve(source: Source, next_batch: Callable[[], Batch | None], pipe: IO[byte
         pipe.flush()
 
     try:
+        give_way()
         for number in signal.SIGINT, signal.SIGTERM:  # the worker finishes its batch first
             signal.signal(number, signal.SIG_IGN)
         try:

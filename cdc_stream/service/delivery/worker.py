@@ -18,7 +18,7 @@ from cdc_stream.service.delivery.intake import Batch, Intake
 from cdc_stream.service.delivery.news import News, Newsreader
 from cdc_stream.service.delivery.outbox import Outbox
 from cdc_stream.service.delivery.outputs import Outputs
-from cdc_stream.service.delivery.reader import file_batches, read_ahead, read_live
+from cdc_stream.service.delivery.reader import BATCHES_AHEAD, file_batches, read_ahead, read_live
 from cdc_stream.service.delivery.reader_process import ReaderProcess
 from cdc_stream.service.delivery.sending import deliver
 from cdc_stream.service.pipeline.pipeline import Answers, Learnt, Pipeline
@@ -100,7 +100,7 @@ class Worker:
         process, status = self._process, self._status
         status.share_read = (process or source).share_read
         batches = process.next_batch if process else self._batches(source, warm_up, growing)
-        for batch in read_ahead(batches):
+        for batch in read_ahead(batches, process.ahead if process else BATCHES_AHEAD):
             status.turn(self._pipeline.replica.brought)
             if batch:
                 self._take(source, batch)
