@@ -107,7 +107,7 @@ def mark_words(data: Ints, classes: Ints, at: int, end: int, spans: Ints, marks:
         is_capital = classes[character(data, start)[0]] == UPPER
         is_capital &= (length > 1) | (data[np.uint64(start)] != _I)
         # The dot after "J", "Dr" or "U.S" ends no sentence.
-        is_initial = (length == 2) & (classes[data[np.uint64(at - 1)]] == LOWER)
+        is_initial = (length == 2) & (classes[data[np.uint64(max(at - 1, 0))]] == LOWER)
         is_initial = is_capital & (
             is_initial | (length == 1) | (data[np.uint64(max(at - 2, 0))] == DOT)
         )
