@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 
 import numpy as np
-import snowballstemmer
+import Stemmer
 
 from cdc_stream.arrays import Flags, PackedBytes
 from cdc_stream.errors import CdcError
@@ -132,8 +132,8 @@ def _stemmer(kind: str, language: int) -> Callable[[list[str]], list[str]]:
     if kind == "lemma":
         return _lemmatizer(language)
     name = STEMMED_AS.get(LANGUAGES[language], LANGUAGES[language])
-    stemmer = snowballstemmer.stemmer("porter" if kind == "porter" else name)
-    stemmer.maxCacheSize = 0  # forms are stemmed once each, so a cache would only cost time
+    # Forms are stemmed once each, so a cache would only cost time.
+    stemmer = Stemmer.Stemmer("porter" if kind == "porter" else name, maxCacheSize=0)
     return stemmer.stemWords  # type: ignore[no-any-return]
 
 

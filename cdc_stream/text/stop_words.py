@@ -168,8 +168,8 @@ _WORDS = {
 LANGUAGES = tuple(_WORDS)
 LANGUAGES_OF_EDITION = {1: LANGUAGES.index("ukrainian"), 2: len(LANGUAGES)}
 """How many each edition of the lists has. A state keeps its edition, or its terms would change."""
-STEMMED_AS = {"ukrainian": "russian", "vietnamese": "english"}
-"""Snowball has neither. Most Ukrainian endings are Russian's too, and Vietnamese has none."""
+STEMMED_AS = {"vietnamese": "english"}
+"""It has no endings, and so no stemmer."""
 STOP_WORDS = {name: frozenset(words.casefold().split()) for name, words in _WORDS.items()}
 
 UNSPACED_PARTICLES = frozenset("的了吗呢吧啊么是和与及或被把这那也就")
