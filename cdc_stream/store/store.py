@@ -106,12 +106,11 @@ class Store:
         return [found.get(ticket.token) for ticket in tickets]
 
     def claim(self, partitions: Sequence[str], owner: str) -> dict[str, bytes]:
-        """Depose the partitions' owners. Returns what they left unacknowledged, by key."""
+        """Depose the partitions' owners. Returns all that is unacknowledged, by key."""
         owners = dict.fromkeys(partitions, owner.encode())
         if not self._write({}, _cells("owners", owners)):
             self._check_epoch({})
-        outbox = self._get("outbox", None)
-        return {key: value for key, value in outbox.items() if key.split(" ", 1)[1] in owners}
+        return self._get("outbox", None)
 
     def acknowledge(
         self, keys: Sequence[str], positions: Mapping[str, bytes], owners: Mapping[str, str]

@@ -32,7 +32,7 @@ class Chunk:
     position: bytes | None = None
     """For the store to keep, once this chunk is answered."""
     aliases: Sequence[str] = ()
-    """More names to keep the position under."""
+    """More names to keep the position under. The first is the one that was claimed."""
     repeated: bool = False
     """An earlier run answered these records. They come in a reading with no others."""
     tombstones: Sequence[tuple[int, bytes]] = ()
@@ -80,8 +80,11 @@ class Reading:
 class Claims(Protocol):
     """The store's side of delivery, as a source sees it."""
 
-    def claim(self, partitions: Sequence[str]) -> None:
-        """Become the owner. Only after this may the source ask where to resume."""
+    def claim(self, partitions: Sequence[str], alias: str = "") -> None:
+        """Become the owner. Only after this may the source ask where to resume.
+
+        A file is one partition, and its `alias` is the name that it keeps when it is renamed.
+        """
 
     def position(self, partition: str) -> bytes | None: ...
 

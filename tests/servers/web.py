@@ -5,13 +5,15 @@ import json
 import re
 import ssl
 import threading
+from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 
 
 class Receiver:
-    """It keeps each request. `reply` gives a status, a JSON value or bytes, and any headers."""
+    """It keeps each request. `reply` gives a status, a JSON value or bytes, and any headers.
+    Bytes that trickle in come from a generator, and the connection then ends."""
 
     def __init__(self, certificates=None):
         self.requests, self.is_down, receiver = [], False, self
@@ -22,12 +24,17 @@ class Receiver:
             def handle_any(self):
                 self.body = self.rfile.read(int(self.headers.get("content-length", 0)))
                 status, value, *more = (503, {}) if receiver.is_down else receiver.reply(self)
-                content = value if isinstance(value, bytes) else json.dumps(value).encode()
+                headers = dict(*more)
+                if isinstance(value, Iterator):
+                    self.close_connection = True
+                else:
+                    value = [value if isinstance(value, bytes) else json.dumps(value).encode()]
+                    headers["content-length"] = len(value[0])
                 self.send_response(status)
-                for name, text in {**dict(*more), "content-length": len(content)}.items():
+                for name, text in headers.items():
                     self.send_header(name, text)
                 self.end_headers()
-                self.wfile.write(content)
+                self.wfile.writelines(value)
 
             do_GET = do_POST = handle_any
 

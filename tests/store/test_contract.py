@@ -63,7 +63,7 @@ def test_concurrent_commits_each_get_their_own_place(store, state):
 def test_a_deposed_owner_is_refused_and_its_outbox_is_handed_over(store):
     assert store.claim(["a", "b"], "old") == {}
     store.append(commit({"a": "old", "b": "old"}, {"1 a": b"for a", "2 b": b"for b"}))
-    assert store.claim(["a"], "new") == {"1 a": b"for a"}
+    assert store.claim(["a"], "new") == {"1 a": b"for a", "2 b": b"for b"}
     with pytest.raises(DeposedError):
         store.append(commit({"a": "old", "b": "old"}, {"3 b": b"late"}))
     with pytest.raises(DeposedError):

@@ -3,9 +3,7 @@
 import csv
 import json
 import os
-import threading
 from contextlib import ExitStack, closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -14,6 +12,7 @@ from cdc_stream.settings import Settings
 from cdc_stream.transport.records import Rejected, Target
 from cdc_stream.transport.schemes import SINKS, SOURCES, find_sink, find_sources
 from tests.servers.process import wait_for
+from tests.servers.web import Receiver
 from tests.support.runs import run
 
 DOCUMENTS = [{"id": f"d{n}", "text": f"comète number {n}"} for n in range(7)]
@@ -27,7 +26,7 @@ class Claims:
     def __init__(self):
         self.claimed, self.positions = set(), {}
 
-    def claim(self, partitions):
+    def claim(self, partitions, alias=""):
         self.claimed.update(partitions)
 
     def position(self, partition):
@@ -39,16 +38,10 @@ class Claims:
         assert partition in self.claimed
 
 
-class Feed(BaseHTTPRequestHandler):
-    def do_GET(self):
+class Feed(Receiver):
+    def reply(self, request):
         items = [{"id": item["id"], "content_text": item["text"]} for item in reversed(DOCUMENTS)]
-        self.send_response(200)
-        self.end_headers()
-        version = "https://jsonfeed.org/version/1.1"
-        self.wfile.write(json.dumps({"version": version, "items": items}).encode())
-
-    def log_message(self, *details):
-        """Nothing is looked up there."""
+        return 200, {"version": "https://jsonfeed.org/version/1.1", "items": items}
 
 
 def a_file(request, stack, path):
@@ -64,10 +57,7 @@ def standard_input(request, stack, path):
 
 
 def a_feed(request, stack, path):
-    server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Feed))
-    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-    stack.callback(server.shutdown)
-    return f"http://127.0.0.1:{server.server_port}/feed"
+    return f"{stack.enter_context(Feed()).url}/feed"
 
 
 def a_topic(request, stack, path):

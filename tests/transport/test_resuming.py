@@ -78,6 +78,30 @@ def test_a_rotated_log_is_answered_once():
     assert again(".").column("id") == IDS[30:]
 
 
+@pytest.mark.parametrize("change", ["renamed", "rotated", "saved anew"])
+def test_a_batch_that_a_crash_left_unanswered_is_learnt_once(change, monkeypatch):
+    def crash(*arguments):
+        raise CdcError("crashed")
+
+    write(Path("log.jsonl"), DOCUMENTS[:30])
+    with monkeypatch.context() as patch, pytest.raises(CdcError, match="crashed"):
+        patch.setattr("cdc_stream.service.delivery.worker.deliver", crash)
+        again(".")
+    if change == "saved anew":
+        write(Path("saved"), DOCUMENTS).replace("log.jsonl")
+    elif change == "renamed":
+        write(Path("log.jsonl"), DOCUMENTS).rename("other.jsonl")
+    else:
+        os.rename("log.jsonl", "log.jsonl.1")
+        write(Path("log.jsonl"), DOCUMENTS[30:] + [{"id": "x", "text": "comet"}] * 30)
+        assert again("log.jsonl").column("id")[:10] == IDS[30:]
+    result = again(".")
+    assert result.column("id") == (IDS[:30] if change == "rotated" else IDS)
+    assert result.engine.seen == 40 + 30 * (change == "rotated")
+    with closing(open_backend("../state.db", "default", create=False)) as backend:
+        assert backend.read({"outbox": None})["outbox"] == {}
+
+
 def test_a_new_file_with_an_old_ones_inode_and_text_is_new():
     Path("a.txt").write_text("thanks")
     again("a.txt")

@@ -36,12 +36,14 @@ class Part:
     """For each of the chunk's records, or none if they would hold nothing."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Record:
     partition: str
     last_offset: int
     answers: dict[tuple[int, int], tuple[str, bytes]]
     events: list[Event]
+    is_own: bool = True
+    """Once a file is rotated, its name and its alias are two files'. Its records tell which."""
 
 
 class Outbox:
@@ -50,7 +52,7 @@ class Outbox:
         self._owners: dict[str, str] = {}
         self._records: dict[str, _Record] = {}
 
-    def claim(self, partitions: Sequence[str]) -> None:
+    def claim(self, partitions: Sequence[str], alias: str = "") -> None:
         token = secrets.token_hex(8)
         outbox = self._store.claim(partitions, token)
         self._owners.update(dict.fromkeys(partitions, token))
@@ -58,11 +60,17 @@ class Outbox:
             if record.partition in partitions:
                 self._records.pop(key, None)
         for key, packed in outbox.items():
+            mark, partition = key.split(" ", 1)
+            former = mark.partition("@")[2]
+            if partition not in partitions and not (alias and former == alias):
+                continue
             unsent = decompress(packed, Unsent)
             records = zip(unsent.offsets.tolist(), unsent.hashes.tolist(), strict=True)
             answers = zip(unsent.ids, unsent.lines.lines(), strict=True)
             by_record, last = dict(zip(records, answers, strict=True)), int(unsent.offsets.max())
-            self._records[key] = _Record(key.split(" ", 1)[1], last, by_record, unsent.events)
+            is_own = partition in partitions and former in ("", alias)
+            owner = partitions[0] if alias else partition
+            self._records[key] = _Record(owner, last, by_record, unsent.events, is_own)
 
     def position(self, partition: str) -> bytes | None:
         return self._store.position(partition)
@@ -82,7 +90,8 @@ class Outbox:
                 unsent = Unsent(
                     offsets, hashes, ids[first:end], answers.lines.cut(first, end), events
                 )
-                key, events = f"{secrets.token_hex(10)} {partition}", []
+                mark = "@".join([secrets.token_hex(10), *part.chunk.aliases[:1]])
+                key, events = f"{mark} {partition}", []
                 records[key] = compress(unsent)
                 self._records[key] = _Record(partition, int(offsets.max()), {}, [])
             first = end
@@ -100,6 +109,7 @@ class Outbox:
                 found = {i: record.answers[r] for i, r in enumerate(records) if r in record.answers}
                 answers |= found
                 events += record.events if found else []
+                record.is_own |= bool(found)
         return answers, events
 
     def acknowledge(self, chunks: Sequence[Chunk]) -> None:
@@ -112,7 +122,7 @@ class Outbox:
         return [
             key
             for key, record in list(self._records.items())
-            if record.partition == partition and record.last_offset <= through
+            if record.is_own and record.partition == partition and record.last_offset <= through
         ]
 
     def _forget(self, keys: list[str], positions: dict[str, bytes], partitions: list[str]) -> None:

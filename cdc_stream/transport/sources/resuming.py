@@ -95,7 +95,7 @@ class Bookmark:
     def resume(self, claims: Claims, blocks: Callable[[int], Iterator[Block]]) -> Cursor:
         """`blocks` reads the file up to a size. What is written after this waits for the next run,
         so no line is ever read in two halves."""
-        claims.claim([self.partition])
+        claims.claim([self.partition], self.aliases[0])
         self.stored = claims.position(self.partition)
         known = {Position.decode(self.stored)} if self.stored else set()
         if (moved := claims.position(self.aliases[0])) and self._may_be(Position.decode(moved)):
