@@ -2,6 +2,8 @@
 
 from types import SimpleNamespace
 
+import pytest
+
 from cdc_stream.service.delivery.reader import read_live
 from cdc_stream.service.status import Status
 from cdc_stream.transport.records import Reading, Source
@@ -46,6 +48,28 @@ def handed_on(*readings, rewinds=True):
 def test_a_backlog_is_read_one_batch_ahead_and_what_follows_it_does_not_wait():
     handed = handed_on(backlog("a"), backlog("b"), quiet("c"), quiet("d"))
     assert handed == [("a", 2), ("b", 3), ("c", 3), ("d", 4)]
+
+
+class Lagging(Source):
+    """A hundred at each read, with so many left after it."""
+
+    live = True
+
+    def __init__(self, lags):
+        self.lags = iter(lags)
+
+    def read(self, limit, wait):
+        self.lag = next(self.lags)
+        return Reading([chunk_of(["a"] * 100)])
+
+
+@pytest.mark.parametrize(
+    ("lags", "size"), [([300, 200, 100, 0], 400), ([250, 220, 150, 80, 30], 400), ([30] * 100, 200)]
+)
+def test_the_first_model_waits_for_what_was_there_and_not_for_what_keeps_coming(lags, size):
+    replica = SimpleNamespace(engine=new_engine(), brought=0)
+    options = replica, Status(), lambda: 10_000, True
+    assert next(read_live([Lagging(lags)], lambda read: read.size, *options))[1] == size
 
 
 def test_a_batch_that_will_be_read_again_is_dropped():

@@ -114,9 +114,12 @@ def _filled(source: Source, reading: Reading, limit: int, seen: int) -> Reading:
     """With up to `limit` documents for the first model: all that are already waiting, and on a
     quiet feed those that come within moments."""
     started, size, more = time.monotonic(), 0, reading
+    waiting, enough = 0, False
     while reading.chunks and reading.size < limit and not source.finished:
         size += sum(len(raw) for chunk in more.chunks for raw in chunk.raws)
-        is_waiting = reading.backlog or source.lag
+        if not enough:  # a busy feed always lags a little, so later arrivals are not waited for
+            waiting = reading.size + (source.lag or 0)
+        is_waiting = reading.backlog or (source.lag and reading.size < waiting)
         patience = SCHEDULE.backlog_seconds if is_waiting else SCHEDULE.first_model_seconds
         left = started + patience - time.monotonic()
         enough = seen + reading.size >= SCHEDULE.live_first_model

@@ -13,9 +13,10 @@ from cdc_stream.settings import Settings
 from cdc_stream.transport.kafka.answers import NAME
 from cdc_stream.transport.kafka.connection import Address, Connection
 from cdc_stream.transport.kafka.offsets import Starts, name_of, offset_in
+from cdc_stream.transport.kafka.positions import Positions
 from cdc_stream.transport.kafka.producer import Producer
 from cdc_stream.transport.kafka.sinks import DEAD_LETTER_SUFFIX
-from cdc_stream.transport.kafka.topics import MISSING, Topics
+from cdc_stream.transport.kafka.topics import MISSING, Watch
 from cdc_stream.transport.kafka.values import record_value
 from cdc_stream.transport.paths import OUTPUTS
 from cdc_stream.transport.records import Chunk, Claims, Reading, Source
@@ -42,8 +43,6 @@ _PROBE_SECONDS = 5
 _QUIET_LOOK_SECONDS, _BUSY_LOOK_SECONDS = 1, 0.02
 """The topics' ids are checked after each poll that brings something, unless the last check is too
 recent for a topic to have been deleted, made and filled since."""
-_LAG_SECONDS = 20
-"""For this long, an id that comes back is taken to be from a broker that has yet to catch up."""
 
 _log = logging.getLogger(__name__)
 
@@ -92,18 +91,16 @@ class KafkaSource(Source):
         if transaction and connection.options.get("isolation_level") == "read_uncommitted":
             # The client would then also resume from offsets that a transaction is about to move.
             raise CdcError("--exactly-once needs --kafka isolation_level=read_committed")
-        self._topics = Topics(connection)
-        self._known = self._topics.describe(self._names)
-        self._doubted: dict[str, float] = {}
-        self._starts = Starts(claims, connection.options.get("auto_offset_reset"), self._known)
+        self._topics = Watch(connection, self._names)
+        reset = connection.options.get("auto_offset_reset")
+        self._starts = Starts(claims, reset, self._topics.known)
         self._listener = _Listener()
         self._consumer = self._subscribed()
-        self._positions: dict[Any, int] = {}
-        self._uncommitted: set[Any] = set()
+        self._positions = Positions({}, {})
         self._membership: Any = None
         """As it was when the partitions were claimed. A client that has lost its place names no
         generation at all, and the broker lets a transaction with none commit."""
-        self._heard = self._looked = time.monotonic()
+        self._heard = time.monotonic()
 
     @property
     def is_rewinding(self) -> bool:
@@ -118,14 +115,14 @@ class KafkaSource(Source):
             return Reading(rewound=self.is_rewinding)
         if reading.chunks:
             self.problem, self._heard = None, time.monotonic()
-        if missing := [name for name, topic in self._known.items() if topic == MISSING]:
+        if missing := [name for name, topic in self._topics.known.items() if topic == MISSING]:
             self.problem, self.finished = str(self._topics.absence(missing[0])), False
         return reading
 
     def acknowledge(self, chunks: Sequence[Chunk]) -> None:
-        named = {_name(partition): partition for partition in self._positions}
+        named = {_name(partition): partition for partition in self._positions.partitions}
         ends = {named[str(chunk.partition)]: chunk.through + 1 for chunk in chunks}
-        offsets = {p: offset_in(self._known[p.topic], end) for p, end in ends.items()}
+        offsets = {p: offset_in(self._topics.known[p.topic], end) for p, end in ends.items()}
         if self._transaction:
             self._transaction.commit(offsets, self._membership)
             return
@@ -156,22 +153,13 @@ class KafkaSource(Source):
         return consumer
 
     def _is_replaced(self, *, within: float = 0) -> bool:
-        """Whether a topic was deleted or made anew. If so, a new consumer takes over, as the old
-        one holds records and leaders of the former topic."""
-        if (now := time.monotonic()) < self._looked + within:
-            return False
-        found = self._topics.describe(self._names)
-        if any(now < self._doubted.get(topic.id, now) for topic in found.values()):
-            raise UnavailableError(f"a broker of {self._connection.name} is behind the others")
-        changed = [name for name, topic in found.items() if topic.id != self._known[name].id]
-        if changed:
-            former, self._consumer = self._consumer, self._subscribed()
-            self._listener.changed = True
-            former.close(autocommit=False, timeout_ms=_CALL_MS)
-            gone = {self._known[name].id for name in changed} - {MISSING.id, ""}
-            self._doubted |= dict.fromkeys(gone, now + _LAG_SECONDS)
-        self._known, self._looked = found, now
-        return bool(changed)
+        return self._topics.look(self._renew, within)
+
+    def _renew(self) -> None:
+        """The old consumer holds records and leaders of a former topic."""
+        former, self._consumer = self._consumer, self._subscribed()
+        self._listener.changed = True
+        former.close(autocommit=False, timeout_ms=_CALL_MS)
 
     def _resolved(self, limit: int, wait: float) -> Reading:
         """Records wait here until the registry has given their schemas."""
@@ -211,7 +199,7 @@ class KafkaSource(Source):
                 self._probe()
             return Reading(rewound=True)
         try:
-            chunks = self._chunks(batches)
+            chunks = [self._chunk(*own) for own in self._positions.advance(consumer, batches)]
         except errors.KafkaError:  # a partition was taken away, or its log was cut
             return Reading(rewound=self.rewind())
         try:
@@ -224,10 +212,7 @@ class KafkaSource(Source):
         if not chunks:
             self._probe()
             return Reading()
-        self.lag = sum(
-            max((consumer.highwater(partition) or 0) - position, 0)
-            for partition, position in self._positions.items()
-        )
+        self.lag = self._positions.lag
         return Reading(chunks, backlog=self.lag >= limit)
 
     def _poll(self, wait_ms: float, limit: int) -> dict[Any, list[Any]]:
@@ -261,7 +246,7 @@ class KafkaSource(Source):
             partitions = sorted(consumer.assignment())
             if self._is_replaced():
                 return
-            if any(p.partition >= self._known[p.topic].partitions for p in partitions):
+            if any(p.partition >= self._topics.known[p.topic].partitions for p in partitions):
                 self.rewind()  # whoever assigned them knew a former topic
                 return
             self._claims.claim([_name(partition) for partition in partitions])
@@ -271,29 +256,24 @@ class KafkaSource(Source):
             ends = self._ask(consumer.end_offsets, partitions)
             if self._is_replaced():
                 return
-            self._positions, self._uncommitted = {}, set()
+            starts = {}
             for partition, offset in committed.items():
-                topic, held = (
-                    self._known[partition.topic],
-                    range(firsts[partition], ends[partition]),
-                )
-                start = self._starts.choose(
+                topic = self._topics.known[partition.topic]
+                held = range(firsts[partition], ends[partition])
+                starts[partition] = start = self._starts.choose(
                     partition, topic, offset, held, out_of_range=out_of_range
                 )
                 if start.is_committed:
                     self._claims.settle(_name(partition), start.offset - 1)
-                if start.needs_commit:
-                    self._uncommitted.add(partition)
                 consumer.seek(partition, start.offset)
-                self._positions[partition] = start.offset
         except errors.IllegalStateError, DeposedError:  # a partition was taken away meanwhile
             self._listener.changed = True
             return
         except BaseException:
             self._listener.changed = True
             raise
-        self.lag = sum(max(ends[p] - offset, 0) for p, offset in self._positions.items())
-        self.problem = None
+        self._positions = Positions(starts, ends)
+        self.lag, self.problem = self._positions.lag, None
         _log.info("reading %s", ", ".join(map(_name, partitions)) or "no partition")
 
     @staticmethod
@@ -311,24 +291,9 @@ class KafkaSource(Source):
         if self._listener.changed or not self._is_stable():
             self.problem = f"waiting to join the consumer group on {self._connection.name}"
             return
-        ends = self._ask(self._consumer.end_offsets, list(self._positions))
-        self.lag = sum(max(end - self._positions[partition], 0) for partition, end in ends.items())
+        self._positions.ends = self._ask(self._consumer.end_offsets, self._positions.partitions)
+        self.lag = self._positions.lag
         self.problem, self.finished = None, until_idle and not self.lag
-
-    def _chunks(self, batches: dict[Any, list[Any]]) -> list[Chunk]:
-        """Transaction markers and aborted records take offsets too. A commit must pass them, or
-        they look like lost records once retention has removed them: so a chunk may be empty."""
-        chunks = []
-        for partition, before in self._positions.items():
-            records = batches.get(partition, [])
-            position = records[-1].offset + 1 if records else before
-            if (self._consumer.highwater(partition) or 0) > position:
-                position = self._consumer.position(partition, 0) or position
-            if records or position > before or partition in self._uncommitted:
-                self._positions[partition] = position
-                chunks.append(self._chunk(partition, records, position - 1))
-        self._uncommitted = set()
-        return chunks
 
     def _chunk(self, partition: Any, records: list[Any], through: int) -> Chunk:
         kept = [record for record in records if record.value is not None]
@@ -343,7 +308,7 @@ class KafkaSource(Source):
             values=(record_value(raw, self._settings, self._registry) for raw in raws),
             location=lambda index: f"{where}, offset {offsets[index]}",
             through=through,
-            position=self._starts.note(partition.topic, self._known[partition.topic]),
+            position=self._starts.note(partition.topic, self._topics.known[partition.topic]),
             id_prefix=_name(partition),
             originals=kept,
             tombstones=[(r.offset, r.key) for r in records if r.value is None and r.key],

@@ -1,7 +1,8 @@
 """What the brokers say of a topic just now. A topic that is made anew has another id."""
 
 import contextlib
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,8 @@ from cdc_stream.errors import CdcError, UnavailableError
 from cdc_stream.transport.kafka.connection import Connection
 
 _DEFAULTS = {"request_timeout_ms": 5000}
+_LAG_SECONDS = 20
+"""For this long, an id that comes back is taken to be from a broker that has yet to catch up."""
 
 
 @dataclass(frozen=True)
@@ -63,3 +66,26 @@ class Topics:
         if problem is not errors.NoError:
             raise problem(about["name"])
         return Topic(str(about.get("topic_id") or ""), len(about["partitions"]))
+
+
+class Watch(Topics):
+    """Of a source's topics."""
+
+    def __init__(self, connection: Connection, names: list[str]) -> None:
+        super().__init__(connection)
+        self.known, self._looked = self.describe(names), time.monotonic()
+        self._doubted: dict[str, float] = {}
+
+    def look(self, on_change: Callable[[], None], within: float) -> bool:
+        """Whether one was deleted or made anew, unless the last look is `within` so long."""
+        if (now := time.monotonic()) < self._looked + within:
+            return False
+        found = self.describe(self.known)
+        if any(now < self._doubted.get(topic.id, now) for topic in found.values()):
+            raise UnavailableError(f"a broker of {self._connection.name} is behind the others")
+        gone = {old.id for name, old in self.known.items() if found[name].id != old.id}
+        if gone:
+            on_change()  # first, so that if it fails the next look finds the change again
+            self._doubted |= dict.fromkeys(gone - {MISSING.id, ""}, now + _LAG_SECONDS)
+        self.known, self._looked = found, now
+        return bool(gone)
