@@ -62,12 +62,10 @@ def _dispatch(arguments: argparse.Namespace, settings: Settings) -> int:
     )
     chatty = is_service and "-" not in sources and not settings.quiet
     set_up_logs(settings.log_format, logging.INFO if chatty else logging.WARNING)
-    if (
-        sources or arguments.command != "demo"
-    ) and not settings.quiet:  # it says which fields it reads
-        logging.getLogger("cdc_stream.transport").setLevel(logging.INFO)
-    if not settings.quiet:  # in a JSON log, what it would otherwise say on standard error
-        logging.getLogger("cdc_stream.cli").setLevel(logging.INFO)
+    if not settings.quiet:
+        logging.getLogger("cdc_stream.cli").setLevel(logging.INFO)  # a JSON log's summary
+        if sources or arguments.command != "demo":
+            logging.getLogger("cdc_stream.transport").setLevel(logging.INFO)  # the fields read
     if arguments.command == "schema":
         print(json.dumps(CONTRACTS[arguments.contract].model_json_schema(), indent=2))
         return 0

@@ -308,12 +308,12 @@ def _read_signature(text: Wording) -> None:
 @helper
 def _keep_context(text: Wording) -> None:
     """Give the message the quotes that it is written around, and what is too little to sway it."""
-    own = other = 0
+    present = own = other = 0
     for at in range(np.uint64(len(text.roles))):
-        other |= text.roles[at]
-    if not other:
+        present |= text.roles[at]
+    if not present:
         return
-    (first, end), other = message_bounds(text.roles), 0
+    first, end = message_bounds(text.roles)
     for at in range(len(text.roles)):
         if first < at < end and text.roles[at] == QUOTE:
             text.roles[at] = MESSAGE

@@ -171,7 +171,7 @@ def _visit(batch: Wording, table: Any, chosen: Flags, learning: bool, found: Has
         start, stop, reach, last = first, opening, end - REACH, end
         is_banner = opening > first
         if learning and not is_banner and reach - first >= UNSWAYED_WORDS:
-            continue
+            continue  # nothing within reach could get a vote, and to find that out costs time
         while True:
             if not is_banner:
                 start, stop = _previous(text, last, first), last

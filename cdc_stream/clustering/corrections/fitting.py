@@ -43,9 +43,7 @@ def _families(steps: list[Step]) -> list[list[str]]:
 
 
 def _with_room(recipe: Recipe, more: int) -> Recipe:
-    if recipe.clusters == "auto":
-        return recipe
-    return recipe.model_copy(update={"clusters": recipe.clusters + more})
+    return recipe.model_copy(update={"clusters": recipe.limit + more}) if recipe.limit else recipe
 
 
 def _pinned(model: Model, ids: set[str], *, pinned: bool) -> Model:

@@ -19,7 +19,7 @@ class Held(NamedTuple):
 
 
 class Holding:
-    def __init__(self, pipeline: Pipeline[StoredReplica], warm_up: int = 0) -> None:
+    def __init__(self, pipeline: Pipeline[StoredReplica], warm_up: int) -> None:
         self._pipeline, self._held, self._bytes = pipeline, deque[Held](), 0
         replica = pipeline.replica
         self._wanted = SCHEDULE.warm_up(warm_up, replica.brought, replica.manifest.window)

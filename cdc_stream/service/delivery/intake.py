@@ -18,7 +18,8 @@ from cdc_stream.service.delivery.share import Share
 from cdc_stream.service.vectors.source import VectorSource
 from cdc_stream.settings import Settings
 from cdc_stream.text.scan import scan
-from cdc_stream.transport.decoding.decoder import Decoded, Decoder, json_of
+from cdc_stream.transport.decoding.decoder import Decoded, Decoder
+from cdc_stream.transport.decoding.parts import json_of
 from cdc_stream.transport.records import Chunk, Origin, Reading, Rejected
 from cdc_stream.transport.sources.submissions import chunk_of
 

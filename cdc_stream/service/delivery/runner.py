@@ -78,12 +78,14 @@ class Runner:
             settings.learn_share if learning else 1, has_model=replica.engine.model is not None
         )
         intake = Intake(settings, replica.vectors, outbox, share, for_csv=answers.tabular)
-        self._worker = Worker(self.pipeline, intake, self._outputs, outbox, chores)
+        self._worker = Worker(
+            self.pipeline, intake, self._outputs, outbox, chores, settings.warm_up
+        )
         uses_store = self._is_read_later or settings.vector_field or settings.encoder_name
         is_one_file = len(self.sources) == 1 and self.sources[0].is_many_short_records()
         if learning and is_one_file and not uses_store and can_fork():
-            self._opened.callback(self._worker.read_apart(self.sources[0], settings.warm_up).close)
-        self._warm_up, self._learning = settings.warm_up, learning
+            self._opened.callback(self._worker.read_apart(self.sources[0]).close)
+        self._learning = learning
         self.submissions = Submissions()
         can_wait = not (settings.exactly_once or settings.until_idle)
         self.ingests = bool(settings.http and settings.state and can_wait)
@@ -92,7 +94,7 @@ class Runner:
         """Answer what the sources bring, until they end."""
         endless = not all(source.finite for source in self.sources)
         sources = self.sources + [self.submissions] * (self.ingests and endless)
-        self._worker.run(sources, self._warm_up, growing=self._learning)
+        self._worker.run(sources, growing=self._learning)
         if self._is_read_later and not self.pipeline.status.stopping.is_set():
             self._worker.settle()
 

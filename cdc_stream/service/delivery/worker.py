@@ -39,35 +39,33 @@ class Worker:
         outputs: Outputs,
         outbox: Outbox,
         chores: Chores,
+        warm_up: int,
     ) -> None:
-        self._chores = chores
+        self._chores, self._warm_up = chores, warm_up
         self._pipeline, self._intake, self._outputs = pipeline, intake, outputs
         self._outbox, self._status = outbox, pipeline.status
-        self._synced, self._holding = 0.0, Holding(pipeline)
+        self._synced, self._holding = 0.0, Holding(pipeline, warm_up)
         self._process: ReaderProcess | None = None
         self._courier, self._news = Courier(), Newsreader(pipeline.replica, outputs)
 
-    def run(self, sources: Sequence[Source], warm_up: int = 0, *, growing: bool = True) -> None:
+    def run(self, sources: Sequence[Source], *, growing: bool = True) -> None:
         """Until every source has finished, or the status says to stop. Files come first.
 
         Batches are `growing` from small ones where a young model is to learn between them.
         """
         replica, status = self._pipeline.replica, self._status
-        status.ready, self._holding = True, Holding(self._pipeline, warm_up)
+        status.ready = True
         for source in sources:
             if source.finite:
                 try:
-                    self._run_file(source, warm_up, growing)
+                    self._run_file(source, growing)
                 finally:
                     self._courier.wait()
             if status.stopping.is_set():
                 return
         status.share_read = lambda: None
-
-        def wanted() -> int:
-            return 0 if replica.engine.model else warm_up
-
-        for source, batch in read_live(sources, self._prepare, replica, status, wanted, growing):
+        batches = read_live(sources, self._prepare, replica, status, self._wanted, growing)
+        for source, batch in batches:
             status.turn(replica.brought)
             if batch:
                 self._take(source, batch)
@@ -79,9 +77,9 @@ class Worker:
                 break
         self._answer_held()
 
-    def read_apart(self, source: Source, warm_up: int) -> ReaderProcess:
+    def read_apart(self, source: Source) -> ReaderProcess:
         """Start to read the only source in a second process."""
-        self._process = ReaderProcess(source, self._batches(source, warm_up, growing=True))
+        self._process = ReaderProcess(source, self._batches(source, growing=True))
         return self._process
 
     def settle(self) -> None:
@@ -90,16 +88,19 @@ class Worker:
         self._chores.finish()
         self._news.announce(self._news.collect())
 
-    def _batches(self, source: Source, warm_up: int, growing: bool) -> Callable[[], Batch | None]:
+    def _wanted(self) -> int:
+        """For a first model."""
+        return 0 if self._pipeline.replica.engine.model else self._warm_up
+
+    def _batches(self, source: Source, growing: bool) -> Callable[[], Batch | None]:
         replica = self._pipeline.replica
         seen = replica.brought if growing else SCHEDULE.grown
-        first = 0 if replica.engine.model else warm_up
-        return file_batches(source, self._prepare, seen, replica.manifest.window, first)
+        return file_batches(source, self._prepare, seen, replica.manifest.window, self._wanted())
 
-    def _run_file(self, source: Source, warm_up: int, growing: bool) -> None:
+    def _run_file(self, source: Source, growing: bool) -> None:
         process, status = self._process, self._status
         status.share_read = (process or source).share_read
-        batches = process.next_batch if process else self._batches(source, warm_up, growing)
+        batches = process.next_batch if process else self._batches(source, growing)
         for batch in read_ahead(batches, process.ahead if process else BATCHES_AHEAD):
             status.turn(self._pipeline.replica.brought)
             if batch:

@@ -6,9 +6,9 @@ import numpy as np
 
 from cdc_stream.arrays import Ints, sort_keys
 from cdc_stream.clustering.naming.catalogue import Subject
-from cdc_stream.errors import NotFoundError
 from cdc_stream.messages import Event
 from cdc_stream.service.views import shapes
+from cdc_stream.service.views.documents import place_of
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.stories import top_stories
 from cdc_stream.service.views.timelines import foremost, window_timeline
@@ -40,8 +40,8 @@ def list_themes(view: StateView) -> list[shapes.ThemeSummary]:
 
 def cluster_detail(view: StateView, cluster_id: str) -> shapes.ClusterDetail:
     """The view needs `stories`, as it does for a theme."""
-    cluster = _found(view, "cluster", cluster_id, view.catalogue.resolve(cluster_id))
-    index = [other.id for other in view.catalogue.clusters].index(cluster.id)
+    index = place_of(view, "cluster", cluster_id)
+    cluster = view.catalogue.clusters[index]
     members = view.owners == index
     nearest = central(view, np.flatnonzero(members))[:KEY_DOCUMENTS]
     return shapes.ClusterDetail(
@@ -55,8 +55,8 @@ def cluster_detail(view: StateView, cluster_id: str) -> shapes.ClusterDetail:
 
 
 def theme_detail(view: StateView, theme_id: str) -> shapes.ThemeDetail:
-    theme = _found(view, "theme", theme_id, view.catalogue.resolve_theme(theme_id))
-    members = view.themes == [other.id for other in view.catalogue.themes].index(theme.id)
+    index = place_of(view, "theme", theme_id)
+    theme, members = view.catalogue.themes[index], view.themes == index
     groups, names = foremost(view, view.catalogue.clusters, np.where(members, view.owners, -1))
     return shapes.ThemeDetail(
         **dict(next(summary for summary in list_themes(view) if summary.id == theme.id)),
@@ -65,14 +65,6 @@ def theme_detail(view: StateView, theme_id: str) -> shapes.ThemeDetail:
         timeline=window_timeline(view, np.where(members, groups, -1), names),
         history=_history(view, theme),
     )
-
-
-def _found(view: StateView, kind: str, asked: str, subject: Subject | None) -> Subject:
-    if subject is None:
-        is_retired = view.catalogue.retired.get(asked, "") is None
-        how = "was retired with no successor" if is_retired else "is not known"
-        raise NotFoundError(f"{kind} {asked} {how}")
-    return subject
 
 
 def _history(view: StateView, subject: Subject) -> list[Event]:

@@ -5,8 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from cdc_stream.arrays import Flags, Ints
-from cdc_stream.clustering.naming.catalogue import Subject
+from cdc_stream.arrays import Ints
 from cdc_stream.clustering.sample import evenly
 from cdc_stream.errors import NotFoundError
 from cdc_stream.service.counters.volumes import UNCOUNTED
@@ -21,25 +20,26 @@ SAMPLED_FACETS, FACET_VALUES = 5000, 100
 Order = Literal["newest", "time", "doubtful"]
 
 
+def place_of(view: StateView, level: Literal["cluster", "theme"], asked: str) -> int:
+    """In the catalogue, of the one that an id stands for now: its own, or its successor."""
+    catalogue = view.catalogue
+    current = catalogue.retired.get(asked, asked)
+    ids = [own.id for own in (catalogue.themes if level == "theme" else catalogue.clusters)]
+    if current not in ids:
+        how = "was retired with no successor" if current is None else "is not known"
+        raise NotFoundError(f"{level} {asked} {how}")
+    return ids.index(current)
+
+
 def members(
     view: StateView, cluster: str | None = None, theme: str | None = None, story: str | None = None
 ) -> Ints:
     """The positions of the selected documents that are in all of these. A story needs `stories`."""
-    catalogue, chosen = view.catalogue, view.selected.copy()
-
-    def within(kind: str, name: str, found: Subject | None, all_: list[Any], groups: Ints) -> Flags:
-        if found is None:
-            raise NotFoundError(f"{kind} {name} is not known")
-        return np.asarray(groups == [subject.id for subject in all_].index(found.id))
-
+    chosen = view.selected.copy()
     if cluster:
-        chosen &= within(
-            "cluster", cluster, catalogue.resolve(cluster), catalogue.clusters, view.owners
-        )
+        chosen &= view.owners == place_of(view, "cluster", cluster)
     if theme:
-        chosen &= within(
-            "theme", theme, catalogue.resolve_theme(theme), catalogue.themes, view.themes
-        )
+        chosen &= view.themes == place_of(view, "theme", theme)
     if story:
         if (slot := view.stories.slot_of(story)) is None:
             raise NotFoundError(f"there is no story {story} in the window")

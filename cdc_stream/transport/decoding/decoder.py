@@ -3,45 +3,42 @@
 import functools
 import itertools
 import logging
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any
-from unicodedata import normalize
-
-from pydantic_core import to_json
-from xxhash import xxh3_64_hexdigest
 
 from cdc_stream.arrays import Ints
 from cdc_stream.errors import BadRecordError
-from cdc_stream.messages import Assignment, Facets
+from cdc_stream.messages import Facets
 from cdc_stream.settings import Settings
 from cdc_stream.text.markup import visible_text, visible_texts
-from cdc_stream.transport.decoding.columns import is_rich_text, rich_text
 from cdc_stream.transport.decoding.fields import (
     ALL,
     MISSING,
     Fields,
     Layout,
-    Path,
     Plan,
     follow,
     make_plan,
     named_fields,
 )
 from cdc_stream.transport.decoding.layout import SAMPLE_RECORDS, find_layout
+from cdc_stream.transport.decoding.parts import (
+    MAX_ID_CHARACTERS,
+    extra_of,
+    facets_of,
+    not_a_record,
+    other_id,
+    text_of,
+)
 from cdc_stream.transport.decoding.times import TimeReader, time_of
 from cdc_stream.transport.decoding.vectors import read_vector, usual_dimension
 from cdc_stream.transport.records import Chunk
 
-MAX_ID_CHARACTERS = 4096
-MAX_FACET_CHARACTERS = 2000
-INPUT = "input"
-"""For a CSV sink, passed-through fields travel under this key, with their names untouched."""
 FEW_RECORDS, ENOUGH_RECORDS = 3, 20
 """Of a stream: fewer than the first overrule no usual name, and the second settle the matter."""
 
-_ANSWER_FIELDS = frozenset(Assignment.model_fields)
 _MAX_SHAPES, _MAX_SAID = 256, 5
 
 _log = logging.getLogger(__name__)
@@ -117,19 +114,19 @@ class Decoder:
                     value = {"text": value}
                     plan, names = self._plan(None, chunk.keeps, None), None
                 elif type(value) is not dict:
-                    raise _not_a_record(value)
+                    raise not_a_record(value)
                 elif value.keys() != names:
                     names, shape = None, tuple(value)
                     found = layout or self._layouts.get(shape) or self._judge(values, index, judged)
                     plan, names = self._plan(shape, chunk.keeps, found), value.keys()
                 text = value.get(plan.text_name)
                 if type(text) is not str or not text:
-                    text = _text(value, plan)
+                    text = text_of(value, plan)
                 text = visible_text(text)
                 name = value.get(plan.id_name)
                 if type(name) is not str or not 0 < len(name) <= MAX_ID_CHARACTERS:
-                    name = _other_id(plan.id and follow(value, plan.id), chunk, index, text)
-                extra = self._extra(value, plan) if plan.kept else b""
+                    name = other_id(plan.id and follow(value, plan.id), chunk, index, text)
+                extra = extra_of(value, plan, for_csv=self._for_csv) if plan.kept else b""
                 if self._settings.vector_field:
                     into.vectors.append(self._vector(values, index, plan))
             except BadRecordError as error:
@@ -138,7 +135,7 @@ class Decoder:
             if plan.time:
                 times[len(into.ids)] = time_of(value, plan.time, plan.clock)
             if plan.facets:
-                into.facets[len(into.ids)] = _facets(value, plan)
+                into.facets[len(into.ids)] = facets_of(value, plan)
             into.ids.append(name)
             into.texts.append(text)
             into.extras.append(extra)
@@ -231,99 +228,3 @@ class Decoder:
         shown = ("title",) * (self._settings.store_text == "full") + ("link", "source")
         facets = (*self._settings.facets, *(name for name in shown if name in source_keeps))
         return make_plan(names, self._settings.model_copy(update={"facets": facets}), keep, layout)
-
-    def _extra(self, fields: Mapping[str, Any], plan: Plan) -> bytes:
-        kept = {
-            name: value
-            for name, path in plan.kept
-            if (value := follow(fields, path)) is not MISSING
-        }
-        if self._for_csv:
-            kept = {INPUT: kept}
-        else:
-            if plan.id == ("id",):
-                kept.pop("id", None)
-            for name in sorted(_ANSWER_FIELDS.intersection(kept)):
-                renamed = f"input_{name}"
-                while renamed in kept:
-                    renamed = f"input_{renamed}"
-                kept[renamed] = kept.pop(name)
-        return b"," + json_of(kept)[1:-1] if kept else b""
-
-
-def json_of(value: object) -> bytes:
-    """Avro and Parquet have bytes too."""
-    return to_json(value, inf_nan_mode="null", bytes_mode="base64")
-
-
-def _facets(fields: Mapping[str, Any], plan: Plan) -> Facets:
-    facets: Facets = {}
-    for name, path in plan.facets:
-        value = follow(fields, path)
-        if value is MISSING or value is None or value == "" or value != value:
-            continue
-        if not isinstance(value, str | float) and not (
-            isinstance(value, int) and abs(value) < 2**63
-        ):
-            value = to_json(value, inf_nan_mode="null", fallback=str).decode().strip('"')
-        if isinstance(value, str):
-            value = value[:MAX_FACET_CHARACTERS].strip().encode(errors="replace").decode()
-        facets[name] = float(value) if isinstance(value, float) else value
-    return facets
-
-
-def _not_a_record(value: object) -> BadRecordError:
-    if isinstance(value, BadRecordError):
-        return value
-    return BadRecordError(
-        f"a record is a JSON object or a text, not {to_json(value)[:40].decode(errors='ignore')}"
-    )
-
-
-def _text(fields: Mapping[str, Any], plan: Plan) -> str:
-    values = [follow(fields, path) for path in plan.texts]
-    if all(value is MISSING for value in values):
-        raise BadRecordError(f"there is no field {'.'.join(plan.texts[0])} (--text-field)")
-    parts = list(map(_part, plan.texts, values, strict=True))
-    if plan.spares and not any(parts[-len(plan.bodies) :]):
-        spares = (follow(fields, path) for path in plan.spares)
-        parts.append(next((spare for spare in spares if spare and isinstance(spare, str)), ""))
-    return "\n\n".join(filter(None, parts))
-
-
-def _part(path: Path, value: Any) -> str:
-    if type(value) is str:
-        return value
-    parts = []
-    items: Sequence[Any] = value if isinstance(value, list) else [value]
-    for item in items:
-        if is_rich_text(item):
-            parts.append(rich_text(item).strip())
-        elif item is not value and isinstance(item, dict) and type(item.get("text")) is str:
-            parts.append(item["text"])  # a message in pieces, some with a style or a link
-        elif isinstance(item, dict | list):
-            name = ".".join(path)
-            inner = ", ".join(f"{name}.{key}" for key in list(item)[:20] if isinstance(item, dict))
-            raise BadRecordError(f"{name} is not text: choose with --text-field from: {inner}")
-        elif item is not None and item is not MISSING and item == item:  # NaN is an empty cell
-            parts.append(str(item))
-    return "\n\n".join(filter(None, parts))
-
-
-def _other_id(value: object, chunk: Chunk, index: int, text: str) -> str:
-    """A number's digits; for a missing id, the Kafka key, or else the place and the content."""
-    if isinstance(value, float):
-        value = int(value) if value.is_integer() else value if value == value else None
-    if isinstance(value, dict) and len(value) == 1:  # such as MongoDB's {"$oid": …}
-        (value,) = value.values()
-    if value is None or value is MISSING or value == "":
-        key = chunk.originals[index].key if chunk.originals else None
-        if not key:
-            content = f"{chunk.id_prefix} {chunk.offsets[index]} {normalize('NFKC', text).strip()}"
-            return "d" + xxh3_64_hexdigest(content.encode(errors="replace"))
-        value = key.decode(errors="backslashreplace")
-    if isinstance(value, dict | list):
-        raise BadRecordError("the id is not a text or a number: name another with --id-field")
-    if len(str(value)) > MAX_ID_CHARACTERS:
-        raise BadRecordError(f"the id is longer than {MAX_ID_CHARACTERS} characters")
-    return str(value)

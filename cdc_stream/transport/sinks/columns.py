@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from cdc_stream.messages import Assignment
-from cdc_stream.transport.decoding.decoder import INPUT
+from cdc_stream.transport.decoding.parts import INPUT
 
 OVERFLOW = "other_fields"
 """A last column, for fields that turn up after the header is written."""

@@ -49,7 +49,7 @@ function announce(state, good, message) {
 function announceStats({ phase, problems, seen }) {
   if (problems.length) announce("Paused", false, `Waiting: ${problems[0]}`);
   else if (phase === "empty") announce("Empty", false, "No documents yet. They will appear here as they arrive.");
-  else if (phase === "warming_up") announce("Warming up", false, `Warming up: ${count(seen)} of the 20 documents that the first model needs.`);
+  else if (phase === "warming_up") announce("Warming up", false, `Warming up: the first model needs a few more documents than the ${count(seen)} so far.`);
   else announce("Live", true);
 }
 

@@ -102,7 +102,7 @@ export const wordBars = (words) => bars(words.map(({ word, probability, share })
 const UNTAGGED = {
   empty: "It has no terms: only stop words, numbers or links.",
   unrecognized: "No cluster fits: the model knows too few of its words.",
-  warming_up: "There is no model yet. The first comes after 20 documents.",
+  warming_up: "There is no model yet: it needs a few more documents.",
 };
 
 export function verdict(answer) {

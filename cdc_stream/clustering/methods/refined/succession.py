@@ -67,7 +67,7 @@ class Succession:
             doubt=1.0,
             usual_known_share=training.known_share,
             catalogue=Catalogue(),
-            theme_attractors=self.nesting.attractors if recipe.clusters == "auto" else None,
+            theme_attractors=None if recipe.limit else self.nesting.attractors,
             theme_weight=TUNING.theme_weight * self.partition.unshared_mass(),
             meaning=self._meaning(),
         )
