@@ -1,15 +1,12 @@
 """Each input format at two sizes: python -m benchmarks.formats CORPORA_FOLDER [FILE_NAME...]"""
 
 import bz2
-import csv
 import gzip
 import io
 import json
 import lzma
 import os
 import sys
-import tarfile
-import zipfile
 from collections.abc import Callable
 from compression import zstd
 from datetime import UTC, datetime
@@ -17,8 +14,10 @@ from html import escape
 from pathlib import Path
 
 from benchmarks.inputs import input_file
-from benchmarks.product import COMMAND, print_table, read_rows
+from benchmarks.product import print_table, read_rows
 from benchmarks.timing import Timing
+from tests.support.command import COMMAND
+from tests.support.exports import table, tarred, zipped
 
 SIZES = (20_000, 200_000)
 HEADER = ("id", "created_at", "text")
@@ -32,27 +31,6 @@ def records(rows: Rows) -> list[dict[str, str]]:
 
 def json_lines(rows: Rows) -> bytes:
     return "".join(json.dumps(record) + "\n" for record in records(rows)).encode()
-
-
-def table(rows: Rows, delimiter: str = ",", encoding: str = "utf-8") -> bytes:
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows([HEADER, *rows])
-    return text.getvalue().encode(encoding)
-
-
-def zipped(members: dict[str, str | bytes]) -> bytes:
-    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return data.getvalue()
-
-
-def tarred(rows: Rows) -> bytes:
-    member, content = tarfile.TarInfo("a.jsonl"), json_lines(rows)
-    member.size = len(content)
-    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:gz", compresslevel=6) as archive:
-        archive.addfile(member, io.BytesIO(content))
-    return data.getvalue()
 
 
 def excel(rows: Rows) -> bytes:
@@ -102,15 +80,15 @@ def mbox(rows: Rows) -> bytes:
 
 WRITERS: dict[str, Callable[[Rows], bytes]] = {
     "a.jsonl": json_lines,
-    "a.csv": table,
-    "utf-16.txt": lambda rows: table(rows, "\t", "utf-16"),
+    "a.csv": lambda rows: table(HEADER, rows).encode(),
+    "utf-16.txt": lambda rows: table(HEADER, rows, "\t").encode("utf-16"),
     "envelope.json": lambda rows: json.dumps({"data": {"tickets": records(rows)}}).encode(),
     "a.jsonl.gz": lambda rows: gzip.compress(json_lines(rows), 6),
     "a.jsonl.bz2": lambda rows: bz2.compress(json_lines(rows)),
     "a.jsonl.xz": lambda rows: lzma.compress(json_lines(rows), preset=1),
     "a.jsonl.zst": lambda rows: zstd.compress(json_lines(rows)),
     "a.zip": lambda rows: zipped({"a.jsonl": json_lines(rows)}),
-    "a.tgz": tarred,
+    "a.tgz": lambda rows: tarred("a.jsonl", json_lines(rows)),
     "a.parquet": parquet,
     "a.xlsx": excel,
     "a.ods": open_document,

@@ -17,12 +17,12 @@ import numpy as np
 
 from benchmarks.corpora import load
 from benchmarks.inputs import input_file, numbered
-from benchmarks.product import COMMAND, print_table, read_rows, write_rows
+from benchmarks.product import print_table, read_rows, write_rows
 from benchmarks.timing import Timing
 from cdc_stream import ContextClusterer, StreamClusterer
 from tests.servers.browser import chromium
 from tests.servers.redis import Redis
-from tests.support.command import Service, cdc
+from tests.support.command import COMMAND, Service, cdc
 
 Results = Iterator[tuple[str, object]]
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.inputs import input_file
-from benchmarks.product import COMMAND, print_table
+from benchmarks.product import print_table
 from benchmarks.timing import Timing
 from tests.servers.kafka import Kafka
 from tests.servers.redis import Redis
-from tests.support.command import Service
+from tests.support.command import COMMAND, Service
 
 LATENCY_SECONDS = 60
 

@@ -2,13 +2,13 @@
 
 import json
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-COMMAND = [sys.executable, "-m", "cdc_stream"]
+from tests.support.command import COMMAND
+
 Row = dict[str, Any]
 
 

@@ -12,13 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import mean
 
-from sklearn.metrics import normalized_mutual_info_score
-
 from benchmarks.corpora import load
 from benchmarks.product import Row, print_table, tag
 from cdc_stream import StreamClusterer
 from cdc_stream.text.stop_words import STOP_WORDS
 from tests.support.noise import ENCODINGS, STYLES, with_byline, with_noise, without_last_tenth
+from tests.support.runs import nmi
 
 Results = Iterator[tuple[str, str]]
 
@@ -33,13 +32,6 @@ BBC_TOPICS = {
     "sport": "match, player, win",
     "tech": "software, computer, mobile",
 }
-
-
-def nmi(rows: list[Row], answers: list[Row], field: str = "cluster") -> float:
-    pairs = [
-        (r["label"], str(a[field])) for r, a in zip(rows, answers, strict=True) if "label" in r
-    ]
-    return float(normalized_mutual_info_score(*zip(*pairs, strict=True)))
 
 
 def best_f(label: str, rows: list[Row], answers: list[Row]) -> tuple[float, str]:
@@ -75,6 +67,14 @@ def rare_subject(folder: Path) -> Results:
     yield "One `stackoverflow` label at 1% of the feed", f"F {mean(scores):.2f}"
 
 
+def theme_count(rows: list[Row], labels: list[str], command: str, *options: object) -> int:
+    with tempfile.TemporaryDirectory() as scratch:
+        chosen, state = [row for row in rows if row["label"] in labels], f"{scratch}/s"
+        tag(command, chosen, "--state", state, *options)
+        with StreamClusterer(state) as stream:
+            return len(stream.themes())
+
+
 def few_subjects(folder: Path) -> Results:
     for name in ("bbc", "20ng", "stackoverflow", "banking77"):
         corpus, found = load(folder, name), []
@@ -82,14 +82,25 @@ def few_subjects(folder: Path) -> Results:
             counts = []
             for count in (2, 3, 4):
                 labels = random.Random(count).sample(sorted(set(corpus.labels)), count)
-                with tempfile.TemporaryDirectory() as scratch:
-                    rows, state = [r for r in corpus.rows if r["label"] in labels], f"{scratch}/s"
-                    tag(command, rows, "--state", state, *options)
-                    with StreamClusterer(state) as stream:
-                        counts.append(str(len(stream.themes())))
+                counts.append(str(theme_count(corpus.rows, labels, command, *options)))
             found.append(", ".join(counts))
         result = "{} themes; {} with the default warm-up; {} in `batch`"
         yield f"Two, three and four labels of `{name}`", result.format(*found)
+    for name in (
+        "bbc",
+        "20ng",
+        "stackoverflow",
+        "banking77",
+        "agnews",
+        "de_10kgnad",
+        "zh_thucnews",
+    ):
+        corpus, draw, sizes = load(folder, name), random.Random(100), (2, 3, 4) * 5
+        sets = (draw.sample(sorted(set(corpus.labels)), size) for size in sizes)
+        off = [theme_count(corpus.rows, s, "run", "--warm-up", 10_000) - len(s) for s in sets]
+        gaps = Counter(map(abs, off))
+        result = f"as many themes for {gaps[0]}; one more or fewer for {gaps[1]}"
+        yield f"15 other sets of two to four labels of `{name}`, default warm-up", result
 
 
 def lasting_ids(folder: Path) -> Results:

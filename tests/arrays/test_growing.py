@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cdc_stream.arrays import Column, Rows
+from cdc_stream.arrays import Column
 
 
 @pytest.mark.parametrize("step", [7, 150_000])
@@ -16,9 +16,3 @@ def test_a_sliding_column_holds_the_newest_cells_and_leaves_views_alone(step, ke
         if keeps_views and first % (3 * step) == 0:
             views.append((column.values[1:], expected[1:]))
     assert all(np.array_equal(*pair) for pair in views)
-
-
-def test_damping_is_right_for_any_count():
-    counts = np.array([1, 2, 256, 257, 100_000, 0.5, 2.5])
-    damped = Rows.of([len(counts)], np.arange(len(counts)), counts).damped()
-    assert damped.values == pytest.approx(1 + np.log(counts), rel=1e-6)

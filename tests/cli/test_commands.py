@@ -104,7 +104,7 @@ def test_a_bad_line_is_logged_and_fails_the_run_at_its_end():
 def test_a_live_feed_is_answered_while_warming_up():
     with Service("run", "-") as service:
         service.send(jsonl(feed(1)))
-        (first,) = wait_for(lambda: service.lines, "the first answer")
+        (first,) = service.await_lines(1)
         assert (first["status"], first["story"][0]) == ("warming_up", "s")
         service.send(jsonl(feed(20, seed=1)))
         wait_for(lambda: len(service.lines) == 21, "the others")

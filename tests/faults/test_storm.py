@@ -12,6 +12,7 @@ import pytest
 from tests.faults.faults import FAULTS
 from tests.faults.storm import Storm
 from tests.servers.kafka import Kafka
+from tests.support.line import in_both_modes
 
 _QUICK_ABORTS = {"transaction.abort.timed.out.transaction.cleanup.interval.ms": 500}
 
@@ -32,14 +33,14 @@ def rounds(count, seed):
         yield draw.getrandbits(32), draw.sample(list(FAULTS), min(len(FAULTS), count - done))
 
 
-@pytest.mark.parametrize("options", [[], ["--exactly-once"]], ids=["plain", "exactly_once"])
+@in_both_modes
 def test_no_fault_loses_a_document_or_counts_it_twice(
-    nursery, cluster, start_redis, options, pytestconfig
+    nursery, cluster, start_redis, mode, pytestconfig
 ):
     asked = pytestconfig.option
     struck, seconds, totals = Counter(), Counter(), Counter()
     for seed, names in rounds(asked.faults or len(FAULTS), asked.fault_seed):
-        with Storm(cluster, start_redis, nursery, seed, options) as storm:
+        with Storm(cluster, start_redis, nursery, seed, mode) as storm:
             for name in names:
                 print("fault:", name, flush=True)
                 started = time.monotonic()
@@ -51,7 +52,7 @@ def test_no_fault_loses_a_document_or_counts_it_twice(
         assert outcome.unanswered == outcome.uncounted == outcome.never_sent == set()
         assert outcome.counted_twice == outcome.differing == set()
         assert outcome.check_code == 0
-        assert not (options and outcome.repeated)
+        assert not (mode and outcome.repeated)
         totals.update(documents=outcome.sent, repeated=len(outcome.repeated), hung=storm.hung)
         print(f"round: {struck.total()} faults so far, and nothing lost", flush=True)
     for name in sorted(struck):
@@ -61,7 +62,7 @@ def test_no_fault_loses_a_document_or_counts_it_twice(
         f"{totals['documents']} documents, none lost, {totals['repeated']} repeated, "
         f"{totals['hung']} exits on a hung transaction"
     )
-    assert options or totals["repeated"] or not struck["kill_at_commit_offsets"]
+    assert mode or totals["repeated"] or not struck["kill_at_commit_offsets"]
 
 
 def test_without_fencing_a_woken_worker_counts_twice(nursery, cluster, start_redis):

@@ -3,12 +3,13 @@
 import json
 import sqlite3
 import threading
-import time
 from contextlib import closing
 
 import pytest
 
 from cdc_stream import CdcError, StreamClusterer
+from cdc_stream.errors import UnavailableError
+from cdc_stream.service.counters.updater import CounterUpdater
 from tests.servers.process import wait_for
 from tests.support.command import cdc
 from tests.support.texts import Writer, feed, write
@@ -32,10 +33,20 @@ def test_a_visit_with_other_settings_does_not_end_reselection(state):
 def test_trimming_goes_on_after_another_process_held_the_lock(tmp_path, monkeypatch):
     path, connect = tmp_path / "state.db", sqlite3.connect
     monkeypatch.setattr("sqlite3.connect", lambda *a, **k: connect(*a, **k | {"timeout": 0.05}))
+    step, refused = CounterUpdater._step, []
+
+    def watched(*arguments):
+        try:
+            return step(*arguments)
+        except UnavailableError as error:
+            refused.append(error)
+            raise
+
+    monkeypatch.setattr(CounterUpdater, "_step", watched)
     with StreamClusterer(path, window=100) as stream, closing(sqlite3.connect(path)) as other:
         stream.learn(feed(50))
         other.execute("BEGIN IMMEDIATE")
-        time.sleep(2)  # the counters' step comes each second, and gives up
+        wait_for(lambda: refused, "a step of the counters to meet the lock", 20)
         other.rollback()
         stream.learn(feed(600, seed=1))
         query = "SELECT count(*) FROM cells WHERE hash = 'entries'"

@@ -84,7 +84,7 @@ def test_a_restart_with_a_smaller_window_makes_room_in_a_full_server(redis):
 def test_an_emptied_server_stops_the_worker(redis):
     with Service("run", "-", "--state", redis.url) as service:
         service.send(jsonl(feed(30)))
-        wait_for(lambda: service.lines, "answers")
+        service.await_lines(1)
         redis.client().flushall()
         assert service.process.wait(60) == 2
         assert "was emptied while in use" in service.log

@@ -5,19 +5,16 @@ import numpy as np
 import pytest
 
 from cdc_stream import StreamClusterer
-from cdc_stream.entry import Documents
-from cdc_stream.store.encoding import decode_entry, encode_entry
+from cdc_stream.store.encoding import encode_entry
 from cdc_stream.stories.table import story_ids
-from cdc_stream.text.scan import scan
-from tests.support.runs import new_engine, nmi, run
+from tests.support.runs import logged, new_engine, nmi, run
 from tests.support.texts import Writer, feed, word
 
 QUAKE = "earthquake shakes harbour city, buildings collapse"
 
 
 def decide(engine, texts):
-    entry = engine.decide(Documents(texts, scan(texts), np.zeros(len(texts))))
-    return decode_entry(encode_entry(entry))
+    return logged(engine, texts, texts, np.zeros(len(texts)))
 
 
 def stories(entry):

@@ -5,10 +5,8 @@ import numpy as np
 import pytest
 
 from cdc_stream import StreamClusterer
-from cdc_stream.entry import Documents
-from cdc_stream.store.encoding import decode_entry, encode_entry
-from cdc_stream.text.scan import scan
-from tests.support.runs import new_engine, run
+from cdc_stream.store.encoding import encode_entry
+from tests.support.runs import logged, new_engine, run
 from tests.support.texts import Writer, feed, word
 
 OUTAGE = ["payments", "outage", "checkout", "frozen", "gateway", "timeout"]
@@ -31,8 +29,7 @@ def outage_times(documents):
 
 def decide(engine, documents):
     texts, times = [d["text"] for d in documents], np.array([d["timestamp"] for d in documents])
-    entry = engine.decide(Documents([d["id"] for d in documents], scan(texts), times))
-    return decode_entry(encode_entry(entry))
+    return logged(engine, [d["id"] for d in documents], texts, times)
 
 
 def log_of(documents, size, engine=None):

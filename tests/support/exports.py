@@ -1,9 +1,11 @@
-"""Reading a file as far as its documents, with no clustering."""
+"""Making a file, and reading it as far as its documents, with no clustering."""
 
 import csv
 import io
 import os
+import tarfile
 import threading
+import zipfile
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -53,6 +55,21 @@ def table(header, rows, delimiter=","):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([header, *rows])
     return text.getvalue()
+
+
+def zipped(members):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
+
+
+def tarred(name, content):
+    entry = tarfile.TarInfo(name)
+    entry.size = len(content)
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w:gz", compresslevel=6) as archive:
+        archive.addfile(entry, io.BytesIO(content))
+    return stream.getvalue()
 
 
 def _pipe(data):

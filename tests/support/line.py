@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from confluent_kafka import Consumer, TopicPartition
 
 from tests.servers.process import wait_for
@@ -9,6 +10,9 @@ from tests.support.texts import encoded
 
 MORTAL = ["--kafka", "session_timeout_ms=2000", "--kafka", "heartbeat_interval_ms=200"]
 """For a worker that is killed. Another would lose its place whenever the machine is busy."""
+in_both_modes = pytest.mark.parametrize(
+    "mode", [[], ["--exactly-once"]], ids=["plain", "exactly_once"]
+)
 
 
 class Line:

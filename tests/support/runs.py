@@ -8,10 +8,12 @@ from pathlib import Path
 from sklearn.metrics import normalized_mutual_info_score
 
 from cdc_stream.engine import Engine
+from cdc_stream.entry import Documents
 from cdc_stream.service.delivery.corpus import answer_corpus
 from cdc_stream.service.delivery.runner import Runner
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
+from cdc_stream.store.encoding import decode_entry, encode_entry
 from cdc_stream.store.manifest import Manifest
 from cdc_stream.text.scan import scan
 from tests.support.texts import write
@@ -77,6 +79,11 @@ def nmi(documents, answers, field="cluster"):
 
 def new_engine(**options):
     return Manifest.of(Settings.of(options)).new_engine()
+
+
+def logged(engine, ids, texts, times):
+    """What the engine decides, as it comes back from the log."""
+    return decode_entry(encode_entry(engine.decide(Documents(ids, scan(texts), times))))
 
 
 def terms(text, **options):

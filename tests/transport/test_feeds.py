@@ -4,7 +4,6 @@ import json
 import threading
 from collections import defaultdict
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from xxhash import xxh3_64_intdigest
@@ -18,6 +17,7 @@ from cdc_stream.transport.formats.feed import read_feed
 from cdc_stream.transport.sources import feeds as polling
 from tests.faults import worker
 from tests.servers.process import wait_for
+from tests.servers.web import Receiver
 from tests.support.command import Service, cdc
 from tests.support.exports import read
 from tests.support.runs import run
@@ -50,55 +50,41 @@ def test_an_entry_carries_its_title_link_source_and_time(tmp_path, name, content
     ]
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        path, server = self.path.partition("?")[0], self.server
-        server.requests[path].append(self.headers["If-None-Match"])
-        body, tag = json_feed(*server.ids), f'"{len(server.ids)}"'
-        if path == "/moved":
-            self.answer(301, Location="/feed")
-        elif path == "/late":
-            server.closing.wait(2.5)
-            late = json_feed(*"abcde").replace(b"Com", b"Harbour Gu").replace(b">ice", b">tide")
-            self.answer(200, late)
-        elif path == "/busy":
-            self.answer(429, **{"Retry-After": "3600"})
-        elif path == "/broken":
-            self.answer(200, body[:40], length=len(body))
-        elif path == "/huge":
-            self.answer(200, b" " * (polling.MAX_FEED_BYTES + 100))
-        elif path == "/slow":
-            self.answer(200, length=10**6)
-            while not server.closing.wait(0.05):
-                self.wfile.write(b" ")
-        elif path == "/own":
-            self.answer(200, server.body, ETag=server.tag)
-        elif self.headers["If-None-Match"] == tag:
-            self.answer(304)
-        else:
-            self.answer(200, body, ETag=tag)
+class Site(Receiver):
+    def __init__(self):
+        super().__init__()
+        self.ids, self.requests, self.closing = ["e2", "e1"], defaultdict(list), threading.Event()
 
-    def answer(self, code, body=b"", length=None, **headers):
-        self.send_response(code)
-        for name, value in {"Content-Length": length or len(body), **headers}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *details):
-        """The tests look at `requests` instead."""
+    def reply(self, request):
+        path, known = request.path.partition("?")[0], request.headers["If-None-Match"]
+        self.requests[path].append(known)
+        body, tag = json_feed(*self.ids), f'"{len(self.ids)}"'
+        match path:
+            case "/moved":
+                return 301, b"", {"Location": "/feed"}
+            case "/late":
+                self.closing.wait(2.5)
+                late = json_feed(*"abcde").replace(b"Com", b"Harbour Gu")
+                return 200, late.replace(b">ice", b">tide")
+            case "/busy":
+                return 429, b"", {"Retry-After": "3600"}
+            case "/broken":
+                return 200, iter([body[:40]]), {"Content-Length": len(body)}
+            case "/huge":
+                return 200, b" " * (polling.MAX_FEED_BYTES + 100)
+            case "/slow":
+                spaces = (b" " for _ in iter(lambda: self.closing.wait(0.05), True))
+                return 200, spaces, {"Content-Length": 10**6}
+            case "/own":
+                return 200, self.body, {"ETag": self.tag}
+        return (304, b"") if known == tag else (200, body, {"ETag": tag})
 
 
 @pytest.fixture
 def site():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.ids, server.requests = ["e2", "e1"], defaultdict(list)
-        server.url, server.closing = f"http://127.0.0.1:{server.server_port}", threading.Event()
-        server.handle_error = lambda *details: None  # clients hang up on it
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    with Site() as server:
         yield server
         server.closing.set()
-        server.shutdown()
 
 
 def test_the_first_model_knows_every_feed_however_late_one_answers(site):

@@ -9,8 +9,6 @@ import pickle
 import random
 import subprocess
 import sys
-import tarfile
-import zipfile
 from compression import zstd
 from datetime import datetime
 from email.message import EmailMessage
@@ -20,7 +18,7 @@ import pandas as pd
 import pytest
 
 from cdc_stream.errors import CdcError
-from tests.support.exports import TEXTS, read, table
+from tests.support.exports import TEXTS, read, table, tarred, zipped
 
 NOON = datetime(2024, 3, 5, 12)
 FRAME = pd.DataFrame({"id": [1, 2, 3], "Created": [NOON] * 3, "text": TEXTS})
@@ -30,22 +28,6 @@ CSV = FRAME.to_csv(index=False).encode()
 def written(method, **options):
     stream = io.BytesIO()
     method(stream, **options)
-    return stream.getvalue()
-
-
-def zipped(members):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return stream.getvalue()
-
-
-def tarred(name, content):
-    stream, entry = io.BytesIO(), tarfile.TarInfo(name)
-    entry.size = len(content)
-    with tarfile.open(fileobj=stream, mode="w:gz") as archive:
-        archive.addfile(entry, io.BytesIO(content))
     return stream.getvalue()
 
 

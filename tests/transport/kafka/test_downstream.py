@@ -13,7 +13,7 @@ from cdc_stream import StreamClusterer
 from tests.servers.process import wait_for
 from tests.servers.web import Registry
 from tests.support.command import cdc
-from tests.support.line import MORTAL, ids
+from tests.support.line import MORTAL, ids, in_both_modes
 from tests.support.tables import assert_mirrors
 from tests.support.texts import Writer, encoded, feed
 
@@ -50,7 +50,7 @@ def values(kafka, topic):
     return [json.loads(record.value()) for record in kafka.consume(topic)]
 
 
-@pytest.mark.parametrize("mode", [[], ["--exactly-once"]], ids=["plain", "exactly_once"])
+@in_both_modes
 def test_a_consumers_table_equals_our_views_through_kills_and_corrections(
     line, kafka, redis, registry, mode
 ):

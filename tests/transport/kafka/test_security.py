@@ -10,6 +10,7 @@ from confluent_kafka import admin
 from tests.servers.kafka import Kafka
 from tests.servers.process import wait_for
 from tests.support.command import cdc
+from tests.support.line import in_both_modes
 from tests.support.texts import encoded, feed
 
 PASSWORD = "s3cret-of-the-worker"
@@ -112,7 +113,7 @@ def test_a_missing_permission_is_named(secured, run, operation):
     assert f"no permission to {operation} topic '{guarded}'" in run("PLAIN", *topics, code=2).err
 
 
-@pytest.mark.parametrize("mode", [[], ["--exactly-once"]], ids=["plain", "exactly_once"])
+@in_both_modes
 def test_limits_that_a_topic_may_not_tell_are_learnt(secured, run, mode):
     source, small = secured.topic(), {"max.message.bytes": 10_000}
     out = secured.topic(settings=small)

@@ -3,15 +3,10 @@
 import json
 import signal
 
-import pytest
-
-from tests.support.line import ids
+from tests.support.line import ids, in_both_modes
 from tests.support.texts import Writer, encoded, feed
 
 LATEST = ["--kafka", "auto_offset_reset=latest"]
-in_both_modes = pytest.mark.parametrize(
-    "mode", [[], ["--exactly-once"]], ids=["plain", "exactly_once"]
-)
 
 
 def make_anew(kafka, topic, partitions=1):
