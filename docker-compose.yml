@@ -2,7 +2,7 @@
 # Dashboard: 127.0.0.1:8080. Grafana: 127.0.0.1:3000, user admin. The token is each one's password.
 services:
   kafka:
-    image: apache/kafka:4.3.1
+    image: apache/kafka:4.4.0
     restart: unless-stopped
     ports: ["127.0.0.1:9092:9092"]
     volumes: ["kafka:/var/lib/kafka/data"]

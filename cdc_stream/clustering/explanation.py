@@ -3,7 +3,7 @@
 import numpy as np
 
 from cdc_stream.arrays import Flags, Floats, Ints
-from cdc_stream.clustering.information.divergence import xlogx
+from cdc_stream.clustering.information.divergence import mass_costs
 from cdc_stream.clustering.model import Model
 from cdc_stream.clustering.tuning import TUNING
 from cdc_stream.text.counts import TermCounts
@@ -24,8 +24,7 @@ def deciding_words(model: Model, counts: TermCounts) -> list[list[tuple[str, flo
     among = model.choosable
 
     def overlap(table: Floats, owners: Ints) -> Floats:
-        u, v = rows.values.astype(float), table[rows.terms, owners].astype(float)
-        return xlogx(u + v) - xlogx(u) - xlogx(v)
+        return mass_costs(rows.values.astype(float), table[rows.terms, owners].astype(float))
 
     def pull(clusters: Ints) -> Floats:
         owners = np.repeat(clusters, rows.lengths)

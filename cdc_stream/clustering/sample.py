@@ -47,6 +47,6 @@ class Sample:
 
 
 def evenly(total: int, count: int) -> Ints:
-    """At most `count`indexes, spread evenly over range(total)."""
+    """At most `count` indexes, spread evenly over range(total)."""
     count = min(count, total)
     return np.arange(count) * total // max(count, 1)

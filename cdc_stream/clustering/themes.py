@@ -7,6 +7,7 @@ from cdc_stream.clustering.information import ladder
 from cdc_stream.clustering.information.bottleneck import Members, Partition
 from cdc_stream.clustering.information.divergence import xlogx
 from cdc_stream.clustering.naming.catalogue import Catalogue, Cluster, Theme
+from cdc_stream.clustering.naming.identity import shared_by_themes
 from cdc_stream.clustering.naming.themes import named_themes
 from cdc_stream.clustering.tuning import TUNING
 
@@ -54,9 +55,8 @@ def choose_themes(
 
 def former_themes(before: Catalogue, shared: Ints) -> Ints:
     """For each new cluster, the old theme with which it shares the most documents."""
-    by_theme = np.zeros((len(before.themes), shared.shape[1]), np.int64)
-    np.add.at(by_theme, before.theme_numbers, shared)
-    return np.asarray(by_theme.argmax(axis=0))
+    count = shared.shape[1]
+    return np.asarray(shared_by_themes(before, shared, np.arange(count), count).argmax(axis=0))
 
 
 def themes_of_attractors(

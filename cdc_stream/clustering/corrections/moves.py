@@ -15,7 +15,7 @@ import numpy as np
 from cdc_stream.arrays import Floats, Hashes, Ints, Numbering, Rows, starts_of
 from cdc_stream.clustering.corrections.steps import Taken
 from cdc_stream.clustering.information.choices import choose
-from cdc_stream.clustering.information.divergence import xlogx
+from cdc_stream.clustering.information.divergence import mass_costs
 from cdc_stream.clustering.tuning import TUNING
 
 if TYPE_CHECKING:
@@ -113,4 +113,4 @@ class Moves:
     def _overlaps(self, rows: Rows, clusters: Ints, added: Floats | int) -> Floats:
         u = rows.values.astype(float)
         v = self._table[rows.terms, np.repeat(clusters, rows.lengths)].astype(float) + added
-        return rows.sums(xlogx(u + v) - xlogx(u) - xlogx(v))
+        return rows.sums(mass_costs(u, v))

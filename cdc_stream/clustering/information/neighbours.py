@@ -63,7 +63,7 @@ class Links:
         return Links(sources, np.append(self.targets, other.targets[kept]))
 
     def score(self, partition: Partition, granularity: float) -> float:
-        """stay² × H(sizes), where stay is the share of the links that lie inside a cluster."""
+        """H(sizes), times a power of the share of the links that lie inside a cluster."""
         return self._score(partition.labels[partition.held :], partition.sizes, granularity)
 
     def restored(

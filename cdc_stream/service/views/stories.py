@@ -104,7 +104,7 @@ def _summary(view: StateView, present: _Present, slot: int, positions: Ints) -> 
 
 def _most_central(window: Snapshot, positions: Ints) -> int:
     """The document that is most like the others by tf-idf cosine; of equals, the first."""
-    positions = positions[evenly(len(positions), min(len(positions), COMPARED_DOCUMENTS))]
+    positions = positions[evenly(len(positions), COMPARED_DOCUMENTS)]
     rows = window.rows.take(positions).damped()
     rows = rows.with_values(rows.values * np.log1p(window.size / (window.df[rows.terms] + 1)))
     rows = rows.scaled(np.maximum(rows.sums(rows.values**2), 1e-30) ** -0.5)

@@ -6,13 +6,11 @@ from collections.abc import Callable, Iterator
 from itertools import compress, repeat
 from typing import Any
 
-from cdc_stream.transport.formats.blocks import Block
+from cdc_stream.transport.formats.blocks import BLOCK_BYTES, Block
 from cdc_stream.transport.formats.envelopes import opened_pages
 from cdc_stream.transport.formats.file import File, errors_for
 from cdc_stream.transport.formats.survey import surveyed
 from cdc_stream.transport.formats.values import json_values, text_values, too_large
-
-_BLOCK_BYTES = 1 << 18
 
 _Parser = Callable[[list[bytes]], list[Any]]
 
@@ -66,7 +64,7 @@ def _normalized(stream: io.BufferedIOBase, encoding: str) -> Iterator[bytes]:
     source, target = ("latin-1",) * 2 if encoding == "utf-8-sig" else (encoding, "utf-8")
     characters = codecs.getincrementaldecoder(source)(errors_for(source))
     decoder = io.IncrementalNewlineDecoder(characters, translate=True)
-    while data := stream.read1(_BLOCK_BYTES):
+    while data := stream.read1(BLOCK_BYTES):
         is_plain = source == target and b"\r" not in data and not decoder.getstate()[1] & 1
         yield data if is_plain else decoder.decode(data).encode(target, "surrogateescape")
     yield decoder.decode(b"", final=True).encode(target, "surrogateescape") + b"\n"

@@ -37,8 +37,7 @@ class _Position(Frozen):
 class _Feed:
     def __init__(self, url: str) -> None:
         try:
-            # A URL's user, password and query may be secret; logs and the store get none.
-            self.name = str(httpx.URL(url).copy_with(userinfo=b"", query=None, fragment=None))
+            self.name = _public(httpx.URL(url))
         except httpx.InvalidURL as error:
             raise CdcError(f"a feed's URL is not valid: {error}") from None
         self.url, self.partition = url, f"feed:{self.name} {xxh3_64_intdigest(url.encode()):x}"
@@ -67,7 +66,9 @@ class _Feed:
                 if len(body) > MAX_FEED_BYTES:
                     break
         records = list(
-            read_feed(bytes(body), name, response.headers.get("Content-Type"), _base(response))
+            read_feed(
+                bytes(body), name, response.headers.get("Content-Type"), _public(response.url)
+            )
         )
         entries = {_key(value): (raw, value) for _, raw, value in reversed(records)}
         ids = {key: _id_key(value) for key, (_, value) in entries.items()}
@@ -151,9 +152,9 @@ def _id_key(entry: dict[str, str]) -> int:
     return xxh3_64_intdigest(str(entry["id"] or (entry["title"], entry["text"])).encode()) >> 1
 
 
-def _base(response: httpx.Response) -> str:
-    """Where the feed was found, after redirects, and without what may be secret."""
-    return str(response.url.copy_with(userinfo=b"", query=None, fragment=None))
+def _public(url: httpx.URL) -> str:
+    """A URL's user, password and query may be secret; logs, links and the store get none."""
+    return str(url.copy_with(userinfo=b"", query=None, fragment=None))
 
 
 def _retry_after(header: str) -> float:

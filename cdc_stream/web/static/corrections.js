@@ -1,9 +1,9 @@
 // The controls that change a state. Each says what it did, or why it could not.
 
 import { send } from "./api.js";
-import { h } from "./dom.js";
+import { h, refresh } from "./dom.js";
 
-export async function attempt(action, done) {
+async function attempt(action, done) {
   const notice = document.getElementById("notice");
   let parts;
   try {
@@ -13,7 +13,7 @@ export async function attempt(action, done) {
   }
   const close = h("button.quiet", { "aria-label": "Dismiss", onclick: () => notice.replaceChildren() }, "✕");
   notice.replaceChildren(...parts.flat(), close);
-  dispatchEvent(new Event("reload"));
+  refresh();
 }
 
 export const undoButton = (name = "Undo") =>

@@ -1,7 +1,7 @@
 // A list that says how many it has, and shows a part at a time.
 
 import { page } from "./api.js";
-import { count, fill, h } from "./dom.js";
+import { count, fill, h, refresh } from "./dom.js";
 
 export const pager = (offset, size, total, go) => total > 0 && h("div.row.spread.pager", {},
   h("span.soft", {}, total > size ? `${count(offset + 1)}–${count(Math.min(offset + size, total))} of ${count(total)}` : `${count(total)} in all`),
@@ -19,7 +19,7 @@ function paging(name, size, fetchPart, render) {
     if (to > 0 && to >= total) return load(0);
     if (to !== offset) history.replaceState({ ...history.state, [name]: to }, "");
     offset = to;
-    const go = (next) => load(next).catch(() => dispatchEvent(new Event("reload")));
+    const go = (next) => load(next).catch(() => refresh());
     fill(element, [items, total, offset], () => [render(items), pager(offset, size, total, go)]);
   }
 

@@ -30,7 +30,7 @@ export function trend(ratio) {
   return ratio != null && ratio < 1 ? badge(`▼ ${ratio < 0.1 ? "<0.1" : ratio.toFixed(1)}×`) : h("span.soft", {}, ratio == null ? "–" : "steady");
 }
 
-export const documentHref = (doc) => `${href("document", doc.id)}?number=${doc.number}`;
+const documentHref = (doc) => `${href("document", doc.id)}?number=${doc.number}`;
 
 // A feed could give a link that runs a script.
 export function origin({ source, link }) {
@@ -89,7 +89,7 @@ export const eventList = (events, ifNone) => list(events, (event) => {
     h("span.soft", {}, event.time == null ? `document ${count(event.documents)}` : moment(event.time)));
 }, ifNone);
 
-export function bars(rows) {
+function bars(rows) {
   const most = Math.max(...rows.map(([, share]) => share));
   return h("div.bars", {}, rows.map(([name, share]) => [
     name, h("div.bar", { style: { width: `${100 * share / most}%` } }), h("span.soft.number", {}, percent(share)),

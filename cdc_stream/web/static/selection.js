@@ -1,6 +1,8 @@
 // The time range and the stored fields that every page obeys. They lie in the address before its
 // #, so that links keep them and a copied address shows the same.
 
+import { refresh } from "./dom.js";
+
 const KEYS = ["since", "until", "where"];
 
 export const selection = () =>
@@ -15,5 +17,5 @@ export function select(changes) {
     for (const value of [values].flat().filter(Boolean)) address.searchParams.append(key, value);
   }
   history.replaceState(history.state, "", address);
-  dispatchEvent(new Event("reload"));
+  refresh();
 }

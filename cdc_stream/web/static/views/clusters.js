@@ -10,7 +10,7 @@ const LABEL_WIDTH = 90;
 
 function treemap(clusters, colours) {
   const leaf = ({ id, label, size }) => ({ id, name: label, value: size, itemStyle: { color: colourOf(id) } });
-  const groups = [...Map.groupBy(clusters, (cluster) => cluster.parent)];
+  const groups = [...Map.groupBy(clusters, (cluster) => cluster.theme_label)];
   const nested = groups.length > 1;
   const total = clusters.reduce((sum, { size }) => sum + size, 0);
   const fitting = ({ name, value }) => value < total * LABEL_WIDTH / innerWidth / 10 ? "" : name.replaceAll(", ", "\n");
@@ -49,7 +49,7 @@ export default function clusters() {
     const all = await api("api/clusters");
     mapCard.style.display = all.length ? "" : "none";
     if (all.length) {
-      draw(map, all.map(({ id, label, size, parent }) => ({ id, label, size, parent })), treemap,
+      draw(map, all.map(({ id, label, size, theme_label }) => ({ id, label, size, theme_label })), treemap,
         ({ data }) => data?.id && (location.hash = href("cluster", data.id)));
     }
     fill(actions, [corrections, location.search], () =>

@@ -1,5 +1,5 @@
 import { api, Refusal } from "../api.js";
-import { fill, h, plural } from "../dom.js";
+import { fill, h, plural, refresh } from "../dom.js";
 import { pager } from "../paging.js";
 import { columns, empty, folders } from "../parts.js";
 
@@ -14,7 +14,7 @@ export default function search(_, query) {
 
   function submit(event) {
     event.preventDefault();
-    if (location.hash === address({ q: box.value })) dispatchEvent(new Event("reload"));
+    if (location.hash === address({ q: box.value })) refresh();
     else location.hash = address({ q: box.value });
   }
 

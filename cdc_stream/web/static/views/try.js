@@ -1,12 +1,12 @@
 import { send } from "../api.js";
 import { fill, h } from "../dom.js";
-import { card, columns, folders, verdict } from "../parts.js";
+import { card, columns, empty, folders, verdict } from "../parts.js";
 
 let lastText = "";
 
 export default function tryText() {
   const box = h("textarea", { rows: 8, dir: "auto", "aria-label": "Text", placeholder: "Paste a text", autofocus: "", required: "" }, lastText);
-  const tags = h("div.stack", { "aria-live": "polite" }, h("p.empty", {}, "Its clusters, and the words that decide them, appear here."));
+  const tags = h("div.stack", { "aria-live": "polite" }, empty("Its clusters, and the words that decide them, appear here."));
   const similar = h("div.stack");
 
   async function load() {
