@@ -14,10 +14,11 @@ from html import escape
 from pathlib import Path
 
 from benchmarks.inputs import input_file
-from benchmarks.product import print_table, read_rows
+from benchmarks.product import print_table
 from benchmarks.timing import Timing
 from tests.support.command import COMMAND
 from tests.support.exports import table, tarred, zipped
+from tests.support.texts import read_rows
 
 SIZES = (20_000, 200_000)
 HEADER = ("id", "created_at", "text")

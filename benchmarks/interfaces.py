@@ -17,12 +17,13 @@ import numpy as np
 
 from benchmarks.corpora import load
 from benchmarks.inputs import input_file, numbered
-from benchmarks.product import print_table, read_rows, write_rows
+from benchmarks.product import print_table, write_rows
 from benchmarks.timing import Timing
 from cdc_stream import ContextClusterer, StreamClusterer
 from tests.servers.browser import chromium
 from tests.servers.redis import Redis
 from tests.support.command import COMMAND, Service, cdc
+from tests.support.texts import read_rows
 
 Results = Iterator[tuple[str, object]]
 
@@ -155,26 +156,12 @@ def http(corpora: Path, scratch: Path) -> Results:
             client.get(f"/api/{own}").json() for own in ("clusters", "stories")
         )
         for path in (
-            *(
-                "stats",
-                "themes",
-                "clusters",
-                f"clusters/{cluster['id']}",
-                f"themes/{cluster['theme']}",
-            ),
-            *(
-                "timeline",
-                "stories",
-                f"stories/{story['id']}",
-                "documents",
-                "documents?order=doubtful",
-            ),
-            *(
-                f"documents/{client.get('/api/documents').json()[0]['id']}",
-                "events",
-                "facets",
-                "health",
-            ),
+            *"stats themes clusters timeline stories documents events facets health".split(),
+            f"clusters/{cluster['id']}",
+            f"themes/{cluster['theme']}",
+            f"stories/{story['id']}",
+            "documents?order=doubtful",
+            f"documents/{client.get('/api/documents').json()[0]['id']}",
         ):
             found = spread(lambda own: client.get(f"/api/{own}").raise_for_status(), [path] * 40)
             yield f"`GET /api/{path}`", found
@@ -202,8 +189,7 @@ def http(corpora: Path, scratch: Path) -> Results:
 def commands(corpora: Path, scratch: Path) -> Results:
     """On a full window."""
     state, source = ["--state", scratch / "full.db"], input_file(corpora, "arxiv")
-    found = Timing().add([*COMMAND, "batch", source, *state, "--quiet"])
-    yield "`batch --state`, `arxiv`", str(found)
+    yield "`batch --state`, `arxiv`", timed("batch", source, *state)
     one, other = (own["id"] for own in cdc("clusters", "--json", *state).lines[0][:2])
     last = read_rows(source)[-1]["id"]
     for arguments in (
@@ -221,7 +207,7 @@ def commands(corpora: Path, scratch: Path) -> Results:
         ["tag", source, "--quiet"],
     ):
         name = " ".join(a for a in arguments if a == arguments[0] or str(a).startswith("--"))
-        yield f"`{name}`", str(Timing().add([*COMMAND, *arguments, *state]))
+        yield f"`{name}`", timed(*arguments, *state)
 
 
 GROUPS = [formats, stores, commands, growth, library, http]

@@ -16,7 +16,7 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 from benchmarks import peers
 from benchmarks.corpora import Corpus, load
 from benchmarks.product import print_table, write_rows
-from benchmarks.quality import SEEDS, SUBJECTS, columns
+from benchmarks.quality import SEEDS, SUBJECTS, WITH_FOREIGN, columns
 from cdc_stream.service.vectors.source import VectorSource
 from cdc_stream.settings import DEFAULT_ENCODER
 
@@ -49,7 +49,7 @@ def rivals(corpus: Corpus) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    names, measure = [*SUBJECTS, "de_10kgnad", "zh_thucnews"], product
+    names, measure = WITH_FOREIGN, product
     header = ["First answers, K", "Settled, K", "Settled, auto"]
     if "--peers" in sys.argv:
         names, measure, header = SUBJECTS, rivals, ["BERTopic", "EVoC"]

@@ -9,11 +9,11 @@ BATCH = 200
 MINILM = "Xenova/all-MiniLM-L6-v2"
 
 
-def hashing_vectorizer(features: int = 2**14) -> Any:
+def hashing_vectorizer() -> Any:
     from sklearn.feature_extraction.text import HashingVectorizer
 
     return HashingVectorizer(
-        n_features=features, stop_words="english", alternate_sign=False, dtype=np.float32
+        n_features=2**14, stop_words="english", alternate_sign=False, dtype=np.float32
     )
 
 
@@ -30,14 +30,14 @@ def minibatch_kmeans(batches: Iterable[Any], k: int, seed: int) -> Iterator[np.n
             model.partial_fit(rows)
 
 
-def _stream(rows: Any, k: int, seed: int) -> np.ndarray:
+def kmeans_stream(rows: Any, k: int, seed: int) -> np.ndarray:
     size = max(BATCH, k)
     batches = (rows[start : start + size] for start in range(0, rows.shape[0], size))
     return np.concatenate(list(minibatch_kmeans(batches, k, seed)))
 
 
 def hashing_stream(texts: list[str], k: int, seed: int) -> np.ndarray:
-    return _stream(hashing_vectorizer().transform(texts), k, seed)
+    return kmeans_stream(hashing_vectorizer().transform(texts), k, seed)
 
 
 def tfidf_batch(texts: list[str], k: int, seed: int) -> np.ndarray:
@@ -93,10 +93,6 @@ def minilm_embedder(threads: int) -> Callable[[list[str]], np.ndarray]:
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
     return embed
-
-
-def minilm_stream(vectors: np.ndarray, k: int, seed: int) -> np.ndarray:
-    return _stream(vectors, k, seed)
 
 
 def minilm_batch(vectors: np.ndarray, k: int, seed: int) -> np.ndarray:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tests.support.command import COMMAND
+from tests.support.texts import read_rows
 
 Row = dict[str, Any]
 
@@ -16,10 +17,6 @@ def write_rows(path: Path, rows: Iterable[Row]) -> Path:
     with path.open("w", encoding="utf-8") as out:
         out.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
     return path
-
-
-def read_rows(path: Path) -> list[Row]:
-    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def tag(command: str, source: Path | list[Row], *options: object) -> tuple[list[Row], list[Row]]:

@@ -17,6 +17,7 @@ from benchmarks.product import print_table, tag
 
 SEEDS = (0, 1, 2)
 SUBJECTS = ["bbc", "20ng", "stackoverflow", "agnews", "reuters", "banking77"]
+WITH_FOREIGN = [*SUBJECTS, "de_10kgnad", "zh_thucnews"]
 EVENTS = ["news_t", "tweets_t", "news", "tweet"]
 LEVELS = {"cdc-stream, auto: cluster": "cluster", "cdc-stream, auto: theme": "theme"}
 
@@ -66,7 +67,7 @@ def tables(cache: Path) -> dict[str, tuple[list[str], dict[str, System]]]:
 
     streaming: dict[str, System] = {
         "Hashing + MiniBatchKMeans": on_texts(peers.hashing_stream),
-        "MiniLM + MiniBatchKMeans": lambda c, seed: peers.minilm_stream(vectors(c), c.k, seed),
+        "MiniLM + MiniBatchKMeans": lambda c, seed: peers.kmeans_stream(vectors(c), c.k, seed),
         "TextClust": textclust,
     }
     settled: dict[str, System] = {
@@ -78,7 +79,7 @@ def tables(cache: Path) -> dict[str, tuple[list[str], dict[str, System]]]:
     stories = {"cdc-stream": product("run", "story", told_k=False)}
     return {
         "First answers": (SUBJECTS, products("run") | streaming),
-        "Settled": ([*SUBJECTS, "de_10kgnad", "zh_thucnews"], settled),
+        "Settled": (WITH_FOREIGN, settled),
         "Stories": (EVENTS, stories | streaming),
     }
 

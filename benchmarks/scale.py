@@ -6,7 +6,7 @@ Each case has a topic of four partitions. A first lot of documents is not counte
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import mean
 
@@ -20,11 +20,11 @@ from benchmarks.product import print_table
 from benchmarks.quality import SEEDS, columns
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.store.manifest import read_state
-from cdc_stream.store.store import open_backend
 from tests.servers.kafka import Kafka
 from tests.servers.process import wait_for
 from tests.servers.redis import Redis
 from tests.support.command import Service
+from tests.support.state import opened
 
 FIRST, SHARE = 20_000, 0.05
 WAYS = {"run": 1, **{f"run --learn-share {share}": share for share in (SHARE, 0.01)}, "tag": 0}
@@ -54,7 +54,7 @@ def costs(kafka: Kafka, redis: Redis, lines: list[bytes], way: str, count: int) 
 
 def applying(redis: Redis) -> float:
     """Microseconds for each logged document that another worker answered."""
-    with closing(open_backend(redis.url, "default", create=False)) as backend:
+    with opened(redis.url) as backend:
         for _ in range(2):  # the first loads the kernels
             replica = StoredReplica(*read_state(backend), with_texts=False)
             started = time.process_time()

@@ -17,7 +17,7 @@ from benchmarks.product import Row, print_table, tag
 from cdc_stream import StreamClusterer
 from cdc_stream.text.stop_words import STOP_WORDS
 from tests.support.noise import ENCODINGS, STYLES, with_byline, with_noise, without_last_tenth
-from tests.support.runs import nmi
+from tests.support.runs import commonest_labels, nmi
 
 Results = Iterator[tuple[str, str]]
 
@@ -237,8 +237,7 @@ def confidence(folder: Path) -> Results:
         corpus = load(folder, name)
         answers, _ = tag("run", corpus.path, "--clusters", corpus.k)
         tagged = list(zip(answers, corpus.labels, strict=True))
-        votes = Counter((answer["cluster"], label) for answer, label in tagged)
-        meaning = dict(pair for pair, _ in reversed(votes.most_common()))
+        meaning = commonest_labels((answer["cluster"], label) for answer, label in tagged)
         tagged.sort(key=lambda pair: -(pair[0]["confidence"] or 0))
         wrong = [meaning[answer["cluster"]] != label for answer, label in tagged]
         result = f"errors: {mean(wrong[: len(wrong) // 2]):.1%}, against {mean(wrong):.1%} of all"
@@ -253,8 +252,7 @@ def two_subjects(folder: Path) -> Results:
         with StreamClusterer(clusters=corpus.k) as stream:
             stream.learn(corpus.texts[:cut])
             alone = [answer.cluster for answer in stream.tag(corpus.texts[cut:])]
-            votes = Counter(zip(alone, corpus.labels[cut:], strict=True))
-            meaning = dict(pair for pair, _ in reversed(votes.most_common()))
+            meaning = commonest_labels(zip(alone, corpus.labels[cut:], strict=True))
             both, both_if_right = [], []
             while len(both) < 1000:
                 pair = draw.sample(corpus.rows[cut:], 2)

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from benchmarks import live
 from benchmarks.inputs import input_file
-from benchmarks.product import print_table, read_rows
+from benchmarks.product import print_table
 from benchmarks.timing import Timing
 from cdc_stream import StreamClusterer
 from tests.support.command import COMMAND
+from tests.support.texts import read_rows
 
 LONG_SECONDS = 20
 """What takes longer is run once."""

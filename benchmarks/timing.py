@@ -33,4 +33,4 @@ class Timing:
 
     def __str__(self) -> str:
         spread = f" ({min(self.seconds):.2f}–{max(self.seconds):.2f})" * (len(self.seconds) > 1)
-        return f"{self.median:.2f} s{spread}" + f", {self.megabytes:,.0f} MB" * bool(self.megabytes)
+        return f"{self.median:.2f} s{spread}, {self.megabytes:,.0f} MB"

@@ -99,7 +99,6 @@ def test_the_guide_to_a_kafka_topic(kafka, redis, group):
     cdc(*guide("A Kafka topic", servers), "--group", group)
     answers, listed = (kafka.consume(f"{group}-{name}") for name in ("tags", "clusters"))
     assert len(answers) == 200
-    assert {dict(r.headers()).get("cdc.cluster") for r in answers} <= {
-        None,
-        *(r.key() for r in listed),
-    }
+    given = {dict(r.headers()).get("cdc.cluster") for r in answers} - {None}
+    assert given
+    assert given <= {r.key() for r in listed}

@@ -15,9 +15,9 @@ from tests.support.runs import nmi, run
 from tests.support.texts import Writer, feed, real_documents, write
 
 
-def nested_feed(count, broad=3, narrow=4):
+def nested_feed(count):
     """Each text is part a broad subject's, and part one of its narrow subjects'."""
-    writer, documents = Writer(length=9, focus=0.6), []
+    writer, documents, broad, narrow = Writer(length=9, focus=0.6), [], 3, 4
     for _ in range(count):
         subject = writer.random.randrange(broad * narrow)
         text = f"{writer.text(10 + subject // narrow)} {writer.text(20 + subject)}"

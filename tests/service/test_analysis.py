@@ -5,7 +5,6 @@ import io
 import json
 import re
 from collections import Counter
-from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -15,11 +14,10 @@ from hypothesis import strategies as st
 from cdc_stream import CdcError, StreamClusterer
 from cdc_stream.service.counters import volumes
 from cdc_stream.service.views.flat import flat_file
-from cdc_stream.store.backend import COUNTERS, HASHES
-from cdc_stream.store.store import open_backend
 from cdc_stream.transport.sinks.columns import cell
 from tests.support.command import Service, cdc, refusal
 from tests.support.runs import run
+from tests.support.state import cells
 from tests.support.texts import Writer, feed, jsonl, write
 
 JANUARY, DAY = 1_704_067_200, 86400
@@ -42,11 +40,6 @@ def surging():
     """Four months, in the last of which subject 0 has five times its weight."""
     writer = Writer()
     return tickets(writer.feed(1800, range(6)) + writer.feed(600, [*range(6), 0, 0, 0, 0]))
-
-
-def cells(state):
-    with closing(open_backend(str(state), "default", create=False)) as backend:
-        return backend.read(dict.fromkeys(HASHES + COUNTERS))
 
 
 def test_batch_saves_what_tag_run_and_another_batch_go_on_from(state, tmp_path):

@@ -1,7 +1,5 @@
 """Small entries are joined in the log, and nobody can tell."""
 
-from contextlib import closing
-
 import numpy as np
 import pytest
 
@@ -11,8 +9,8 @@ from cdc_stream.service.counters.check import recount
 from cdc_stream.service.pipeline.stored import StoredReplica
 from cdc_stream.store import store as store_module
 from cdc_stream.store.manifest import read_state
-from cdc_stream.store.store import open_backend
 from tests.servers.process import wait_for
+from tests.support.state import opened
 from tests.support.texts import feed
 
 
@@ -22,9 +20,9 @@ def small_rounds(monkeypatch):
 
 
 @pytest.fixture
-def opened(state):
+def replicas(state):
     StreamClusterer(state).close()
-    with closing(open_backend(state, "default", create=False)) as backend:
+    with opened(state) as backend:
         yield lambda: StoredReplica(*read_state(backend), with_texts=True)
 
 
@@ -60,12 +58,12 @@ def entries(store):
 
 
 def test_every_worker_reads_the_same_whether_it_was_ahead_behind_or_half_way(
-    state, opened, monkeypatch
+    state, replicas, monkeypatch
 ):
     monkeypatch.setattr(updater, "READ_SECONDS", 600)
     made = documents(300)
     with StreamClusterer(state, clusters=4, facets="channel") as stream:
-        behind, half_way, ahead = opened(), opened(), opened()
+        behind, half_way, ahead = replicas(), replicas(), replicas()
         answers = trickle(stream, made[:110])
         half_way.sync()
         stream.edit(answers[-1].cluster, name="Mine")
@@ -73,18 +71,18 @@ def test_every_worker_reads_the_same_whether_it_was_ahead_behind_or_half_way(
         before = picture(ahead)
         assert entries(ahead.store) == 301
     assert entries(ahead.store) < 20
-    for replica in behind, half_way, ahead, opened():
+    for replica in behind, half_way, ahead, replicas():
         assert picture(replica) == before
     assert not recount(ahead.store).errors.terms
 
 
-def test_a_live_log_is_compacted_trimmed_counted_and_erased_from(state, opened, monkeypatch):
+def test_a_live_log_is_compacted_trimmed_counted_and_erased_from(state, replicas, monkeypatch):
     monkeypatch.setattr(updater, "READ_SECONDS", 0.1)
     made = documents(500)
     made[420]["text"] += " zanzibar"
     vectors = np.random.default_rng(0).normal(size=(500, 8))
     with StreamClusterer(state, window=120) as stream:
-        store = opened().store
+        store = replicas().store
         for first in range(0, 500, 100):
             for number in range(first, first + 100):
                 stream.learn([made[number]], vectors[[number]])
@@ -100,14 +98,14 @@ def test_a_live_log_is_compacted_trimmed_counted_and_erased_from(state, opened, 
     assert len(cells["places"]) == len(cells["order"]) and "zanzibar" not in cells["df"]
 
 
-def test_a_rebuild_goes_on_when_entries_ahead_of_it_are_joined(state, opened, monkeypatch):
+def test_a_rebuild_goes_on_when_entries_ahead_of_it_are_joined(state, replicas, monkeypatch):
     monkeypatch.setattr(updater, "READ_SECONDS", 600)
     monkeypatch.setattr(store_module, "DOCUMENTS_PER_READ", 101)
     with StreamClusterer(state, clusters=4) as stream:
         stream.learn((made := documents(200))[:100])
         trickle(stream, made[100:])
         stream._replica.counters.flush()
-        before, replica, sizes = picture(opened()), opened(), []
+        before, replica, sizes = picture(replicas()), replicas(), []
 
         def read(packed, texts, original=replica._read):
             original(packed, texts)

@@ -1,6 +1,5 @@
 """What one worker or call does to a state, corrections above all, holds for every other."""
 
-import json
 import sqlite3
 import threading
 from contextlib import closing
@@ -12,7 +11,7 @@ from cdc_stream.errors import UnavailableError
 from cdc_stream.service.counters.updater import CounterUpdater
 from tests.servers.process import wait_for
 from tests.support.command import cdc
-from tests.support.texts import Writer, feed, write
+from tests.support.texts import Writer, feed, read_rows, write
 
 
 def labels(stream):
@@ -63,7 +62,7 @@ def test_every_rename_is_announced_with_an_id_of_its_own(state, tmp_path):
             stream.edit(cluster, name=name)
     write(tmp_path / "in.jsonl", feed(301))
     cdc(*command)
-    later = [json.loads(line) for line in events.read_text().splitlines()[before:]]
+    later = read_rows(events)[before:]
     renames = [event for event in later if event["type"] == "cluster_relabelled"][:3]
     assert [event["label"] for event in renames] == ["Billing", "Refunds", "Billing"]
     assert len({event["id"] for event in renames}) == 3
@@ -106,14 +105,14 @@ def test_a_rename_while_a_model_is_fitted_is_kept_and_so_is_the_model(state, mon
         method, fits, renamed = stream._replica.engine.method, [], threading.Event()
         fit = method.fit
 
-        def fit_slowly(*arguments):
+        def edit_meanwhile(*arguments):
             fits.append(model := fit(*arguments))
             if not renamed.is_set():
                 editor.edit(last.cluster, name="Billing")
                 renamed.set()
             return model
 
-        monkeypatch.setattr(method, "fit", fit_slowly)
+        monkeypatch.setattr(method, "fit", edit_meanwhile)
         version = stream.learn(writer.feed(400, range(5)))[-1].model
         assert version == last.model + len(fits)
         assert labels(stream) == labels(editor)

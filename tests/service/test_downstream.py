@@ -13,19 +13,14 @@ from cdc_stream.messages import CONTRACTS, Listing, Revision
 from cdc_stream.service.downstream import queue
 from tests.servers.process import wait_for
 from tests.servers.web import Receiver
-from tests.service.test_erase import SECRET, traces
-from tests.support.command import Service, cdc, refusal
+from tests.support.command import SERVE, Service, cdc, refusal
+from tests.support.erasure import SECRET, traces
 from tests.support.runs import run, run_into
 from tests.support.tables import assert_mirrors
-from tests.support.texts import Writer, feed, write
+from tests.support.texts import Writer, feed, read_rows, write
 
 KEY = "whsec_" + base64.b64encode(b"k" * 32).decode()
-SERVE = ("run", "--http", "127.0.0.1:0")
 START = 1.7e9
-
-
-def lines(path):
-    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
 
 
 def test_files_mirror_the_views_after_corrections_erasures_and_repeated_ids(state, tmp_path):
@@ -34,7 +29,7 @@ def test_files_mirror_the_views_after_corrections_erasures_and_repeated_ids(stat
 
     def told():
         run_into(write(source, documents), state=state, warm_up=50, **paths)
-        return assert_mirrors(state, *map(lines, paths.values()))
+        return assert_mirrors(state, *map(read_rows, paths.values()))
 
     documents = [SECRET, *writer.feed(2000, range(6))]
     told()
@@ -45,17 +40,17 @@ def test_files_mirror_the_views_after_corrections_erasures_and_repeated_ids(stat
         stream.erase(SECRET["id"])
     assert SECRET["id"] not in told()
     assert traces(state) == set()
-    before = lines(paths["revisions"])
+    before = read_rows(paths["revisions"])
     told()
-    assert lines(paths["revisions"]) == before
+    assert read_rows(paths["revisions"]) == before
     with StreamClusterer(state) as stream:
         stream.edit(undo=True)
     told()
     for name, shape in ("revisions", Revision), ("catalogue", Listing):
-        assert all(shape(**own).model_dump() == own for own in lines(paths[name]))
+        assert all(shape(**own).model_dump() == own for own in read_rows(paths[name]))
 
 
-def test_a_webhook_gets_every_event_though_it_was_down_and_the_worker_killed(state, tmp_path):
+def test_a_webhook_gets_every_event_though_it_was_down_and_the_worker_killed(state):
     documents, env = feed(2000, 8), {"CDC_WEBHOOK_SECRET": KEY}
     with Receiver() as receiver:
         receiver.is_down = True
@@ -137,7 +132,7 @@ def test_two_workers_raise_one_alert_and_a_restart_none(redis, tmp_path):
         )
 
     def raised():
-        return [e for path in tmp_path.iterdir() for e in lines(path) if e["type"] == "alert"]
+        return [e for path in tmp_path.iterdir() for e in read_rows(path) if e["type"] == "alert"]
 
     for _ in range(2):
         with worker("a") as one, worker("b") as other, one.client() as a, other.client() as b:

@@ -239,12 +239,12 @@ def test_a_merge_while_a_model_is_fitted_is_kept(state, monkeypatch):
         (a, b, *_), method = homes(stream, 5), stream._replica.engine.method
         fit, waiting = method.fit, [b]
 
-        def fit_slowly(*arguments):
+        def edit_meanwhile(*arguments):
             if waiting:
                 editor.edit(a, merge=waiting.pop())
             return fit(*arguments)
 
-        monkeypatch.setattr(method, "fit", fit_slowly)
+        monkeypatch.setattr(method, "fit", edit_meanwhile)
         stream.learn(feed(1000, seed=1))
         assert homes(stream, 2) == homes(editor, 2) == [a, a]
 

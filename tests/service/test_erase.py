@@ -1,41 +1,16 @@
 """After an erasure, nothing that only its documents had is in the state or in any worker."""
 
-import re
 import threading
-from contextlib import closing, suppress
-from pathlib import Path
 
 import pytest
-import zstandard
 
 from cdc_stream import CdcError, StreamClusterer
 from cdc_stream.service.counters.check import recount
-from cdc_stream.store.backend import COUNTERS, HASHES
-from cdc_stream.store.store import open_backend
-from tests.faults import worker
-from tests.support.command import Service, cdc
+from tests.support.command import cdc
+from tests.support.erasure import SECRET, WORDS, traces
+from tests.support.forked import crash
 from tests.support.runs import run
 from tests.support.texts import Writer, feed, write
-
-SECRET = {
-    "id": "quokka-7",
-    "text": "Wombat numbat bilby complaint. Planets orbit\n\n-- \nDunnart Potoroo",
-    "customer": "bandicoot",
-}
-WORDS = re.compile(rb"quokka|wombat|numbat|bilby|planets|dunnart|potoroo|bandicoot", re.IGNORECASE)
-
-
-def traces(state):
-    """In the raw file and in every key and value, unpacked too."""
-    with closing(open_backend(str(state), "default", create=False)) as backend:
-        cells = backend.read(dict.fromkeys(HASHES + COUNTERS))
-    found = [part for hash_ in cells.values() for k, v in hash_.items() for part in (k.encode(), v)]
-    for value in list(found):
-        with suppress(zstandard.ZstdError):
-            found.append(zstandard.decompress(value))
-    if "://" not in str(state):
-        found += [path.read_bytes() for path in Path(state).parent.glob(Path(state).name + "*")]
-    return {word.lower() for value in found for word in WORDS.findall(value)}
 
 
 def wrong_counters(stream):
@@ -96,9 +71,7 @@ def test_a_facet_reaches_what_has_left_the_window(state):
 def test_an_unsent_answer_is_dropped_and_its_record_not_learnt_again(tmp_path):
     state, documents = tmp_path / "s.db", [*feed(50), SECRET, *feed(100)[50:]]
     command = ["run", write(tmp_path / "in.jsonl", documents), "--state", state, "--keep", "all"]
-    worker.arm(tmp_path / "trap", "write_file", "SIGKILL")
-    with Service(*command, command=worker.command(tmp_path / "trap")) as service:
-        assert service.process.wait(60) == -9
+    crash(tmp_path / "trap", "write_file", *command)
     assert "Out of reach" in cdc("erase", SECRET["id"], "--state", state).out
     assert traces(state) == set()
     assert [answer["id"] for answer in cdc(*command).lines] == [d["id"] for d in feed(100)]

@@ -14,10 +14,10 @@ from sklearn.metrics import normalized_mutual_info_score
 from cdc_stream import CdcError, ContextClusterer, StreamClusterer
 from cdc_stream.service.vectors.encoder import Encoder
 from cdc_stream.settings import DEFAULT_ENCODER
-from tests.faults import worker
-from tests.support.command import Service, cdc, refusal
+from tests.support.command import cdc, refusal
+from tests.support.forked import crash
 from tests.support.runs import nmi, run
-from tests.support.texts import Writer, feed, write
+from tests.support.texts import Writer, feed, read_rows, write
 
 CENTRES = np.random.default_rng(0).standard_normal((20, 48))
 
@@ -188,11 +188,7 @@ def test_an_encoder_in_a_folder_and_none_at_all(tmp_path):
 def test_a_crash_with_meaning_loses_and_repeats_nothing(state, tmp_path, step):
     source, out = write(tmp_path / "in.jsonl", feed(250)), tmp_path / "out.jsonl"
     command = ["run", source, "--state", state, "--out", out, "--meaning", "--warm-up", 50]
-    worker.arm(tmp_path / "trap", step, "SIGKILL", passes=1)
-    with Service(*command, command=worker.command(tmp_path / "trap")) as service:
-        assert service.process.wait(60) == -9
+    crash(tmp_path / "trap", step, *command, passes=1)
     cdc(*command)
-    assert [json.loads(line)["id"] for line in out.read_text().splitlines()] == [
-        d["id"] for d in feed(250)
-    ]
+    assert [row["id"] for row in read_rows(out)] == [d["id"] for d in feed(250)]
     cdc("check", "--state", state)

@@ -9,7 +9,7 @@ import pytest
 from cdc_stream.clustering.corrections.edits import with_fields
 from cdc_stream.entry import Documents
 from cdc_stream.text.scan import scan
-from tests.support.runs import new_engine, nmi, run
+from tests.support.runs import commonest_labels, new_engine, nmi, run
 from tests.support.texts import Writer, feed, real_documents, word
 
 
@@ -140,8 +140,7 @@ def test_the_more_confident_half_makes_at_most_half_the_errors():
         for a, d in zip(run(documents).answers, documents, strict=True)
         if a["cluster"]
     ]
-    votes = Counter((answer["cluster"], label) for answer, label in pairs)
-    meaning = dict(pair for pair, _ in reversed(votes.most_common()))
+    meaning = commonest_labels((answer["cluster"], label) for answer, label in pairs)
     pairs.sort(key=lambda pair: -pair[0]["confidence"])
     wrong = np.array([meaning[answer["cluster"]] != label for answer, label in pairs])
     assert wrong.mean() > 0.05

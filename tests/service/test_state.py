@@ -11,11 +11,10 @@ import zstandard
 from cdc_stream import StreamClusterer
 from cdc_stream.store.backend import TermDeltas, Write
 from cdc_stream.store.manifest import read_state
-from cdc_stream.store.store import open_backend
-from tests.faults import worker
-from tests.support.command import Service, cdc, refusal
+from tests.support.command import cdc, refusal
+from tests.support.forked import crash
 from tests.support.runs import run
-from tests.support.state import logged_ids
+from tests.support.state import logged_ids, opened
 from tests.support.texts import Writer, feed, jsonl, write
 
 
@@ -38,10 +37,8 @@ def test_a_file_that_changed_is_a_new_source(state, tmp_path):
 def test_a_crash_loses_no_answer_and_a_torn_line_is_mended(tmp_path, step):
     documents, out, state = feed(600), tmp_path / "out.jsonl", tmp_path / "state.db"
     command = ["run", write(tmp_path / "in.jsonl", documents), "--out", out, "--state", state]
-    worker.arm(tmp_path / "trap", step, "SIGKILL", passes=3)
     command += ["--warm-up", 200]
-    with Service(*command, command=worker.command(tmp_path / "trap")) as service:
-        assert service.process.wait(60) == -9
+    crash(tmp_path / "trap", step, *command, passes=3)
     out.write_bytes(out.read_bytes() + b'{"id":"torn')
     cdc(*command)
     distinct = dict.fromkeys(out.read_text().splitlines())
@@ -52,7 +49,7 @@ def test_a_crash_loses_no_answer_and_a_torn_line_is_mended(tmp_path, step):
 def test_the_counters_are_those_of_the_trimmed_log(state):
     documents = feed(3000)
     assert len(run(documents, state=state, window=500).engine.window) == 500
-    with closing(open_backend(state, "default", create=False)) as backend:
+    with opened(state) as backend:
         counters = read_state(backend)[0].counters()
     assert 500 <= counters.span.documents < 700
     kept = [document["text"].split() for document in documents[-counters.span.documents :]]
@@ -69,7 +66,7 @@ def test_the_window_has_a_limit_in_bytes():
 
 def test_check_finds_and_repairs_wrong_counters(state):
     run(feed(300), state=state)
-    with closing(open_backend(state, "default", create=False)) as backend:
+    with opened(state) as backend:
         backend.write(Write(deltas=TermDeltas(["babak", "stray"], [1, 1], [0, 4])))
     assert cdc("check", "--state", state, "--json", code=1).lines[0]["wrong"] == 2
     cdc("check", "--state", state, "--repair")

@@ -15,9 +15,9 @@ from tests.support.texts import Writer, feed
 START, WEEK = 1_700_000_000, 7 * 86400
 
 
-def timed(documents, weeks=10, start=START):
+def timed(documents, weeks=10):
     step = weeks * WEEK / len(documents)
-    return [{**d, "timestamp": start + number * step} for number, d in enumerate(documents)]
+    return [{**d, "timestamp": START + number * step} for number, d in enumerate(documents)]
 
 
 def history(stream):

@@ -11,6 +11,7 @@ from cdc_stream.store.backend import TermDeltas, Write
 from cdc_stream.store.manifest import FORMAT, Manifest, join_state, read_state
 from cdc_stream.store.records import Commit, Span, Step, Ticket
 from cdc_stream.store.store import KEPT_CHANGES, open_backend
+from tests.support.state import opened
 
 
 def manifest(group=None, **options):
@@ -21,8 +22,8 @@ def manifest(group=None, **options):
 
 @pytest.fixture
 def backend(state):
-    with closing(open_backend(state, "default", create=True)) as opened:
-        yield opened
+    with closing(open_backend(state, "default", create=True)) as made:
+        yield made
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def test_a_retried_commit_is_a_no_op(store):
 
 def test_concurrent_commits_each_get_their_own_place(store, state):
     def append_many(_):
-        with closing(open_backend(state, "default", create=False)) as own:
+        with opened(state) as own:
             return [read_state(own)[0].append(commit()) for _ in range(25)]
 
     with ThreadPoolExecutor(4) as pool:

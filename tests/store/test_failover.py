@@ -1,7 +1,7 @@
 """The store follows its primary: behind one address, under Sentinel, and in a Cluster."""
 
 import threading
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 from redis import ResponseError
@@ -11,12 +11,11 @@ from cdc_stream.errors import CdcError, UnavailableError
 from cdc_stream.service.retrying import RetryingBackend
 from cdc_stream.service.status import Status
 from cdc_stream.store.backend import Write
-from cdc_stream.store.store import open_backend
 from tests.servers.process import free_port, wait_for
 from tests.servers.proxy import LossyProxy
 from tests.servers.redis import Cluster, Sentinel, valkey
 from tests.support.command import Service, cdc
-from tests.support.state import logged_ids
+from tests.support.state import logged_ids, opened
 from tests.support.texts import feed, jsonl
 
 WRITE = Write(put={("head", "note"): b"1"})
@@ -26,10 +25,6 @@ WRITE = Write(put={("head", "note"): b"1"})
 def start(request, start_redis):
     program = valkey() if request.param == "valkey" else None
     return lambda *options: start_redis(*options, program=program)
-
-
-def opened(url):
-    return closing(open_backend(url, "default", create=True))
 
 
 @contextmanager

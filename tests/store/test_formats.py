@@ -7,8 +7,6 @@ topic and a pinned cluster. Each `N-crashed` one is of a worker that was killed 
 
 import gzip
 import json
-from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -16,12 +14,10 @@ from cdc_stream import StreamClusterer
 from cdc_stream.store import migration
 from cdc_stream.store.backend import Write
 from cdc_stream.store.manifest import FORMAT, read_state
-from cdc_stream.store.store import open_backend
 from tests.support.command import cdc
-from tests.support.state import logged_ids
+from tests.support.fixture import FOLDER
+from tests.support.state import logged_ids, opened
 from tests.support.texts import feed, write
-
-FOLDER = Path(__file__).with_name("formats")
 
 
 def half_read():
@@ -38,7 +34,7 @@ def imported(name, state, tmp_path):
 
 
 def head(state):
-    with closing(open_backend(state, "default", create=False)) as backend:
+    with opened(state) as backend:
         return backend.read({"head": None})["head"]
 
 
@@ -57,7 +53,7 @@ def test_a_stored_state_opens_and_goes_on(version, state, tmp_path):
 
 def test_a_half_read_file_resumes_with_the_stored_answers(state, tmp_path):
     expected, source = imported("1-crashed", state, tmp_path), tmp_path / "in.jsonl"
-    with closing(open_backend(state, "default", create=False)) as backend:  # the file has moved
+    with opened(state) as backend:  # the file has moved
         cells = backend.read({"positions": None, "outbox": None})
         old = {(name, key): value for name in cells for key, value in cells[name].items()}
         new = {(n, key.replace(expected["path"], str(source))): v for (n, key), v in old.items()}
@@ -87,7 +83,7 @@ def test_a_reader_leaves_an_old_state_to_its_old_workers(state, tmp_path):
 def test_a_migration_fences_old_workers_first_and_survives_a_crash(state, tmp_path, monkeypatch):
     imported("1-crashed", state, tmp_path)
     before = head(state)
-    with closing(open_backend(state, "default", create=False)) as backend:
+    with opened(state) as backend:
         with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
             patch.setattr(migration, "_model", lambda packed: 1 / 0)
             read_state(backend)

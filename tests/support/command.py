@@ -14,6 +14,7 @@ import httpx
 from tests.servers.process import wait_for
 
 COMMAND = [sys.executable, "-m", "cdc_stream"]
+SERVE = ("run", "--http", "127.0.0.1:0")
 ROOT = Path(__file__).parents[2]
 
 
@@ -40,7 +41,6 @@ class Result:
 
 
 def cdc(*arguments, stdin=b"", code=0, env=None, cwd=None):
-    """`code` None accepts any."""
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)],
         input=stdin,
@@ -51,7 +51,7 @@ def cdc(*arguments, stdin=b"", code=0, env=None, cwd=None):
     )
     result = Result(done.returncode, done.stdout.decode(), done.stderr.decode())
     assert "Traceback" not in result.err, result.err
-    assert code is None or result.code == code, result.err
+    assert result.code == code, result.err
     return result
 
 

@@ -11,9 +11,16 @@ from pathlib import Path
 
 import psutil
 
-from tests.faults.worker import arm
+from tests.faults.worker import arm, command
 from tests.servers.process import wait_for
 from tests.support.command import ROOT, Result, Service, environment
+
+
+def crash(trap, step, *arguments, passes=0):
+    """Run the command, in a process of its own, until it is killed at this step."""
+    arm(trap, step, "SIGKILL", passes)
+    with Service(*arguments, command=command(trap)) as service:
+        assert service.process.wait(60) == -9
 
 
 class Forked(Service):
@@ -57,9 +64,9 @@ class Forked(Service):
 class Nursery:
     def __init__(self, folder):
         self._folder = folder
-        command, pipe = [sys.executable, "-m", "tests.faults.nursery"], subprocess.PIPE
+        own, pipe = [sys.executable, "-m", "tests.faults.nursery"], subprocess.PIPE
         env = environment(OPENBLAS_NUM_THREADS="1")
-        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, cwd=ROOT, env=env)
+        self._process = subprocess.Popen(own, stdin=pipe, stdout=pipe, cwd=ROOT, env=env)
 
     def close(self):
         self._process.communicate()

@@ -1,7 +1,7 @@
 """The worker on a file, inside the test's own process."""
 
-import json
 import tempfile
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from cdc_stream.settings import Settings
 from cdc_stream.store.encoding import decode_entry, encode_entry
 from cdc_stream.store.manifest import Manifest
 from cdc_stream.text.scan import scan
-from tests.support.texts import write
+from tests.support.texts import read_rows, write
 
 
 @dataclass
@@ -55,8 +55,7 @@ def run(source, *, batch=False, **options):
                 runner.run()
             engine = runner.pipeline.replica.engine
         Path(targets["events"]).touch()  # a batch has none
-        lines = [Path(target).read_bytes().splitlines() for target in targets.values()]
-        return Run(*([json.loads(line) for line in part] for part in lines), engine)
+        return Run(*map(read_rows, targets.values()), engine)
 
 
 def run_into(*sources, **options):
@@ -75,6 +74,11 @@ def nmi(documents, answers, field="cluster"):
         if "label" in document
     ]
     return normalized_mutual_info_score(*zip(*pairs, strict=True))
+
+
+def commonest_labels(pairs):
+    """For each cluster, given each document's cluster and label."""
+    return dict(pair for pair, _ in reversed(Counter(pairs).most_common()))
 
 
 def new_engine(**options):

@@ -4,6 +4,7 @@ import functools
 import itertools
 import json
 import random
+from pathlib import Path
 
 from tests.support.docstrings import scipy_documents
 
@@ -75,3 +76,7 @@ def jsonl(documents):
 def write(path, documents):
     path.write_bytes(jsonl(documents))
     return path
+
+
+def read_rows(path):
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]

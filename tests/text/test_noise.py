@@ -36,6 +36,7 @@ def test_layout_shows_it_the_first_time(style):
     assert terms(with_noise([TICKET], [style], 1)[0]) == ["card", "payment", "declin"]
 
 
+# A form's labels stand inside its text and stay, so only its clusters can be checked.
 @pytest.mark.parametrize("style", sorted(LEARNT - {"a form"}))
 def test_the_rest_is_learnt_from_the_first_batch(style):
     texts = [document["text"] for document in sentences(200)]

@@ -10,6 +10,7 @@ from cdc_stream.entry import Documents
 from cdc_stream.text.markup import visible_text
 from cdc_stream.text.scan import scan
 from tests.support.runs import new_engine, terms
+from tests.support.strategies import TEXTS
 
 
 @pytest.mark.parametrize(
@@ -98,10 +99,6 @@ def test_markup(text, visible):
 
 def test_an_extra_stop_word_is_dropped_in_capitals_and_as_a_possessive():
     assert terms("the ACME card of Acme's bank", extra_stop_words="acme") == ["card", "bank"]
-
-
-_TRICKY = st.sampled_from([*"@.:/#+-'’&\n\0 \u0301\u200d东ก😀İß9aZ", "www", "://", "com", "<p>"])
-TEXTS = st.text() | st.lists(_TRICKY | st.characters()).map("".join)
 
 
 @given(st.lists(TEXTS, max_size=4))

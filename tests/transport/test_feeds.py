@@ -3,24 +3,24 @@
 import json
 import threading
 from collections import defaultdict
-from contextlib import closing
 
 import pytest
 from xxhash import xxh3_64_intdigest
 
 from cdc_stream.service.delivery.runner import Runner
+from cdc_stream.service.pipeline.schedule import SCHEDULE
 from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
 from cdc_stream.store.backend import Write
-from cdc_stream.store.store import open_backend
 from cdc_stream.transport.formats.feed import read_feed
 from cdc_stream.transport.sources import feeds as polling
-from tests.faults import worker
 from tests.servers.process import wait_for
 from tests.servers.web import Receiver
 from tests.support.command import Service, cdc
 from tests.support.exports import read
+from tests.support.forked import crash
 from tests.support.runs import run
+from tests.support.state import opened
 
 RSS = """<?xml version="1.0" encoding="ISO-8859-1"?><rss version="2.0"><channel><title>Sky</title>
 <item><guid>e1</guid><title>Comète</title><link>https://example.com/1</link>
@@ -63,7 +63,7 @@ class Site(Receiver):
             case "/moved":
                 return 301, b"", {"Location": "/feed"}
             case "/late":
-                self.closing.wait(2.5)
+                self.closing.wait(SCHEDULE.first_model_seconds + 0.5)  # a quiet feed's patience
                 late = json_feed(*"abcde").replace(b"Com", b"Harbour Gu")
                 return 200, late.replace(b">ice", b">tide")
             case "/busy":
@@ -115,9 +115,7 @@ def test_each_entry_comes_once_across_polls_and_restarts_beside_dead_feeds(site,
 @pytest.mark.parametrize("step", ["append", "write_file"])
 def test_an_entry_counts_as_seen_only_once_answered(site, tmp_path, step):
     command = ["run", f"{site.url}/feed", "--state", tmp_path / "state.db", "--until-idle"]
-    worker.arm(tmp_path / "trap", step, "SIGKILL")
-    with Service(*command, command=worker.command(tmp_path / "trap")) as service:
-        assert service.process.wait(60) == -9
+    crash(tmp_path / "trap", step, *command)
     assert [answer["id"] for answer in cdc(*command).lines] == ["e1", "e2"]
     assert cdc("check", "--state", tmp_path / "state.db", "--json").lines[0]["documents"] == 2
 
@@ -180,7 +178,7 @@ def test_entries_that_the_first_release_saw_stay_seen(site, tmp_path):
     state, url = tmp_path / "s.db", f"{site.url}/own"
     polled(site, state)
     position = json.dumps({"seen": [xxh3_64_intdigest(b"urn:a") >> 1]}).encode()
-    with closing(open_backend(str(state), "default", create=False)) as backend:
+    with opened(state) as backend:
         name = f"feed:{url} {xxh3_64_intdigest(url.encode()):x}"
         backend.write(Write(put={("positions", name): position}))
     assert polled(site, state, ("urn:b", "Oil"), ("urn:a", "Comet")) == ["Oil"]

@@ -14,14 +14,14 @@ from cdc_stream.transport.kafka.values import record_value
 from cdc_stream.transport.sources.files import FileSource
 from cdc_stream.transport.sources.submissions import chunk_of
 from tests.support import exports
+from tests.support.exports import NOW
 from tests.support.runs import run
+from tests.support.strategies import TEXTS
 from tests.support.texts import feed, jsonl
-from tests.text.test_terms import TEXTS
 
 CLEAN = [("1", "Café opens, at last"), ("2", 'A "quoted"\nline')]
 RECORDS = [{"id": name, "text": text} for name, text in CLEAN]
 CSV = 'id,text\n1,"Café opens, at last"\n2,"A ""quoted""\nline"\n'
-NOW = 1_800_000_000
 
 
 def read(path, **options):

@@ -10,10 +10,10 @@ import pytest
 
 from cdc_stream import CdcError
 from tests.support.command import COMMAND, environment, refusal
+from tests.support.exports import rows_of
 from tests.support.runs import run, run_into
 from tests.support.state import logged_ids
 from tests.support.texts import feed, jsonl, write
-from tests.transport.test_sinks import rows_of
 
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": environment()}
 

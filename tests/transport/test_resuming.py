@@ -1,8 +1,6 @@
 """Input files that grow, move or change between two runs on one state."""
 
-import json
 import os
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -10,10 +8,10 @@ from xxhash import xxh3_64_hexdigest
 
 from cdc_stream import CdcError
 from cdc_stream.store.backend import Write
-from cdc_stream.store.store import open_backend
 from tests.support.command import cdc
 from tests.support.runs import run, run_into
-from tests.support.texts import feed, jsonl, write
+from tests.support.state import opened
+from tests.support.texts import feed, jsonl, read_rows, write
 
 DOCUMENTS = feed(40)
 IDS = [document["id"] for document in DOCUMENTS]
@@ -98,7 +96,7 @@ def test_a_batch_that_a_crash_left_unanswered_is_learnt_once(change, monkeypatch
     result = again(".")
     assert result.column("id") == (IDS[:30] if change == "rotated" else IDS)
     assert result.engine.seen == 40 + 30 * (change == "rotated")
-    with closing(open_backend("../state.db", "default", create=False)) as backend:
+    with opened("../state.db") as backend:
         assert backend.read({"outbox": None})["outbox"] == {}
 
 
@@ -123,7 +121,7 @@ def test_a_position_of_the_first_release_resumes():
     again([])
     path = write(Path("a.jsonl"), DOCUMENTS)
     position = f"30 {xxh3_64_hexdigest(jsonl(DOCUMENTS[:30]))}".encode()
-    with closing(open_backend("../state.db", "default", create=False)) as backend:
+    with opened("../state.db") as backend:
         backend.write(Write(put={("positions", f"file:{path.resolve()}"): position}))
     assert again(path, text_field="text").column("id") == IDS[30:]
 
@@ -159,6 +157,6 @@ def test_what_a_folder_holds_and_is_not_read_is_counted(caplog, monkeypatch):
     monkeypatch.setattr(os, "scandir", denying)
     status = run_into(".", out="../out", dead_letters="../dead")
     assert (status.documents, status.dead_letters) == (1, 2)
-    places = [json.loads(line)["place"] for line in Path("../dead").read_text().splitlines()]
+    places = [row["place"] for row in read_rows(Path("../dead"))]
     assert places == ["link.txt, line 1", "locked, line 1"]
     assert "passing over 4 files that cannot be read (.pdf: 2, .png: 1, not a" in caplog.text

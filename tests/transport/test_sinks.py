@@ -1,14 +1,8 @@
-import csv
-
 from cdc_stream import Assignment
 from tests.support.command import cdc, refusal
+from tests.support.exports import rows_of
 from tests.support.runs import run
 from tests.support.texts import feed, write
-
-
-def rows_of(path):
-    with path.open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
 
 
 def test_answers_have_the_documented_shape():

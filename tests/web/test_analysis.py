@@ -32,19 +32,18 @@ def test_what_the_commands_do_can_be_done_over_http():
         assert client.get("/api/documents/gone").status_code == 404
 
 
-def test_an_erasure_reaches_the_words_of_the_health_page_at_once():
-    with Service("run", "--state", "memory", "--http", "127.0.0.1:0") as service:
-        client = service.client()
-        private = [{"id": f"p{n}", "text": f"zanzibar comet {word(n)}"} for n in range(6)]
-        client.post("/api/documents", json=[*feed(40), *private]).raise_for_status()
+def test_an_erasure_reaches_the_words_of_the_health_page_at_once(service):
+    client = service.client()
+    private = [{"id": f"p{n}", "text": f"zanzibar comet {word(n)}"} for n in range(6)]
+    client.post("/api/documents", json=[*feed(40), *private]).raise_for_status()
 
-        def shown():
-            return client.get("/api/stats/corpus").raise_for_status()
+    def shown():
+        return client.get("/api/stats/corpus").raise_for_status()
 
-        wait_for(lambda: shown().json()["documents"] == 46, "the counters")
-        assert "zanzibar" in shown().text
-        client.post("/api/erase", json={"documents": [d["id"] for d in private]}).raise_for_status()
-        assert "zanzibar" not in shown().text
+    wait_for(lambda: shown().json()["documents"] == 46, "the counters")
+    assert "zanzibar" in shown().text
+    client.post("/api/erase", json={"documents": [d["id"] for d in private]}).raise_for_status()
+    assert "zanzibar" not in shown().text
 
 
 def test_a_timeline_shows_the_clusters_that_are_largest_in_the_selection():

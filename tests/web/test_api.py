@@ -27,7 +27,9 @@ def test_clusters_stories_and_documents(client):
     assert 0.95 < sum(cluster["size"] for cluster in clusters) / len(real_documents()) <= 1
     detail = get(client, f"clusters/{clusters[0]['id']}")
     assert detail["context_word"] in [keyword["word"] for keyword in detail["keywords"]]
-    assert detail["history"][-1]["subject"]
+    assert ("cluster_created", detail["id"]) in [
+        (e["type"], e["subject"]) for e in detail["history"]
+    ]
     nearness = [document["score"] for document in detail["key_documents"]]
     assert nearness == sorted(nearness, reverse=True) != []
     largest = get(client, "stories", order="size")[0]

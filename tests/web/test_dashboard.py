@@ -83,7 +83,6 @@ def test_it_goes_from_empty_through_warming_up_to_live_and_disconnected(page, se
     assert page.errors == []
     service.stop()
     expect(connection).to_have_text("Disconnected")
-    page.errors[:] = [error for error in page.errors if "net::ERR_" not in error]
 
 
 def test_markup_in_a_document_a_label_or_a_query_shows_as_text(page, service):

@@ -10,11 +10,10 @@ from playwright.sync_api import expect
 
 from tests.servers.process import wait_for
 from tests.servers.web import PrefixProxy
-from tests.support.command import Service
+from tests.support.command import SERVE, Service
 from tests.support.line import Line
 from tests.support.texts import Writer, feed
 
-SERVE = ("run", "--http", "127.0.0.1:0")
 LAST_YEAR = time.time() - 365 * 86400
 
 

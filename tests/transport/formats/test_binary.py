@@ -67,13 +67,20 @@ FILES = {
 }
 
 
-@pytest.mark.parametrize("way", ["named", "piped", "gzipped", "zipped"])
-@pytest.mark.parametrize("name", FILES)
+WAYS = {
+    "named": FILES,
+    "piped": FILES,
+    "gzipped": [name for name in FILES if name.endswith(("xlsx", "ods", "parquet", "mbox", "txt"))],
+    "zipped": [name for name in FILES if not name.endswith(("zip", "gz"))],
+}
+
+
+@pytest.mark.parametrize(("name", "way"), [(name, way) for way in WAYS for name in WAYS[way]])
 def test_each_format_gives_the_same_documents(name, way):
     content = FILES[name]
-    if way == "gzipped" and name.endswith(("xlsx", "ods", "parquet", "mbox", "txt")):
+    if way == "gzipped":
         name, content = f"{name}.gz", gzip.compress(content)
-    if way == "zipped" and not name.endswith(("zip", "gz")):
+    if way == "zipped":
         name, content = "b.zip", zipped({name: content})
     found = read("-" if way == "piped" else name, content, piped=way == "piped")
     assert (found.ids, found.texts, found.rejected) == (["1", "2", "3"], TEXTS, [])

@@ -27,9 +27,7 @@ ODD = table(["No", "Remark"], ROWS)
         "Title,Tickets,\nOwner,Support,\n,,\n" + table(["No", "Remark", "Stars"], ROWS),
         "# Exported from the help desk, version 2\n# Filter: all\n" + CSV,
         table(["text", "Rating\n(1 to 5)"], [[text, 4] for text in TEXTS]),
-        table(["No", "What went wrong?\r\nTell us, in your own words"], ROWS[:0]).replace(
-            "No", "id"
-        )
+        table(["id", "What went wrong?\r\nTell us, in your own words"], [])
         + CSV.partition("\n")[2],
         "id, text\n" + "".join(f'{n}, "{text}"\n' for n, text in ROWS),
         "id;text\n" + "".join(f'{n}; "{text}"\n' for n, text in ROWS),
