@@ -10,7 +10,7 @@ from tests.support.command import cdc
 from tests.support.erasure import SECRET, WORDS, traces
 from tests.support.forked import crash
 from tests.support.runs import run
-from tests.support.texts import Writer, feed, write
+from tests.support.texts import Writer, feed, word, write
 
 
 def wrong_counters(stream):
@@ -44,6 +44,20 @@ def test_a_document_leaves_the_state_and_every_worker(state, store_text):
         assert wrong_counters(one) == []
     assert traces(state) == set()
     cdc("check", "--state", state)
+
+
+@pytest.mark.parametrize("name", ["Quokka Bandicoot", "Quokka complaint"])
+def test_words_that_a_label_had_as_a_phrase_leave_too(state, name):
+    private = [
+        {"id": f"p{n}", "text": f"{name} {word(9000 + n)} {word(9100 + n % 8)}"} for n in range(40)
+    ]
+    run([*feed(400, 4), *private, {"text": "a complaint"}], state=state, batch=True)
+    with StreamClusterer(state) as stream:
+        (cluster,) = [own for own in stream.clusters() if name in own.label]
+        stream.edit(cluster.id, split=True)
+        stream.erase([document["id"] for document in private])
+        assert traces(state) == set()
+        assert not WORDS.search(repr((stream.edit(undo=True), stream.themes())).encode())
 
 
 def test_its_copies_stay_and_no_longer_name_it():

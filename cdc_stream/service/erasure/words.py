@@ -66,7 +66,7 @@ class ErasedWords:
         if not isinstance(node, dict):
             return node
         if "term" in node and "word" in node:
-            if node["term"] in self.terms:
+            if not self.terms.isdisjoint([node["term"], *node["term"].split()]):  # or a phrase
                 return node | {"term": "", "word": ERASED}
             return node | {"word": node["term"]} if self._shows(node["word"]) else node
         new = {key: self.tree(value) for key, value in node.items()}
