@@ -105,7 +105,7 @@ class TextSettings(Frozen):
     extra_stop_words: tuple[str, ...] = ()
     bigrams: bool = False
     edition: int = 1
-    """Of the built-in lists. It is no option: a state keeps the one that it was made with."""
+    """Of the built-in lists and rules. It is no option: a state keeps its first."""
 
 
 class Recipe(Frozen):

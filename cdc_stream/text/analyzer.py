@@ -132,7 +132,7 @@ class Analyzer:
     def _number_forms(self, words: Words) -> Ints:
         numbers, fresh = self._forms.claim(words.form_hashes)
         if len(fresh):
-            shown, keys, in_capitals = spellings(words.forms.take(fresh))
+            shown, keys, in_capitals = spellings(words.forms.take(fresh), self._settings.edition)
             self._written.append(shown)
             self._keys.append(keys)
             self._in_capitals.append(in_capitals)

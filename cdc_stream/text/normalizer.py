@@ -18,6 +18,7 @@ from cdc_stream.text.stop_words import LANGUAGES, STEMMED_AS, STOP_WORDS, UNSPAC
 NO_TERM = ""
 
 _TIDY = str.maketrans({"’": "'", ".": None, JOINERS[0]: None})
+_UKRAINIAN_APOSTROPHE = re.compile("'(?=[яюєїЯЮЄЇ])")  # a letter, however it is typed
 _QUANTITY = re.compile(r"\d+(st|nd|rd|th|s|m|bn|k|am|pm)")
 _HIRAGANA = re.compile("[\u3040-\u309f]+")  # on its own it spells grammar, not subjects
 # Capitals on these are emphasis, never an acronym.
@@ -35,7 +36,7 @@ _BYTE_KINDS = np.array(
 )
 
 
-def spellings(forms: PackedBytes) -> tuple[PackedBytes, PackedBytes, Flags]:
+def spellings(forms: PackedBytes, edition: int) -> tuple[PackedBytes, PackedBytes, Flags]:
     """Each form `written`, and then `folded`; and whether it is in capitals that are not shouted.
 
     Only those with more than ASCII letters and digits need to be looked at one by one.
@@ -44,7 +45,7 @@ def spellings(forms: PackedBytes) -> tuple[PackedBytes, PackedBytes, Flags]:
     firsts, places = forms.starts[:-1], np.arange(forms.size)
     kinds = np.bitwise_or.reduceat(_BYTE_KINDS.take(forms.data), firsts)
     odd = np.flatnonzero(kinds & _OTHER)
-    shown = written(forms.texts(odd))
+    shown = written(forms.texts(odd), edition)
     in_capitals = kinds == _UPPER
     is_shouted = forms.data[forms.starts[odd + 1] - 2] == ord(SHOUTED)
     in_capitals[odd] = np.fromiter(map(str.isupper, shown), bool) & ~is_shouted
@@ -58,15 +59,16 @@ def spellings(forms: PackedBytes) -> tuple[PackedBytes, PackedBytes, Flags]:
     )
 
 
-def written(forms: Iterable[str]) -> list[str]:
+def written(forms: Iterable[str], edition: int) -> list[str]:
     """Each as a label shows it: "U.S" gives "US", "NASA's" gives "NASA", "l'eau" "eau"."""
-    return [form if form.isalnum() else _tidied(form.removesuffix(SHOUTED)) for form in forms]
+    return [f if f.isalnum() else _tidied(f.removesuffix(SHOUTED), edition) for f in forms]
 
 
-def _tidied(form: str) -> str:
+def _tidied(form: str, edition: int) -> str:
     if form.isalnum():
         return form
     form = form.translate(_TIDY)
+    form = _UKRAINIAN_APOSTROPHE.sub("\u02bc", form) if edition > 1 else form
     if "'" not in form or form[:2] in ("O'", "o'"):
         return form.removesuffix("'s")
     if form.lower().endswith("n't"):
@@ -97,11 +99,11 @@ class Normalizer:
         self._stop_words = (
             STOP_WORDS[name]
             if settings.stop_words is None
-            else frozenset(folded(written(settings.stop_words)))
+            else frozenset(folded(written(settings.stop_words, settings.edition)))
         )
         # Split as a text would be, so that "Acme Bank" and a name in Chinese are found in one.
         extra = scan(settings.extra_stop_words).forms.texts() if settings.extra_stop_words else []
-        self._extra = frozenset(folded(written(extra)))
+        self._extra = frozenset(folded(written(extra, settings.edition)))
         self._stop_words |= self._extra
         self._stem = _stemmer(settings.stemmer, language)
 

@@ -121,6 +121,11 @@ def test_a_word_is_read_alike_whatever_other_scripts_its_batch_has(word):
     assert terms(word) == terms(f"{word} 😀") != []
 
 
+def test_a_ukrainian_apostrophe_is_a_letter_however_it_is_typed():
+    found = terms("комп'ютер комп’ютером компʼютері здоров'я здорову", language="uk")
+    assert found == ["компʼютер", "здоровʼ", "здоров"]
+
+
 def test_terms_that_were_foreseen_in_another_language_are_found_again():
     engine, texts = new_engine(), ["die Katzen"]
     early = engine.tokenize(Documents(texts, scan(texts), np.zeros(1)))
