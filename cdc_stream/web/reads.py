@@ -76,7 +76,7 @@ def read_routes(replica: StoredReplica, status: Status, searcher: Searcher) -> A
         story: str | None = None,
     ) -> list[shapes.DocumentSummary]:
         """The last to arrive first, the earliest by their own times, or the least confident."""
-        view = StateView(replica, selection, stories=bool(story))
+        view = StateView(replica, selection, stories=story is not None)
         found = documents.ordered(view, documents.members(view, cluster, theme, story), order)
         return paging.counted(list(map(view.summary, found[paging.part])), len(found))
 

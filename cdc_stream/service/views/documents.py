@@ -27,6 +27,8 @@ def place_of(view: StateView, level: Literal["cluster", "theme"], asked: str) ->
     ids = [own.id for own in (catalogue.themes if level == "theme" else catalogue.clusters)]
     if current not in ids:
         how = "was retired with no successor" if current is None else "is not known"
+        if other := catalogue.resolve(asked) or catalogue.resolve_theme(asked):
+            how = f"is a {type(other).__name__.lower()}"
         raise NotFoundError(f"{level} {asked} {how}")
     return ids.index(current)
 
@@ -36,11 +38,11 @@ def members(
 ) -> Ints:
     """The positions of the selected documents that are in all of these. A story needs `stories`."""
     chosen = view.selected.copy()
-    if cluster:
+    if cluster is not None:
         chosen &= view.owners == place_of(view, "cluster", cluster)
-    if theme:
+    if theme is not None:
         chosen &= view.themes == place_of(view, "theme", theme)
-    if story:
+    if story is not None:
         if (slot := view.stories.slot_of(story)) is None:
             raise NotFoundError(f"there is no story {story} in the window")
         chosen &= view.story_slots == view.stories.current(np.array([slot]))[0]

@@ -15,6 +15,7 @@ from cdc_stream.search.matching import Matches, match_example, match_query
 from cdc_stream.search.snippets import key_phrases, snippets
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.service.views import shapes
+from cdc_stream.service.views.documents import place_of
 from cdc_stream.service.views.selection import EVERYTHING, Selection
 from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.tagging import explain
@@ -153,9 +154,8 @@ class Searcher:
         groups = np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if len(order) else []
         count, first, skipped = len(groups), page.offset, 0
         if page.cluster is not None:
-            wanted, first, skipped = view.catalogue.resolve(page.cluster), 0, page.offset
-            groups = [g for g in groups if view.cluster_at(owners[g[0]]) is wanted]
-            groups *= bool(wanted) or page.cluster == NO_CLUSTER
+            wanted = -1 if page.cluster == NO_CLUSTER else place_of(view, "cluster", page.cluster)
+            groups, first, skipped = [g for g in groups if owners[g[0]] == wanted], 0, page.offset
         groups.sort(key=lambda g: (-matches.scores[g[:_RANKING_DOCUMENTS]].sum(), -len(g)))
         groups, cut = (
             groups[first : first + page.folders],
