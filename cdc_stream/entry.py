@@ -32,11 +32,13 @@ class Documents:
 
 
 class Passing(NamedTuple):
-    """The documents of a batch that are tagged and counted, and not learnt from."""
+    """The documents of a batch that are tagged, and not learnt from."""
 
     documents: Documents
     order: Ints
     """For each of the batch, its index among the learnt ones and then these."""
+    known: Flags
+    """Those that the window has already. The others are counted."""
 
 
 class Tally(NamedTuple):

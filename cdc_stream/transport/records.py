@@ -35,6 +35,8 @@ class Chunk:
     """More names to keep the position under. The first is the one that was claimed."""
     repeated: bool = False
     """An earlier run answered these records. They come in a reading with no others."""
+    changed: bool = False
+    """Their file has changed since an earlier run, which may have answered some of them."""
     tombstones: Sequence[tuple[int, bytes]] = ()
     """The offset and the key of each record that says that its key is deleted."""
     starts_file: bool = False

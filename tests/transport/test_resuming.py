@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 from xxhash import xxh3_64_hexdigest
 
-from cdc_stream import CdcError
+from cdc_stream import CdcError, StreamClusterer
 from cdc_stream.store.backend import Write
 from tests.support.command import cdc
+from tests.support.forked import crash
 from tests.support.runs import run, run_into
 from tests.support.state import opened
 from tests.support.texts import feed, jsonl, read_rows, write
@@ -55,6 +56,44 @@ def test_a_file_that_has_changed_is_read_again_with_a_warning(caplog):
     assert "a.jsonl has changed" in caplog.text
 
 
+@pytest.mark.parametrize("batch", [False, True])
+@pytest.mark.parametrize("key", ["id", "timestamp"])
+def test_a_new_export_counts_only_the_records_that_the_last_lacked(batch, key):
+    rows = [
+        {key: str(1_700_000_000 + n), "text": d["text"], "status": "open"}
+        for n, d in enumerate([*DOCUMENTS, DOCUMENTS[0]])
+    ]
+    first = again(write(Path("a.jsonl"), rows[:30]), batch=batch)
+    newest_first = [row | {"status": "closed"} for row in rows[:4:-1]]
+    result = again(write(Path("a.jsonl"), newest_first), batch=batch, keep="text")
+    assert result.column("text") == [row["text"] for row in newest_first]
+    assert set(result.column("status")) == {"assigned"}
+    if key == "id":
+        assert None not in result.column("story")
+        assert result.column("id")[-25:] == first.column("id")[:4:-1]
+    with StreamClusterer("../state.db") as stream:
+        assert sum(row["documents"] for row in stream.counts()) == len(stream.documents()) == 41
+    assert again("a.jsonl").answers == []
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_an_export_in_which_only_a_cell_changed_adds_nothing(batch):
+    again(write(Path("a.jsonl"), DOCUMENTS), batch=batch)
+    result = again(write(Path("a.jsonl"), [d | {"label": 9} for d in DOCUMENTS]), batch=batch)
+    assert (result.column("id"), result.engine.seen) == (IDS, 40)
+    assert again("a.jsonl").answers == []
+
+
+def test_a_changed_file_is_still_known_as_such_after_a_crash(tmp_path):
+    again(write(Path("a.jsonl"), feed(400)))
+    write(Path("a.jsonl"), feed(500)[::-1])
+    state = "--state", tmp_path / "state.db"
+    crash(tmp_path / "trap", "append", "run", tmp_path / "in/a.jsonl", *state, passes=3)
+    result = again("a.jsonl")
+    assert 0 < len(result.answers) < 400
+    assert result.engine.seen == 500
+
+
 def test_a_renamed_file_resumes_and_a_copy_is_new():
     again(write(Path("a.jsonl"), DOCUMENTS[:30]))
     os.rename("a.jsonl", "b.jsonl")
@@ -78,12 +117,12 @@ def test_a_rotated_log_is_answered_once():
 
 @pytest.mark.parametrize("change", ["renamed", "rotated", "saved anew"])
 def test_a_batch_that_a_crash_left_unanswered_is_learnt_once(change, monkeypatch):
-    def crash(*arguments):
+    def fail(*arguments):
         raise CdcError("crashed")
 
     write(Path("log.jsonl"), DOCUMENTS[:30])
     with monkeypatch.context() as patch, pytest.raises(CdcError, match="crashed"):
-        patch.setattr("cdc_stream.service.delivery.worker.deliver", crash)
+        patch.setattr("cdc_stream.service.delivery.worker.deliver", fail)
         again(".")
     if change == "saved anew":
         write(Path("saved"), DOCUMENTS).replace("log.jsonl")

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 from cdc_stream.entry import Documents
-from cdc_stream.service.delivery.intake import Intake
+from cdc_stream.service.delivery.intake import Batch, Intake
 from cdc_stream.service.delivery.outbox import Outbox, positions_of
 from cdc_stream.service.delivery.outputs import Outputs
 from cdc_stream.service.delivery.reader import file_batches, read_ahead
@@ -18,10 +18,10 @@ from cdc_stream.service.status import Status
 from cdc_stream.settings import Settings
 from cdc_stream.store.manifest import inherited
 from cdc_stream.store.store import MEMORY, open_backend
-from cdc_stream.transport.records import Claims, Origin, Source
+from cdc_stream.transport.records import Claims, Source
 from cdc_stream.transport.schemes import find_sources
 
-type Held = tuple[Learnt | Documents, Keeping, list[Origin]]
+type Held = tuple[Learnt | Documents, Batch]
 
 
 def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> Replica:
@@ -44,12 +44,10 @@ def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> R
             )
             claims = Outbox(pipeline.replica.store)
             stack.callback(pipeline.close)
-        intake = Intake(
-            settings, pipeline.replica.vectors, None, Share(), for_csv=outputs.answers.tabular
-        )
+        intake = Intake(settings, pipeline.replica, None, Share(), for_csv=outputs.answers.tabular)
         held = _read(sources, claims, intake, pipeline, outputs)
         engine = pipeline.replica.engine
-        is_new = any(isinstance(part, Learnt) for part, *_ in held)
+        is_new = any(isinstance(part, Learnt) and part.entry.size for part, _ in held)
         if is_new or not engine.model or engine.model.recipe != engine.recipe:
             pipeline.reselect(settled=True)
         if settings.namer:
@@ -58,12 +56,14 @@ def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> R
             Namer(settings, pipeline.replica).finish()
         status.answers.clear()
         outputs.begin_all()
-        for part, kept, origins in held:
+        for part, batch in held:
             if isinstance(part, Learnt):
-                ids, lines = part.entry.ids, pipeline.answer(part, kept, settled=True).lines
+                kept = Keeping(positions=positions_of(batch.chunks))
+                lines = pipeline.answer(part, kept, passing=batch.passing, settled=True).lines
             else:
-                ids, lines = part.ids, pipeline.tag(part, known=True)
-            outputs.answers.answer(ids, lines, origins)
+                lines = pipeline.tag(part, known=True)
+            origins = batch.origins([own.fresh for own in batch.parts])
+            outputs.answers.answer(batch.ids, lines, origins)
             outputs.answers.flush()
         outputs.dead_letters.flush()
         outputs.close()
@@ -90,10 +90,10 @@ def _read(
             outputs.dead_letters.reject(batch.rejected)
             status.dead_letters += len(batch.rejected)
             status.unreadable_times += batch.unreadable_times
-            if (documents := batch.documents).ids:
+            if batch.ids:
+                documents = batch.documents
                 part = documents if batch.chunks[0].repeated else pipeline.learn(documents)
-                origins = batch.origins([own.fresh for own in batch.parts])
-                held.append((part, Keeping(positions=positions_of(batch.chunks)), origins))
-                status.answers["read"] += len(documents.ids)
+                held.append((part, batch.without_documents()))
+                status.answers["read"] += len(batch.ids)
                 status.turn(pipeline.replica.engine.seen)
     return held

@@ -14,8 +14,9 @@ from cdc_stream.entry import Documents, Passing
 from cdc_stream.errors import CdcError
 from cdc_stream.messages import KEY_FACET, Event
 from cdc_stream.service.delivery.outbox import Outbox, Part, content_hashes
+from cdc_stream.service.delivery.recognition import Recognition
 from cdc_stream.service.delivery.share import Share
-from cdc_stream.service.vectors.source import VectorSource
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.settings import Settings
 from cdc_stream.text.scan import scan
 from cdc_stream.transport.decoding.decoder import Decoded, Decoder
@@ -118,16 +119,14 @@ class Intake:
     def __init__(
         self,
         settings: Settings,
-        vectors: VectorSource,
+        replica: Replica,
         outbox: Outbox | None,
         share: Share,
         *,
         for_csv: bool = False,
     ) -> None:
-        self._decoder, self._vectors = (
-            Decoder(settings, vectors.dimension, for_csv=for_csv),
-            vectors,
-        )
+        self._vectors, self._recognition = replica.vectors, Recognition(replica)
+        self._decoder = Decoder(settings, replica.vectors.dimension, for_csv=for_csv)
         self._outbox, self._max_bad_share = outbox, settings.max_bad_share
         self._erases, self._nest = settings.erase_tombstones, settings.nest
         self._share, self._records, self._bad = share, 0, 0
@@ -155,7 +154,9 @@ class Intake:
                 Part(emptied, hashes, fresh, stored, reasons, self._origins(chunk, reasons))
             )
         self._check_bad_share(reading.size, rejected)
-        documents, passing = self._share.divide(decoded, self._vectors)
+        changed = np.repeat([p.chunk.changed for p in parts], [len(p.fresh) for p in parts])
+        known = self._recognition.known(decoded, changed, arrival) if changed.any() else None
+        documents, passing = self._share.divide(decoded, self._vectors, known=known)
         notes = events, rejected, deletions, reading.backlog, started, decoded.unreadable_times
         return Batch(parts, decoded.ids, documents, passing, *notes)
 

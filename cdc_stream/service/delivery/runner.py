@@ -77,7 +77,7 @@ class Runner:
         share = Share(
             settings.learn_share if learning else 1, has_model=replica.engine.model is not None
         )
-        intake = Intake(settings, replica.vectors, outbox, share, for_csv=answers.tabular)
+        intake = Intake(settings, replica, outbox, share, for_csv=answers.tabular)
         self._worker = Worker(
             self.pipeline, intake, self._outputs, outbox, chores, settings.warm_up
         )

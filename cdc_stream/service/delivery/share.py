@@ -1,10 +1,10 @@
-"""Decoded records become documents: those to learn from, and with `--learn-share` the others."""
+"""Decoded records become documents: those to learn from, and those that are only tagged."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from cdc_stream.arrays import hashes_of
+from cdc_stream.arrays import Flags, hashes_of
 from cdc_stream.entry import Documents, Passing
 from cdc_stream.service.pipeline.schedule import SCHEDULE
 from cdc_stream.service.vectors.source import VectorSource
@@ -17,21 +17,28 @@ class Share:
         self.share, self._wanted = share, 0 if has_model else SCHEDULE.live_first_model
 
     def divide(
-        self, decoded: Decoded, source: VectorSource, part: range | None = None
+        self,
+        decoded: Decoded,
+        source: VectorSource,
+        part: range | None = None,
+        known: Flags | None = None,
     ) -> tuple[Documents, Passing | None]:
-        """By a hash of the id, so that every worker chooses alike. A first model needs a few."""
-        if self.share == 1:
+        """By a hash of the id, so that every worker chooses alike. A first model needs a few, and
+        none is learnt that is `known`."""
+        if self.share == 1 and known is None:
             return documents_of(decoded, source, part), None
         indexes = np.array(part or range(len(decoded.ids)), int)
+        known = np.zeros(len(indexes), bool) if known is None else known
         draws = hashes_of([decoded.ids[index] for index in indexes.tolist()]) / 2.0**64
         chosen = draws < self.share
         chosen[np.argsort(draws)[: self._wanted]] = True
+        chosen &= ~known
         self._wanted = max(self._wanted - int(chosen.sum()), 0)
         learnt, others = (
             documents_of(decoded, source, indexes[own].tolist()) for own in (chosen, ~chosen)
         )
         order = np.where(chosen, np.cumsum(chosen), chosen.sum() + np.cumsum(~chosen)) - 1
-        return learnt, Passing(others, order) if others.ids else None
+        return learnt, Passing(others, order, known[~chosen]) if others.ids else None
 
 
 def documents_of(

@@ -6,7 +6,6 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -166,9 +165,10 @@ class Pipeline[Kept: Replica]:
             if passing:
                 others = passing.documents
                 said = self._tags(others)
-                counted = tallies(others.times, others.facets, said, engine.model, repeat(True))
+                counted = tallies(others.times, others.facets, said, engine.model, ~passing.known)
                 entry = replace(entry, passed=counted)
-                more = render(others.ids, said, extras=others.extras)
+                stories = engine.stories_of(others.ids) if passing.known.any() else None
+                more = render(others.ids, said, stories, extras=others.extras)
                 lines = partial(PackedBytes.stack([lines(), more]).take, passing.order)
             answers = Answers(lines, entry.news)
             if self._stored:

@@ -1,5 +1,6 @@
 """The parts of one record, by its plan: its text, id, facets and the fields that pass through."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 from unicodedata import normalize
@@ -15,6 +16,7 @@ from cdc_stream.transport.records import Chunk
 
 MAX_ID_CHARACTERS = 4096
 MAX_FACET_CHARACTERS = 2000
+MADE_ID = re.compile("d[0-9a-f]{16}")
 INPUT = "input"
 """For a CSV sink, passed-through fields travel under this key, with their names untouched."""
 

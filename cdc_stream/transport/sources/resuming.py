@@ -36,6 +36,8 @@ class Position(NamedTuple):
     """…the fields that were read with them."""
     document: str | None = None
     """For a file that is one document, with its path in a folder as its id."""
+    changed: bool = False
+    """It was read from its start again."""
 
     @classmethod
     def decode(cls, stored: bytes) -> Position:
@@ -83,14 +85,14 @@ class Bookmark:
         self._options = repr((settings.text_field, settings.id_field, settings.format))
         self.partition, self.aliases = f"file:{path.resolve()}", [f"inode:{self._stat.st_ino}"]
         self.stored: bytes | None = None
+        self.changed = False
 
     def position(self, cursor: Cursor) -> bytes:
         file = self._stat.st_size, self._stat.st_mtime_ns, self._stat.st_ino
         document = self._document if cursor.first_id == self._document else None
         digest = cursor.hash.hexdigest()
-        return to_json(
-            Position(cursor.count, digest, *file, self._options, cursor.fields, document)
-        )
+        position = Position(cursor.count, digest, *file, self._options, cursor.fields, document)
+        return to_json(position._replace(changed=self.changed))
 
     def resume(self, claims: Claims, blocks: Callable[[int], Iterator[Block]]) -> Cursor:
         """`blocks` reads the file up to a size. What is written after this waits for the next run,
@@ -106,8 +108,14 @@ class Bookmark:
             # An editor has freed the old inode, and the next file to get it is not this one.
             is_replaced = old.inode != self._stat.st_ino and cursor.count == old.records
             self.aliases += [f"inode:{old.inode}"] * is_replaced
+        # A run that was cut short may have left more of the changed file to go through.
+        self.changed = any(old.changed and old.size == self._stat.st_size for old in known)
         if cursor is None and self.stored:
-            _log.warning("%s has changed since it was answered: reading all of it", self._path)
+            self.changed = True
+            _log.warning(
+                "%s has changed or been replaced since it was answered: reading all of it",
+                self._path,
+            )
         cursor = cursor or Cursor(blocks(self._stat.st_size))
         claims.settle(self.partition, cursor.count - 1)
         return cursor
