@@ -118,6 +118,8 @@ class Tuning:
 
     # Named topics and pins
     seed_words_share: float = 0.2  # of a seed row; the documents that match best bring the rest
+    stand_in_share: float = 0.7  # of a rare topic's lack: more finds its documents, and strangers
+    most_stand_ins: int = 5  # for each of them: more trusts the chance words of a few
     rare_theme_share: float = 0.02  # a named theme matching less takes in no other: lower may err
     seed_weight: float = 0.5  # the row's mass against theirs: more holds tighter and learns less
 

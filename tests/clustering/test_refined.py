@@ -101,6 +101,19 @@ def test_named_topics_keep_their_names_while_others_are_found_around_them():
     assert nmi(documents, result.answers) > 0.75
 
 
+def test_a_rare_named_topic_gets_its_documents_and_few_others():
+    documents, writer = feed(3000, 8), Writer(3, length=40)
+    for number in range(15):
+        text = f"cocoa {writer.text(30)} {Writer(number, length=8).text(0)}"
+        documents.insert(200 * number, {"text": text, "label": "cocoa"})
+    labels = run(documents, topics=[{"name": "Cocoa", "words": ["cocoa"]}], batch=True).column(
+        "label"
+    )
+    named = [d["label"] for d, label in zip(documents, labels, strict=True) if label == "Cocoa"]
+    assert named.count("cocoa") >= 13
+    assert len(named) <= 20
+
+
 def test_five_named_topics_name_the_right_one():
     topics = [{"name": str(subject), "words": Writer.keywords(subject)} for subject in range(5)]
     documents = feed(2000)

@@ -128,9 +128,13 @@ def _seed_rows(
         labels[strongest[: max(1, rows.size // (2 * clusters))]] = number
     table = sum_by_cluster(rows, labels, training.size, len(held))
     masses = table.sum(axis=0)[: len(held)]
-    table *= TUNING.seed_weight * (1 - TUNING.seed_words_share)
-    # A small cluster is a cheap place for strangers, so the words stand in for missing documents.
-    missing = rows.size / (2 * clusters) - masses
+    # A small cluster is a cheap place for strangers, so its missing documents are stood in for: by
+    # those that match a named topic, or it would know none of their other words, and by its words.
+    missing, is_named = rows.size / (2 * clusters) - masses, [bool(hold.topic) for hold in held]
+    copies = TUNING.stand_in_share * missing * is_named / np.maximum(masses, 1e-9)
+    copies = copies.clip(0, TUNING.most_stand_ins)
+    table[:, : len(held)] *= TUNING.seed_weight * (1 - TUNING.seed_words_share) + copies
+    missing -= copies * masses
     table[:, : len(held)] += words.T * np.maximum(
         TUNING.seed_weight * TUNING.seed_words_share * masses + missing, 1
     )
