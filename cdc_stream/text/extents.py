@@ -12,6 +12,7 @@ PADDING = b"\0" * 24
 NEWLINE, SPACE, BANG, QUOTE, HASH, PERCENT, AMPERSAND, APOSTROPHE = b"\n !\"#%&'"
 PLUS, HYPHEN, DOT, SLASH, COLON, LESS, GREATER, AT, UNDERSCORE = b"+-./:<>@_"
 _CURLY_APOSTROPHE = 0x2019
+_SIGNS = tuple(map(ord, "−€£¥₹"))
 _WWW = int.from_bytes(b"www")
 # A dot, one of these and a slash mark a link that was written without its scheme.
 _DOMAINS = tuple(int.from_bytes(name) for name in b"com org edu gov co io ly me be uk de".split())
@@ -78,6 +79,16 @@ def word_end(data: Ints, classes: Ints, start: int) -> tuple[int, bool]:
             return after, lettered
         else:
             return at, lettered
+
+
+@helper
+def number_start(data: Ints, start: int) -> int:
+    """With the minus or the currency before it. A plus or a dollar is what it would be anyway."""
+    for length in range(1, min(start, 3) + 1):
+        point, after = character(data, start - length)
+        if after == start and (point in _SIGNS or (point == HYPHEN and data[start - 2] <= SPACE)):
+            return start - length
+    return start
 
 
 @helper

@@ -39,6 +39,7 @@ from cdc_stream.text.extents import (
     hash_bytes,
     is_shouted,
     link_end,
+    number_start,
     unspaced_end,
     word_end,
 )
@@ -223,7 +224,7 @@ def _scan(data: Ints, bounds: Ints, classes: Ints, out: _Output) -> tuple[int, i
                     at = link_stop
                     continue
                 if not lettered:
-                    key = hash_bytes(data, start, stop, False)
+                    key = hash_bytes(data, number_start(data, start), stop, False)
                     numbers = mix(numbers, key)
                     # With the word before it, or "5 cts vs 5 cts" would cancel out.
                     key = mix(key, out.keys[np.uint64(count - 1)] if count else np.uint64(0))

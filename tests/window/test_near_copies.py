@@ -97,3 +97,12 @@ def test_a_copy_is_noticed_though_part_of_it_has_since_become_a_footer():
     result = run([*notes[:1], *feed(300), *notes[1:], with_byline(notes[0]["text"])])
     assert result.engine.window.trimmed.values[-1]
     assert result.column("near_duplicate_of")[-1] == notes[0]["id"]
+
+
+@pytest.mark.parametrize("figure", ["-2.5%", "−2.5%", "€2.5", "£2.5"])
+def test_a_figure_with_another_sign_or_currency_makes_no_copy(figure):
+    text = "Nikkei index closes at {} after the central bank surprises traders with new yen policy"
+    texts = [text.format(own) for own in ("+2.5%", figure, "2.5 %", figure)]
+    result = run([{"id": str(n), "text": own} for n, own in enumerate(texts)])
+    assert result.column("duplicate_of") == [None, None, "0", "1"]
+    assert set(result.column("near_duplicate_of")) == {None}
