@@ -15,7 +15,9 @@ def listed(documents: Iterable[Document]) -> list[Any]:
     if isinstance(documents, str | bytes | Mapping):
         raise CdcError("give a list of documents; for one document, put it in a list")
     if getattr(documents, "ndim", 1) != 1:  # iterating a DataFrame would give its column names
-        raise CdcError("give one column of texts, or a table's .to_dict('records')")
+        raise CdcError(
+            "give one column of texts, such as table['text'], or table.to_dict('records')"
+        )
     return [value if type(value) is str else _plain(value) for value in documents]
 
 

@@ -149,6 +149,10 @@ class _Parser:
                 raise self.error("this ( is never closed", position)
             return inner
         if token[0] not in '"“”„':
+            if re.search(r"\w\*$", token):
+                raise self.error(
+                    "there are no wildcards, and a word finds its other forms", position
+                )
             return Text(token, is_phrase=False)
         if len(token) < 2 or token[-1] not in '"“”':
             raise self.error("this quote is never closed", position)

@@ -20,6 +20,8 @@ from cdc_stream.service.views.state import StateView
 from cdc_stream.service.views.tagging import explain
 from cdc_stream.settings import Settings
 from cdc_stream.transport.decoding.decoder import Decoder
+from cdc_stream.transport.decoding.fields import dotted
+from cdc_stream.transport.formats.envelopes import find_records
 from cdc_stream.transport.sources.submissions import Submissions
 from cdc_stream.web.selecting import Foldered, Selected
 
@@ -56,7 +58,7 @@ def write_routes(
     @router.post("/assign")
     def assign(body: Documents) -> shapes.Explained | list[shapes.Explained]:
         """Tag one document or a list without learning, with the words that decided each."""
-        decoded = decode_all(decoder, _listed(body), None)
+        decoded = decode_all(decoder, _listed(body, settings), None)
         counts = replica.count(documents_of(decoded, replica.vectors))
         answers = explain(replica.engine.model, decoded.ids, counts)
         return answers if isinstance(body, list) else answers[0]
@@ -69,7 +71,7 @@ def write_routes(
                 409,
                 "ingesting needs `run --http` with --state, and no --exactly-once or --until-idle",
             )
-        values = _listed(body)
+        values = _listed(body, settings)
         results = await asyncio.wrap_future(submissions.submit(values)) if values else []
         if not isinstance(body, list) and isinstance(results[0], str):
             raise CdcError(results[0])
@@ -111,8 +113,11 @@ def write_routes(
     return router
 
 
-def _listed(body: list[Any] | One) -> list[Any]:
+def _listed(body: list[Any] | One, settings: Settings) -> list[Any]:
     values = body if isinstance(body, list) else [body]
+    unwrapped = settings.model_copy(update={"records": None})  # which is for files
+    if isinstance(body, dict) and (path := find_records([body], "it", unwrapped, is_alone=False)):
+        raise CdcError(f"the documents seem to be those in {dotted([path])}: send that list alone")
     if len(values) > MAX_DOCUMENTS:
         raise HTTPException(413, f"a request has at most {MAX_DOCUMENTS:,} documents")
     try:

@@ -143,3 +143,18 @@ def test_a_table_with_times_and_missing_cells_is_read():
     with StreamClusterer() as stream:
         assert stream.learn(records)[1].status == "empty"
         assert stream.search("refund").folders[0].documents[0].time == times[0].timestamp()
+
+
+def test_where_takes_several_values_and_a_wildcard_is_refused():
+    with StreamClusterer(facets="label") as stream:
+        documents = feed(200, 4)
+        stream.learn(documents)
+        chosen = [document["id"] for document in documents if document["label"] in (0, 2)]
+        assert [own["id"] for own in stream.documents(where={"label": [0, 2]})] == chosen
+        with pytest.raises(CdcError, match="no wildcards"):
+            stream.search("jur*")
+        for level in "cluster", "theme", "story":
+            with pytest.raises(CdcError):
+                stream.documents(**{level: ""})
+        with pytest.raises(CdcError, match="is a theme"):
+            stream.documents(cluster=stream.themes()[0].id)

@@ -56,3 +56,16 @@ def test_a_timeline_shows_the_clusters_that_are_largest_in_the_selection():
             largest = client.get("/api/clusters", params=chosen).json()[0]["id"]
             series = client.get("/api/timeline", params=chosen).json()["series"]
             assert largest in [one["id"] for one in series]
+
+
+def test_a_list_in_a_wrapper_is_not_taken_for_one_document(service):
+    client, articles = service.client(), [{"title": d["text"]} for d in feed(30)]
+    for route in "/api/documents", "/api/assign":
+        reply = client.post(route, json={"status": "ok", "totalResults": 30, "articles": articles})
+        assert (reply.status_code, "those in articles" in reply.json()["detail"]) == (400, True)
+    ticket = {
+        "id": "t1",
+        "subject": "Late refund",
+        "comments": [{"body": a["title"]} for a in articles],
+    }
+    assert client.post("/api/documents", json=ticket).json()["id"] == "t1"

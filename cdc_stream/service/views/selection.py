@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 from pydantic_core import to_json
@@ -19,7 +19,7 @@ from cdc_stream.transport.decoding.timestamps import seconds
 _UNITS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 type Moment = str | float | date | None
-type Where = Mapping[str, object] | Iterable[str] | None
+type Where = Mapping[str, Any] | Iterable[str] | None
 """Fields and their values, or texts such as `channel=email`."""
 
 
@@ -43,7 +43,9 @@ class Selection:
     def of(cls, since: Moment = None, until: Moment = None, where: Where = None) -> Selection:
         wanted: dict[str, set[str]] = {}
         if isinstance(where, Mapping):
-            wanted = {name: {facet_text(value)} for name, value in where.items()}
+            for name, value in where.items():
+                is_several = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+                wanted[name] = set(map(facet_text, value if is_several else [value]))
         else:
             for pair in [where] if isinstance(where, str) else where or ():
                 name, equals, value = pair.partition("=")

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from cdc_stream.errors import BadRecordError, CdcError
+from cdc_stream.settings import Settings
 from cdc_stream.transport.decoding import names
 from cdc_stream.transport.decoding.columns import MAX_DEPTH, PROSE_WORDS, columns_of, words_in
 from cdc_stream.transport.decoding.fields import MISSING, Fields, Path, dotted, follow
@@ -35,11 +36,13 @@ _OWN_TEXTS = frozenset(("text", "body", "content", "selftext"))
 _log = logging.getLogger(__name__)
 
 
-def find_records(values: Sequence[Any], file: File, *, is_alone: bool) -> Path | None:
+def find_records(
+    values: Sequence[Any], name: str, settings: Settings, *, is_alone: bool
+) -> Path | None:
     """Where these values keep their documents; None if they are the documents themselves.
     One that `is_alone` is the whole of its file, and so more likely a wrapper."""
-    if named := file.settings.records:
-        return None if named == ITSELF else _named(values, named, file)
+    if named := settings.records:
+        return None if named == ITSELF else _named(values, named, name)
     objects = [value for value in values[:_JUDGED] if isinstance(value, dict)]
     lists: dict[Path, list[Any]] = {}
     for value in objects:
@@ -49,7 +52,7 @@ def find_records(values: Sequence[Any], file: File, *, is_alone: bool) -> Path |
     lists = {path: items for path, items in lists.items() if not any(map(names.is_aside, path))}
     if not lists:
         return None
-    wanted = file.settings.text_field
+    wanted = settings.text_field
     found = [path for path, items in lists.items() if _are_documents(items, path, wanted)]
     if wanted and not found and _have(objects, wanted):
         return None
@@ -63,7 +66,7 @@ def find_records(values: Sequence[Any], file: File, *, is_alone: bool) -> Path |
     found = [path for path in found if _wraps(objects, path, lists[path], is_alone)]
     if len(found) > 1:
         raise CdcError(
-            f"{file.name} has more than one list that could be the documents: choose with "
+            f"{name} has more than one list that could be the documents: choose with "
             f"--records from: {dotted(found[:20])}"
         )
     return next(iter(found), None)
@@ -121,7 +124,9 @@ def opened_pages(blocks: Iterator[Block], file: File) -> Iterator[Block]:
         return
     blocks = itertools.chain([first], blocks)
     is_alone = len(first.raws) == 1 and len(file.start.strip()) <= len(first.raws[0]) + 3
-    path = find_records(first.values, file, is_alone=is_alone and not file.is_pipe)
+    path = find_records(
+        first.values, file.name, file.settings, is_alone=is_alone and not file.is_pipe
+    )
     if path is None:
         yield from blocks
         return
@@ -144,7 +149,7 @@ def _page_records(block: Block, path: Path) -> Iterator[Record]:
             yield from ((line, to_json(item), item) for item in items)
 
 
-def _named(values: Sequence[Any], named: str, file: File) -> Path:
+def _named(values: Sequence[Any], named: str, name: str) -> Path:
     objects = [value for value in values[:_JUDGED] if isinstance(value, dict)]
     for value in objects:
         path = Fields(value).locate(named)
@@ -152,7 +157,7 @@ def _named(values: Sequence[Any], named: str, file: File) -> Path:
             return path
     paths = dict.fromkeys(path for value in objects for path, _ in _lists(value, ()))
     others = f"only at {dotted(list(paths)[:20])}" if paths else "nor any other"
-    raise CdcError(f"--records {named}: {file.name} has no list there, {others}")
+    raise CdcError(f"--records {named}: {name} has no list there, {others}")
 
 
 def _lists(value: dict[str, Any], path: Path) -> Iterator[tuple[Path, list[Any]]]:

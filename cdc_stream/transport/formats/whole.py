@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -104,13 +105,14 @@ def _is_feed(value: object) -> bool:
 def _items(values: list[Any], file: File) -> list[Any]:
     is_alone = len(values) == 1 and isinstance(values[0], dict)
     keyed = envelopes.keyed_records(values[0]) if is_alone and not file.settings.records else []
-    if keyed and envelopes.find_records(values, file, is_alone=False) is None:
+    find = partial(envelopes.find_records, name=file.name, settings=file.settings)
+    if keyed and find(values, is_alone=False) is None:
         return keyed
     items = [item for value in values for item in (value if isinstance(value, list) else [value])]
     items = envelopes.as_records(items)
     if items and all(isinstance(p, list) and (not p or isinstance(p[0], dict)) for p in items):
         items = [item for page in items for item in page]
-    path = envelopes.find_records(items, file, is_alone=is_alone) if items else None
+    path = find(items, is_alone=is_alone) if items else None
     if path is None:
         return items
     envelopes.say_where(path, file)
