@@ -15,6 +15,14 @@ EVERYTHING = 2**63 - 1
 _log = logging.getLogger(__name__)
 
 
+class Change(NamedTuple):
+    """A file has changed since an earlier run, which may have answered some of its records."""
+
+    name: str
+    former: int
+    """How many records it had then, if it is seen to repeat some of them; else 0."""
+
+
 @dataclass(frozen=True)
 class Chunk:
     """Records from one place, in order, as parallel lists."""
@@ -35,8 +43,7 @@ class Chunk:
     """More names to keep the position under. The first is the one that was claimed."""
     repeated: bool = False
     """An earlier run answered these records. They come in a reading with no others."""
-    changed: bool = False
-    """Their file has changed since an earlier run, which may have answered some of them."""
+    change: Change | None = None
     tombstones: Sequence[tuple[int, bytes]] = ()
     """The offset and the key of each record that says that its key is deleted."""
     starts_file: bool = False

@@ -57,7 +57,7 @@ def test_a_file_that_has_changed_is_read_again_with_a_warning(caplog):
 
 
 @pytest.mark.parametrize("batch", [False, True])
-@pytest.mark.parametrize("key", ["id", "timestamp"])
+@pytest.mark.parametrize("key", ["id", "timestamp", "other"])
 def test_a_new_export_counts_only_the_records_that_the_last_lacked(batch, key):
     rows = [
         {key: str(1_700_000_000 + n), "text": d["text"], "status": "open"}
@@ -82,6 +82,14 @@ def test_an_export_in_which_only_a_cell_changed_adds_nothing(batch):
     result = again(write(Path("a.jsonl"), [d | {"label": 9} for d in DOCUMENTS]), batch=batch)
     assert (result.column("id"), result.engine.seen) == (IDS, 40)
     assert again("a.jsonl").answers == []
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_an_export_that_the_window_cannot_hold_is_refused_unless_it_is_all_new(batch):
+    again(write(Path("a.jsonl"), feed(3000)), window=100, batch=batch)
+    with pytest.raises(CdcError, match=r"a\.jsonl has changed.*of its 3,000 records"):
+        again(write(Path("a.jsonl"), feed(3010)[1:]), window=100, batch=batch)
+    assert again(write(Path("a.jsonl"), feed(50, seed=1)), window=100).engine.seen == 3050
 
 
 def test_a_changed_file_is_still_known_as_such_after_a_crash(tmp_path):

@@ -154,8 +154,7 @@ class Intake:
                 Part(emptied, hashes, fresh, stored, reasons, self._origins(chunk, reasons))
             )
         self._check_bad_share(reading.size, rejected)
-        changed = np.repeat([p.chunk.changed for p in parts], [len(p.fresh) for p in parts])
-        known = self._recognition.known(decoded, changed, arrival) if changed.any() else None
+        known = self._recognition.known(decoded, parts, arrival)
         documents, passing = self._share.divide(decoded, self._vectors, known=known)
         notes = events, rejected, deletions, reading.backlog, started, decoded.unreadable_times
         return Batch(parts, decoded.ids, documents, passing, *notes)

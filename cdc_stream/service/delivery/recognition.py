@@ -1,41 +1,68 @@
 """Which records of a changed file the window has already, as an export repeats last week's."""
 
+import math
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from cdc_stream.arrays import Flags
 from cdc_stream.entry import Documents
+from cdc_stream.errors import CdcError
+from cdc_stream.service.delivery.outbox import Part
 from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.text.scan import scan
 from cdc_stream.transport.decoding.decoder import Decoded
 from cdc_stream.transport.decoding.parts import MADE_ID
+from cdc_stream.transport.records import Change
+
+type Key = tuple[str | float | None, int]
 
 
 class Recognition:
     """A document is known by its words and its id. A made id changes with the record's place in
-    the file, so its own time stands in, if it has one."""
+    the file, so its own time stands in. With neither, a record beside it must be known too."""
 
     def __init__(self, replica: Replica) -> None:
-        self._replica = replica
+        window = replica.engine.window
+        self._replica, self._held = replica, len(window) if window.first else math.inf
 
-    def known(self, decoded: Decoded, among: Flags, arrival: float) -> Flags:
-        """For each document. One of the window stands for one record only."""
+    def known(self, decoded: Decoded, parts: Sequence[Part], arrival: float) -> Flags | None:
+        """For each document, if a file has changed. One of the window stands for one record."""
+        if not (changes := [part.chunk.change for part in parts if part.chunk.change]):
+            return None
+        self._check(changes)
+        among = np.repeat([bool(p.chunk.change) for p in parts], [len(p.fresh) for p in parts])
         known, places = np.zeros(len(decoded.ids), bool), np.flatnonzero(among).tolist()
         words = scan([decoded.texts[place] for place in places])
         tokenized = self._replica.engine.tokenize(Documents([], words, np.zeros(0))).tokenized
         assert tokenized
-        for place, fingerprint in zip(places, tokenized.fingerprints.tolist(), strict=True):
-            name, time = decoded.ids[place], decoded.times[place]
-            key = time if MADE_ID.fullmatch(name) and time != arrival else name, fingerprint
-            if self._unmatched[key]:
+        marks = (_mark(decoded.ids[place], decoded.times[place], arrival) for place in places)
+        keys = list(zip(marks, tokenized.fingerprints.tolist(), strict=True))
+        for at, (place, key) in enumerate(zip(places, keys, strict=True)):
+            beside = keys[max(at - 1, 0) : at] + keys[at + 1 : at + 2] or [key]
+            is_sure = key[0] is not None or any(other in self._unmatched for other in beside)
+            if is_sure and self._unmatched[key]:
                 self._unmatched[key] -= 1
                 known[place] = True
         return known
 
+    def _check(self, changes: Sequence[Change]) -> None:
+        for name, former in changes:
+            if former > self._held:
+                raise CdcError(
+                    f"{name} has changed, and the state knows only the last {self._held:,} of its "
+                    f"{former:,} records, so the rest would count twice: put the new ones in a "
+                    "file of another name, or start a state with a larger --window"
+                )
+
     @cached_property
-    def _unmatched(self) -> Counter[tuple[str | float, int]]:
+    def _unmatched(self) -> Counter[Key]:
         window = self._replica.snapshot().window
-        marks, prints = window.ids.tolist() + window.times.tolist(), window.fingerprints.tolist()
-        return Counter(zip(marks, prints * 2, strict=True))
+        marks = window.ids.tolist() + window.times.tolist() + [None] * window.size
+        return Counter(zip(marks, window.fingerprints.tolist() * 3, strict=True))
+
+
+def _mark(name: str, time: float, arrival: float) -> str | float | None:
+    return name if not MADE_ID.fullmatch(name) else None if time == arrival else time

@@ -31,7 +31,7 @@ from cdc_stream.store.records import Bucket, Change, Span, Ticket, Unsent
 from cdc_stream.store.store import ERASED_IDS, Store
 
 OUT_OF_REACH = (
-    "answers, events and dead letters that were already sent",
+    "answers, events, dead letters and catalogue records that were already sent",
     "backups and exports of the state",
     "Redis's own files and replicas' until they are rewritten (BGREWRITEAOF, BGSAVE)",
     "the source, from which a document may be read again",

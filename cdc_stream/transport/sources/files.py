@@ -71,7 +71,7 @@ class _File:
             if block.raws or position != bookmark.stored:
                 bookmark.stored, name, aliases = position, bookmark.partition, bookmark.aliases
                 kept = replace(chunk, partition=name, aliases=aliases, position=position)
-                return replace(kept, starts_file=not first, changed=bookmark.changed), room
+                return replace(kept, starts_file=not first, change=bookmark.change), room
         return chunk if block.raws else None, room
 
     def share_read(self) -> float:

@@ -4,7 +4,7 @@ far, under its path and under its inode: an editor keeps the one, and a rename t
 import logging
 import os
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -15,9 +15,10 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings
 from cdc_stream.transport.formats.blocks import Block, Waiting
-from cdc_stream.transport.records import Claims
+from cdc_stream.transport.records import Change, Claims
 
 _SKIPPED_RECORDS, _SKIPPED_BYTES = 4096, 6_000_000
+_SAMPLES, _SAMPLE_STEP = 16, 64
 
 _log = logging.getLogger(__name__)
 
@@ -38,6 +39,8 @@ class Position(NamedTuple):
     """For a file that is one document, with its path in a folder as its id."""
     changed: bool = False
     """It was read from its start again."""
+    samples: Sequence[int] = ()
+    """The hashes of a few of its records."""
 
     @classmethod
     def decode(cls, stored: bytes) -> Position:
@@ -53,7 +56,7 @@ class Cursor:
     def __init__(self, blocks: Iterator[Block], *, hashing: bool = True) -> None:
         self._blocks, self._waiting = blocks, Waiting()
         self._hashing, self.hash, self.count = hashing, xxh3_64(), 0
-        self.fields, self.first_id = "", None
+        self.fields, self.first_id, self.samples = "", None, list[int]()
 
     def take(self, limit: int, room: int) -> tuple[Block, int]:
         while not self._waiting.fill(limit, room) and (more := next(self._blocks, None)):
@@ -61,6 +64,8 @@ class Cursor:
         block, room = self._waiting.take(limit, room)
         if self._hashing and block.raws:
             self.hash.update(b"\n".join([*block.raws, b""]))
+            drawn = map(xxh3_64_intdigest, block.raws[-self.count % _SAMPLE_STEP :: _SAMPLE_STEP])
+            self.samples = sorted([*self.samples, *drawn])[:_SAMPLES]
             if not self.count:
                 layout, value = block.origins[0].layout, block.values[0]
                 self.fields = layout.summary.partition("; time:")[0] if layout else ""
@@ -85,23 +90,25 @@ class Bookmark:
         self._options = repr((settings.text_field, settings.id_field, settings.format))
         self.partition, self.aliases = f"file:{path.resolve()}", [f"inode:{self._stat.st_ino}"]
         self.stored: bytes | None = None
-        self.changed = False
+        self.change: Change | None = None
+        self._repeated = 0
 
     def position(self, cursor: Cursor) -> bytes:
         file = self._stat.st_size, self._stat.st_mtime_ns, self._stat.st_ino
         document = self._document if cursor.first_id == self._document else None
         digest = cursor.hash.hexdigest()
         position = Position(cursor.count, digest, *file, self._options, cursor.fields, document)
-        return to_json(position._replace(changed=self.changed))
+        return to_json(position._replace(changed=bool(self.change), samples=cursor.samples))
 
     def resume(self, claims: Claims, blocks: Callable[[int], Iterator[Block]]) -> Cursor:
         """`blocks` reads the file up to a size. What is written after this waits for the next run,
         so no line is ever read in two halves."""
         claims.claim([self.partition], self.aliases[0])
         self.stored = claims.position(self.partition)
-        known = {Position.decode(self.stored)} if self.stored else set()
-        if (moved := claims.position(self.aliases[0])) and self._may_be(Position.decode(moved)):
-            known.add(Position.decode(moved))
+        known = [Position.decode(self.stored)] if self.stored else []
+        moved = claims.position(self.aliases[0])
+        if moved and moved != self.stored and self._may_be(Position.decode(moved)):
+            known.append(Position.decode(moved))
         matches = (self._match(old, blocks) for old in sorted(known, key=lambda p: -p.records))
         cursor = next(filter(None, matches), None)
         if cursor and self.stored and (old := Position.decode(self.stored)).inode:
@@ -109,9 +116,10 @@ class Bookmark:
             is_replaced = old.inode != self._stat.st_ino and cursor.count == old.records
             self.aliases += [f"inode:{old.inode}"] * is_replaced
         # A run that was cut short may have left more of the changed file to go through.
-        self.changed = any(old.changed and old.size == self._stat.st_size for old in known)
+        if any(old.changed and old.size == self._stat.st_size for old in known):
+            self.change = Change(str(self._path), 0)
         if cursor is None and self.stored:
-            self.changed = True
+            self.change = Change(str(self._path), self._repeated)
             _log.warning(
                 "%s has changed or been replaced since it was answered: reading all of it",
                 self._path,
@@ -130,6 +138,8 @@ class Bookmark:
         cursor = Cursor(blocks(self._stat.st_size))
         hashes = cursor.skip(old.records)
         if not cursor.is_at(old):
+            if len(set(old.samples).intersection(hashes)) > len(old.samples) // 4:
+                self._repeated = old.records
             if not 0 < old.size < self._stat.st_size:
                 return None
             # If it has only grown, then cut to its old size it gives the records that it gave.
