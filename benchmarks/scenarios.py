@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 import string
 import sys
 import tempfile
@@ -86,15 +87,7 @@ def few_subjects(folder: Path) -> Results:
             found.append(", ".join(counts))
         result = "{} themes; {} with the default warm-up; {} in `batch`"
         yield f"Two, three and four labels of `{name}`", result.format(*found)
-    for name in (
-        "bbc",
-        "20ng",
-        "stackoverflow",
-        "banking77",
-        "agnews",
-        "de_10kgnad",
-        "zh_thucnews",
-    ):
+    for name in "bbc 20ng stackoverflow banking77 agnews de_10kgnad zh_thucnews".split():
         corpus, draw, sizes = load(folder, name), random.Random(100), (2, 3, 4) * 5
         sets = (draw.sample(sorted(set(corpus.labels)), size) for size in sizes)
         off = [theme_count(corpus.rows, s, "run", "--warm-up", 10_000) - len(s) for s in sets]
@@ -230,6 +223,14 @@ def near_duplicates(folder: Path) -> Results:
             f"A `{name}` text again, with a byline; with its last tenth cut",
             f"{result}. Marked in the corpus itself: {others:.1%}",
         )
+        verb = re.compile(r" (is|was|will|has|are) (?=[a-z])")
+        denials = [verb.sub(r" \1 not ", text, count=1) for text in again if verb.search(text)]
+        marked = []
+        for copies in denials, [*map(with_byline, denials)]:
+            answers, _ = tag("run", [{"text": text} for text in texts + copies])
+            marked.append(mean(bool(a["near_duplicate_of"]) for a in answers[len(texts) :]))
+        result = "taken for a near duplicate: {:.0%}; {:.0%}".format(*marked)
+        yield f'A `{name}` text with a "not" put in; with a byline too', result
 
 
 def confidence(folder: Path) -> Results:

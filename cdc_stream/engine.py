@@ -25,6 +25,7 @@ from cdc_stream.stories.table import Stories, Weighted, story_rows, tick_of
 from cdc_stream.text.analyzer import Analyzer
 from cdc_stream.text.counts import TermCounts, count_terms
 from cdc_stream.text.noise import NoiseFilter
+from cdc_stream.text.reversals import reversals
 from cdc_stream.text.scan import Words, as_typed, scan
 from cdc_stream.window.announcer import Announcer
 from cdc_stream.window.near_copies import NearCopies, Written
@@ -100,7 +101,8 @@ class Engine:
         written = Written(
             sequences.tokens, sequences.starts, numbers, documents.words.ends_in_digit
         )
-        near = self._near_copies.claim(rows, written, documents.words.figures, is_copy)
+        figures, turned = documents.words.figures, reversals(sequences, counts)
+        near = self._near_copies.claim(rows, written, figures, turned, is_copy)
         originals = np.where(is_copy, originals, near)
         unlearnt = (originals >= 0) & self.method.filters_noise
         copies = np.flatnonzero(originals >= 0)
@@ -131,7 +133,8 @@ class Engine:
             duplicates=np.flatnonzero(is_copy),
             originals=[name for copy, name in original_ids.items() if is_copy[copy]],
             near_originals={copy: name for copy, name in original_ids.items() if not is_copy[copy]},
-            figures=documents.words.figures,
+            figures=figures,
+            reversals=turned,
             trimmed=trimmed,
             stories=self.stories.references(slots),
             story_merges=self.stories.references(changes.merges.ravel()).reshape(-1, 2),

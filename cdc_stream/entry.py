@@ -143,6 +143,7 @@ class Arrivals:
     near_originals: dict[int, str] = field(default_factory=dict)
     """By the index of each near copy, the id of the document that it nearly copies."""
     figures: Hashes = field(default_factory=lambda: np.zeros(1, np.uint64))
+    reversals: Hashes = field(default_factory=lambda: np.zeros(1, np.uint64))
     trimmed: Flags = field(default_factory=lambda: np.zeros(1, bool))
     """The documents whose `counts` lack terms that their text has."""
     facets: list[Facets | None] | None = None

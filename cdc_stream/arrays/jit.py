@@ -30,7 +30,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 _SHARED = (
     "arrays/jit arrays/lanes arrays/machine arrays/numbering stories/state"
     " clustering/information/divergence text/characters text/encoded text/extents text/figures"
-    " text/layout text/marks text/phrases"
+    " text/layout text/marks text/phrases text/reversals"
 ).split()
 _SHARED_STAMP = xxh3_64_hexdigest(
     b"".join(pkgutil.get_data("cdc_stream", f"{name}.py") or b"" for name in _SHARED)

@@ -24,6 +24,7 @@ from cdc_stream.stories.table import REFERENCE
 from cdc_stream.text.analyzer import Analyzer, Vocabulary
 from cdc_stream.text.counts import TermCounts, count_terms
 from cdc_stream.text.figures import UNKNOWN_FIGURES
+from cdc_stream.text.reversals import reversals
 from cdc_stream.text.scan import scan
 
 _UNFINISHED = ("head", "migrating")
@@ -107,19 +108,21 @@ def _entry(packed: bytes, texts: list[bytes], analyzer: Analyzer, bigrams: bool)
     size, rows = len(old["times"]), Rows.of(old["lengths"], old["terms"], old["tf"])
     duplicates = old["duplicates"].astype(np.int64)
     unlearnt = np.isin(np.arange(size), duplicates) & (rows.lengths == 0)
-    if texts and unlearnt.any():  # format 1 kept no terms for a copy
-        words = scan([texts[copy].decode(errors="ignore") for copy in np.flatnonzero(unlearnt)])
+    figures, turned = np.full(size, UNKNOWN_FIGURES), np.zeros(size, np.uint64)
+    if texts:
+        words = scan([text.decode(errors="ignore") for text in texts])
         languages = np.bincount(old["languages"], minlength=256)
-        found = count_terms(analyzer.analyze(words, languages, learning=False), bigrams=bigrams)
+        sequences = analyzer.analyze(words, languages, learning=False)
+        found = count_terms(sequences, bigrams=bigrams)
+        figures, turned = words.figures, reversals(sequences, found)
         numbers = Numbering.of(old["hashes"], old["hashes"]).find(found.vocabulary.hashes)
-        order = np.where(unlearnt, size - 1 + np.cumsum(unlearnt), np.arange(size))
+        order = np.arange(size) + size * unlearnt  # format 1 kept no terms for a copy
         rows = Rows.stack([rows, found.rows.renumbered(numbers)]).take(order)
     terms, forms = map(PackedBytes.of_joined, (old["vocabulary"], old["forms"]))
     vocabulary = Vocabulary(terms, old["hashes"], forms, old["form_counts"].astype(np.int32))
     clusters = old["clusters"].astype(np.int32).reshape(size, -1)
     tags = Tags(clusters, old["confidences"].reshape(size, -1), old["divergences"])
     merges = old["story_merges"].view(REFERENCE).reshape(-1, 2)
-    figures = scan([text.decode(errors="ignore") for text in texts]).figures
     same = "times text_bytes fingerprints languages boilerplate originals seen_before"
     return Arrivals(
         **{name: old[name] for name in same.split()},
@@ -136,7 +139,8 @@ def _entry(packed: bytes, texts: list[bytes], analyzer: Analyzer, bigrams: bool)
             [None] * len(old["labels"]),
         ),
         duplicates=duplicates,
-        figures=figures if texts else np.full(size, UNKNOWN_FIGURES),
+        figures=figures,
+        reversals=turned,
         trimmed=np.full(size, len(old["boilerplate"]) > 0),
         stories=old["stories"].view(REFERENCE),
         story_merges=merges,

@@ -13,6 +13,7 @@ from cdc_stream.arrays.growing import aligned_zeros
 from cdc_stream.arrays.lanes import WIDTH, both_bits, load, pushed, same_bits, splat, store
 from cdc_stream.arrays.machine import prefetch, trailing_zeros
 from cdc_stream.text.figures import compare_figures
+from cdc_stream.text.reversals import OPEN_END, bit_of
 from cdc_stream.window.window import Window
 
 LEAST_TERMS, SHORT_TERMS = 7, 12
@@ -47,6 +48,7 @@ class _Texts(NamedTuple):
     first: int
     rows: Rows
     figures: Hashes
+    reversals: Hashes
     skipped: Flags
 
 
@@ -77,7 +79,9 @@ class NearCopies:
         self._window, self._indexed_to = window, 0
         self._buckets, self._tf = np.zeros((0, _WAYS), np.int32), np.zeros(0, np.int32)
 
-    def claim(self, rows: Rows, written: Written, figures: Hashes, is_copy: Flags) -> Ints:
+    def claim(
+        self, rows: Rows, written: Written, figures: Hashes, reversals: Hashes, is_copy: Flags
+    ) -> Ints:
         """For each of the window's next documents, the number of its near original, or −1."""
         window, originals = self._window, np.full(rows.size, -1, np.int64)
         if rows.lengths.max(initial=0) < LEAST_TERMS:
@@ -92,8 +96,9 @@ class NearCopies:
         index = _Index(
             self._buckets, hashes, keys, self._tf, written, np.empty(_KEYS * _WAYS, np.int64)
         )
-        held = _Texts(window.first, window.rows(), window.figures.values, window.unlearnt.values)
-        batch = _Texts(window.end, rows, figures, is_copy)
+        facts = window.figures.values, window.reversals.values
+        held = _Texts(window.first, window.rows(), *facts, window.unlearnt.values)
+        batch = _Texts(window.end, rows, figures, reversals, is_copy)
         _claim(index, held, max(self._indexed_to - window.first, 0), batch, originals)
         self._indexed_to = window.end + rows.size
         return originals
@@ -199,6 +204,18 @@ def _hold_written(tf: Ints, written: Written, at: int, step: int) -> None:
 
 
 @helper
+def _excused(index: _Index, texts: _Texts, at: int, others: _Texts, other_at: int) -> np.uint64:
+    """The bits of the terms that one text uses more often than the other."""
+    rows, bits = texts.rows, np.uint64(0)
+    _hold(index.tf, others.rows, other_at, 1)
+    for cell in range(rows.starts[at], rows.starts[at + 1]):
+        if rows.values[cell] > index.tf[rows.terms[cell]]:
+            bits |= bit_of(index.term_hashes[rows.terms[cell]])
+    _hold(index.tf, others.rows, other_at, 0)
+    return bits
+
+
+@helper
 def _is_near(index: _Index, texts: _Texts, at: int, others: _Texts, other_at: int) -> bool:
     """Whether one is the other with a little added or cut, and next to nothing changed."""
     tf, written = index.tf, index.written
@@ -224,8 +241,15 @@ def _is_near(index: _Index, texts: _Texts, at: int, others: _Texts, other_at: in
     is_cut = more.has_last and not more.has_first and added <= CUT_SHARE * longer
     # A term that is added several times is a longer name, wherever the short one stood.
     is_renamed = more.repeated > 0 and shorter < ARTICLE_TERMS and not is_cut
+    # A "not" may come or go only with its term.
+    turned = texts.reversals[at] ^ others.reversals[other_at]
+    if turned:
+        turned &= ~_excused(index, texts, at, others, other_at)
+        turned &= ~_excused(index, others, other_at, texts, at)
+        turned &= ~(OPEN_END * np.uint64(more.has_last))
     return (
-        changed <= CHANGED_SHARE * shorter + byline
+        not turned
+        and changed <= CHANGED_SHARE * shorter + byline
         and (has_byline or is_cut or (shorter >= SHORT_TERMS and added <= ADDED_SHARE * longer))
         and not is_renamed
         and corrections <= shorter // TERMS_PER_CORRECTION

@@ -29,7 +29,7 @@ class Window:
         self.fingerprints = Column(np.uint64)
         self.originals = Column(object)
         """For a copy or a near copy, the id of its original and whether it is exact."""
-        self.figures = Column(np.uint64)
+        self.figures, self.reversals = Column(np.uint64), Column(np.uint64)
         self.trimmed = Column(np.bool_)
         """Documents whose text has terms that their row lacks."""
         self.languages = Column(np.uint8)
@@ -85,6 +85,7 @@ class Window:
             originals[index] = name, False
         self.originals.append(originals)
         self.figures.append(np.broadcast_to(entry.figures, entry.size))
+        self.reversals.append(np.broadcast_to(entry.reversals, entry.size))
         self.trimmed.append(np.broadcast_to(entry.trimmed, entry.size))
         self.languages.append(entry.languages)
         if (vectors := entry.counts.vectors) is not None:

@@ -42,7 +42,8 @@ def picture(replica):
     engine = replica.engine
     window, rows = engine.window, engine.window.rows()
     names = "ids times facets answered tags story_slots unlearnt fingerprints originals figures"
-    return {name: getattr(window, name).values.tolist() for name in names.split()} | {
+    names = [*names.split(), "reversals"]
+    return {name: getattr(window, name).values.tolist() for name in names} | {
         "first": window.first,
         "terms": window.lexicon.terms[rows.terms].tolist(),
         "tf": rows.values.tolist(),

@@ -106,3 +106,57 @@ def test_a_figure_with_another_sign_or_currency_makes_no_copy(figure):
     result = run([{"id": str(n), "text": own} for n, own in enumerate(texts)])
     assert result.column("duplicate_of") == [None, None, "0", "1"]
     assert set(result.column("near_duplicate_of")) == {None}
+
+
+TRIAL = (
+    "The court found the former mayor {} of fraud and bribery on Tuesday, after a long trial"
+    " that gripped the capital city"
+)
+CLOSE = (
+    "After a day of heavy trading in banks, miners and airlines across Asian markets, the"
+    " Nikkei index closed {}"
+)
+CARD = (
+    "The replacement card that you sent to my home address last week {} at any cash machine in"
+    " the town centre"
+)
+PLAN = (
+    "Der Stadtrat wird den umstrittenen Plan für eine neue Brücke am Hafen im kommenden"
+    " Frühjahr {} beschließen, sagte die Sprecherin der Verwaltung am Montag"
+)
+
+
+@pytest.mark.parametrize("change", [str, with_byline])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (TRIAL, ("guilty", "not guilty")),
+        (CLOSE, ("up", "down")),
+        (CLOSE, ("up.\n-- \nDesk, Tokyo", "down.\n-- \nDesk, Tokyo")),
+        (CARD, ("works", "doesn’t work")),
+        (CARD, ("works", "doesnt work")),
+        (CARD, ("works", "NEVER works")),
+        (PLAN, ("nun", "nicht")),
+    ],
+)
+def test_a_text_that_says_the_opposite_is_another_document(text, words, order, change):
+    first, second = (text.format(own) for own in words[::order])
+    result = run([{"id": "a", "text": first}, change(second), with_byline(first) + " "])
+    assert result.column("near_duplicate_of") == [None, None, "a"]
+
+
+def test_a_denial_may_go_with_the_words_around_it():
+    text = TRIAL.format("guilty") + " for six hot summer weeks"
+    longer = [f"{text}. His lawyer would not comment", f"{text}. His lawyer would not"]
+    disclaimed = f"{text}\n\nIf you are not the intended recipient, please delete this message."
+    for copy in *longer, disclaimed:
+        for first, second in (text, copy), (copy, text):
+            assert run([{"id": "a", "text": first}, second]).column("near_duplicate_of")[1] == "a"
+
+
+def test_a_denial_is_known_after_a_restart(state):
+    denial = TRIAL.format("not guilty")
+    run([{"id": "a", "text": denial}], state=state)
+    later = run([TRIAL.format("guilty"), with_byline(denial)], state=state)
+    assert later.column("near_duplicate_of") == [None, "a"]

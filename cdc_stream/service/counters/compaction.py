@@ -20,7 +20,9 @@ ENTRIES, JOINED_BYTES = 500, 400_000
 the store, and with it every answer, for longer."""
 SMALL_DOCUMENTS, SMALL_BYTES = 40, 50_000
 
-_COLUMNS = "times text_bytes unlearnt fingerprints languages stories ticks figures trimmed".split()
+_COLUMNS = (
+    "times text_bytes unlearnt fingerprints languages stories ticks figures reversals trimmed"
+).split()
 
 
 def compact(store: Store, through: int) -> Span | None:

@@ -81,6 +81,7 @@ def rewritten(marked: Marked, words: ErasedWords, ids: set[str]) -> Arrivals | N
         originals=list(copies.values()),
         near_originals=near,
         figures=blanked(entry.figures),
+        reversals=blanked(entry.reversals),
         trimmed=blanked(entry.trimmed),
         events=events,
     )

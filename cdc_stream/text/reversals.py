@@ -1,0 +1,90 @@
+"""Which terms of a text a word such as "not" or "down" turns round, in 64 bits.
+
+Those words are no terms, so without this a denial would be a near copy of its claim. Each flips the
+bit of the term after it, or at a sentence's end of the term before.
+"""
+
+import functools
+
+import numpy as np
+
+from cdc_stream.arrays import Flags, Hashes, Ints, Numbering, Rows, hashes_of, helper, kernel
+from cdc_stream.text.analyzer import Sequences
+from cdc_stream.text.counts import TermCounts
+from cdc_stream.text.layout import Wording
+from cdc_stream.text.marks import DASHES, PARAGRAPH, STOP
+
+OPEN_END = np.uint64(1 << 63)
+"""The bit of one at a text's very end, where the rest may have been cut."""
+_STOPS = STOP | PARAGRAPH | DASHES
+
+# Negations, and one of each pair of opposites. They hold in every language: one that is taken
+# wrongly, as Portuguese "no" is, only parts two texts that differ in it.
+_WORDS = """not no never nor neither none nothing nobody cannot without dont doesnt didnt cant
+    couldnt wont wouldnt shouldnt isnt arent wasnt werent hasnt havent hadnt
+    down off out below under less least few before against unless
+    nicht kein keine keinen keinem keiner nichts nie niemals nein ohne gegen unter vor weniger
+    pas jamais aucun aucune rien sans moins contre avant sous non mai nessun nessuno senza meno
+    contro prima nunca ni nada nadie ningún ninguna sin menos contra antes não nem sem nenhum
+    sense niet geen nooit zonder tegen minder ikke ikkje ingen aldri aldrig inte uden uten utan
+    ei emme eivät eikä älä pole ega ilma ilman ne není nejsou nėra nije nisu bez nu fără
+    ez gabe sincs nincs nélkül değil yok tidak bukan belum tanpa ní níl không chưa chẳng
+    đừng не нет ни без ні немає нема није δεν μην όχι χωρίς չի չէ ոչ ניט נישט لا لم لن ليس غير نه
+    نیست نمی नहीं न छैन இல்லை"""
+
+
+@functools.cache
+def _reversing() -> Numbering:
+    words = Numbering()
+    words.claim(hashes_of(_WORDS.casefold().split()))
+    return words
+
+
+def reversals(sequences: Sequences, counts: TermCounts) -> Hashes:
+    """For each document. Only terms that were counted have a bit, so a disclaimer sets none."""
+    wording, hashes, kept = sequences.wording, counts.vocabulary.hashes, counts.rows
+    found, holders = np.zeros(kept.size, np.uint64), np.full(len(hashes), -1, np.int32)
+    reverses = _reversing().find(wording.keys) >= 0
+    _sketch(wording, reverses, sequences.is_term, sequences.tokens, hashes, kept, holders, found)
+    return found
+
+
+@helper
+def bit_of(term_hash: np.uint64) -> np.uint64:
+    return np.uint64(1) << term_hash % np.uint64(63)
+
+
+@kernel
+def _sketch(
+    wording: Wording,
+    reverses: Flags,
+    is_term: Flags,
+    terms: Ints,
+    hashes: Hashes,
+    kept: Rows,
+    holders: Ints,
+    found: Hashes,
+) -> None:
+    passed = 0
+    for document in range(len(found)):
+        first, end = wording.starts[document], wording.starts[document + 1]
+        marks, own = wording.marks[document:], passed
+        for term in kept.terms[kept.starts[document] : kept.starts[document + 1]]:
+            holders[np.uint32(term)] = document
+        for at in range(first, end):
+            passed += is_term[np.uint64(at)]
+            if not reverses[np.uint32(wording.tokens[np.uint64(at)])]:
+                continue
+            after, stops = at + 1, marks[at + 1] & _STOPS
+            while after < end and not is_term[after]:
+                after += 1
+                stops |= marks[after] & _STOPS
+            if stops and passed > own:
+                term = terms[passed - 1]
+            elif after < end:
+                term = terms[passed]
+            else:
+                found[document] ^= OPEN_END
+                continue
+            if holders[term] == document:
+                found[document] ^= bit_of(hashes[term])
