@@ -52,7 +52,8 @@ class Refusal(BaseModel):
 def write_routes(
     replica: StoredReplica, settings: Settings, searcher: Searcher, submissions: Submissions | None
 ) -> APIRouter:
-    settings = settings.model_copy(update={"vector_field": replica.manifest.vector_field})
+    own = {"vector_field": replica.manifest.vector_field, "records": None}  # which is for files
+    settings = settings.model_copy(update=own)
     router, decoder = APIRouter(), Decoder(settings, replica.vectors.dimension)
 
     @router.post("/assign")
@@ -115,8 +116,7 @@ def write_routes(
 
 def _listed(body: list[Any] | One, settings: Settings) -> list[Any]:
     values = body if isinstance(body, list) else [body]
-    unwrapped = settings.model_copy(update={"records": None})  # which is for files
-    if isinstance(body, dict) and (path := find_records([body], "it", unwrapped, is_alone=False)):
+    if isinstance(body, dict) and (path := find_records([body], "it", settings, is_alone=False)):
         raise CdcError(f"the documents seem to be those in {dotted([path])}: send that list alone")
     if len(values) > MAX_DOCUMENTS:
         raise HTTPException(413, f"a request has at most {MAX_DOCUMENTS:,} documents")
