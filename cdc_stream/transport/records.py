@@ -19,8 +19,8 @@ class Change(NamedTuple):
     """A file has changed since an earlier run, which may have answered some of its records."""
 
     name: str
-    former: int
-    """How many records it had then, if it is seen to repeat some of them; else 0."""
+    since: int | None
+    """If it is seen to repeat some, how many documents the state had before the oldest."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,9 @@ class Claims(Protocol):
         """
 
     def position(self, partition: str) -> bytes | None: ...
+
+    def seen(self) -> int:
+        """How many documents the state has learnt."""
 
     def settle(self, partition: str, through: int) -> None:
         """Everything up to this offset was acknowledged by an earlier owner."""

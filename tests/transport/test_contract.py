@@ -34,6 +34,9 @@ class Claims:
         assert partition in self.claimed or is_alias
         return self.positions.get(partition)
 
+    def seen(self):
+        return 0
+
     def settle(self, partition, through):
         assert partition in self.claimed
 

@@ -87,9 +87,27 @@ def test_an_export_in_which_only_a_cell_changed_adds_nothing(batch):
 @pytest.mark.parametrize("batch", [False, True])
 def test_an_export_that_the_window_cannot_hold_is_refused_unless_it_is_all_new(batch):
     again(write(Path("a.jsonl"), feed(3000)), window=100, batch=batch)
-    with pytest.raises(CdcError, match=r"a\.jsonl has changed.*of its 3,000 records"):
+    with pytest.raises(CdcError, match=r"a\.jsonl has changed, and repeats.*window's 100"):
         again(write(Path("a.jsonl"), feed(3010)[1:]), window=100, batch=batch)
     assert again(write(Path("a.jsonl"), feed(50, seed=1)), window=100).engine.seen == 3050
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_an_export_is_refused_once_other_input_has_pushed_its_records_out(batch):
+    options = {"window": 200, "batch": batch}
+    again(write(Path("a.jsonl"), DOCUMENTS[:30]), **options)
+    again(write(Path("b.jsonl"), feed(100, seed=1)), **options)
+    assert again(write(Path("a.jsonl"), DOCUMENTS[34::-1]), **options).engine.seen == 135
+    again(write(Path("c.jsonl"), feed(100, seed=2)), **options)
+    with pytest.raises(CdcError, match="would count twice"):
+        again(write(Path("a.jsonl"), DOCUMENTS[::-1]), **options)
+
+
+def test_a_rolling_export_goes_on_long_after_its_first_records_have_left():
+    documents = feed(600)
+    for first in range(0, 501, 50):
+        result = again(write(Path("a.jsonl"), documents[first : first + 100]), window=200)
+    assert result.engine.seen == 600
 
 
 def test_a_changed_file_is_still_known_as_such_after_a_crash(tmp_path):

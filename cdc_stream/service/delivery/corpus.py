@@ -42,7 +42,7 @@ def answer_corpus(names: Sequence[str], settings: Settings, status: Status) -> R
             pipeline = pipelines.stored_pipeline(
                 backend, settings, status, with_texts=bool(settings.namer), for_corpus=True
             )
-            claims = Outbox(pipeline.replica.store)
+            claims = Outbox(pipeline.replica.store, pipeline.replica)
             stack.callback(pipeline.close)
         intake = Intake(settings, pipeline.replica, None, Share(), for_csv=outputs.answers.tabular)
         held = _read(sources, claims, intake, pipeline, outputs)

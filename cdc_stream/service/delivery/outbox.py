@@ -14,6 +14,7 @@ from xxhash import xxh3_64_intdigest
 from cdc_stream.arrays import Hashes, Ints
 from cdc_stream.messages import Event
 from cdc_stream.service.pipeline.pipeline import Answers, Keeping
+from cdc_stream.service.pipeline.replica import Replica
 from cdc_stream.store.encoding import compress, decompress
 from cdc_stream.store.records import Unsent
 from cdc_stream.store.store import Store
@@ -47,8 +48,8 @@ class _Record:
 
 
 class Outbox:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, replica: Replica) -> None:
+        self._store, self._replica = store, replica
         self._owners: dict[str, str] = {}
         self._records: dict[str, _Record] = {}
 
@@ -74,6 +75,9 @@ class Outbox:
 
     def position(self, partition: str) -> bytes | None:
         return self._store.position(partition)
+
+    def seen(self) -> int:
+        return self._replica.engine.seen
 
     def settle(self, partition: str, through: int) -> None:
         if keys := self._covered(partition, through):

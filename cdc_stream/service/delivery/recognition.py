@@ -1,6 +1,5 @@
 """Which records of a changed file the window has already, as an export repeats last week's."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -16,6 +15,7 @@ from cdc_stream.text.scan import scan
 from cdc_stream.transport.decoding.decoder import Decoded
 from cdc_stream.transport.decoding.parts import MADE_ID
 from cdc_stream.transport.records import Change
+from cdc_stream.window.snapshot import Snapshot
 
 type Key = tuple[str | float | None, int]
 
@@ -25,8 +25,7 @@ class Recognition:
     the file, so its own time stands in. With neither, a record beside it must be known too."""
 
     def __init__(self, replica: Replica) -> None:
-        window = replica.engine.window
-        self._replica, self._held = replica, len(window) if window.first else math.inf
+        self._replica = replica
 
     def known(self, decoded: Decoded, parts: Sequence[Part], arrival: float) -> Flags | None:
         """For each document, if a file has changed. One of the window stands for one record."""
@@ -49,17 +48,21 @@ class Recognition:
         return known
 
     def _check(self, changes: Sequence[Change]) -> None:
-        for name, former in changes:
-            if former > self._held:
+        for name, since in changes:
+            if since is not None and since < self._window.first:
                 raise CdcError(
-                    f"{name} has changed, and the state knows only the last {self._held:,} of its "
-                    f"{former:,} records, so the rest would count twice: put the new ones in a "
+                    f"{name} has changed, and repeats records from before the window's "
+                    f"{self._window.size:,}, which would count twice: put the new ones in a "
                     "file of another name, or start a state with a larger --window"
                 )
 
     @cached_property
+    def _window(self) -> Snapshot:
+        return self._replica.snapshot().window
+
+    @cached_property
     def _unmatched(self) -> Counter[Key]:
-        window = self._replica.snapshot().window
+        window = self._window
         marks = window.ids.tolist() + window.times.tolist() + [None] * window.size
         return Counter(zip(marks, window.fingerprints.tolist() * 3, strict=True))
 

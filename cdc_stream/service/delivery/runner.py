@@ -65,7 +65,7 @@ class Runner:
             replica = self.pipeline.replica
             self._outputs = Outputs(settings, direct, self.sources, status, replica.given_names)
             chores = Chores(settings, replica, self._outputs)
-            outbox, answers = Outbox(store), self._outputs.answers
+            outbox, answers = Outbox(store, replica), self._outputs.answers
             for source in self.sources:
                 source.batch_bytes *= 1 if learning else 3  # with no window, there is room
                 resumes = store.backend.durable or source.live

@@ -56,8 +56,8 @@ class _File:
         self._stream: io.BufferedReader[io.FileIO] | None = None
         self._bookmark = None
         if claims and path.is_file():
-            self._bookmark = Bookmark(path, document, settings)
-            self.cursor = self._bookmark.resume(claims, self._open)
+            self._bookmark = Bookmark(path, document, settings, claims)
+            self.cursor = self._bookmark.resume(self._open)
         else:
             self.cursor = Cursor(self._open(), hashing=False)
 

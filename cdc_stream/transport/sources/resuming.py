@@ -6,6 +6,7 @@ import os
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from heapq import nsmallest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,10 +16,13 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings
 from cdc_stream.transport.formats.blocks import Block, Waiting
-from cdc_stream.transport.records import Change, Claims
+from cdc_stream.transport.records import EVERYTHING, Change, Claims
 
 _SKIPPED_RECORDS, _SKIPPED_BYTES = 4096, 6_000_000
-_SAMPLES, _SAMPLE_STEP = 16, 64
+_SAMPLES = 32
+
+type Blocks = Callable[[int], Iterator[Block]]
+"""Reads the file up to a size."""
 
 _log = logging.getLogger(__name__)
 
@@ -39,8 +43,8 @@ class Position(NamedTuple):
     """For a file that is one document, with its path in a folder as its id."""
     changed: bool = False
     """It was read from its start again."""
-    samples: Sequence[int] = ()
-    """The hashes of a few of its records."""
+    samples: Sequence[tuple[int, int]] = ()
+    """The least hashes of its records, each with how many documents the state had before it."""
 
     @classmethod
     def decode(cls, stored: bytes) -> Position:
@@ -64,8 +68,7 @@ class Cursor:
         block, room = self._waiting.take(limit, room)
         if self._hashing and block.raws:
             self.hash.update(b"\n".join([*block.raws, b""]))
-            drawn = map(xxh3_64_intdigest, block.raws[-self.count % _SAMPLE_STEP :: _SAMPLE_STEP])
-            self.samples = sorted([*self.samples, *drawn])[:_SAMPLES]
+            self.samples = nsmallest(_SAMPLES, {*self.samples, *map(xxh3_64_intdigest, block.raws)})
             if not self.count:
                 layout, value = block.origins[0].layout, block.values[0]
                 self.fields = layout.summary.partition("; time:")[0] if layout else ""
@@ -85,30 +88,36 @@ class Cursor:
 
 
 class Bookmark:
-    def __init__(self, path: Path, document: str | None, settings: Settings) -> None:
+    def __init__(
+        self, path: Path, document: str | None, settings: Settings, claims: Claims
+    ) -> None:
+        self._claims = claims
         self._path, self._document, self._stat = path, document, os.stat(path)
         self._options = repr((settings.text_field, settings.id_field, settings.format))
         self.partition, self.aliases = f"file:{path.resolve()}", [f"inode:{self._stat.st_ino}"]
         self.stored: bytes | None = None
         self.change: Change | None = None
-        self._repeated = 0
+        self._since: dict[int, int] = {}
 
     def position(self, cursor: Cursor) -> bytes:
         file = self._stat.st_size, self._stat.st_mtime_ns, self._stat.st_ino
         document = self._document if cursor.first_id == self._document else None
         digest = cursor.hash.hexdigest()
         position = Position(cursor.count, digest, *file, self._options, cursor.fields, document)
-        return to_json(position._replace(changed=bool(self.change), samples=cursor.samples))
+        seen = self._claims.seen()
+        samples = [(own, self._since.setdefault(own, seen)) for own in cursor.samples]
+        return to_json(position._replace(changed=bool(self.change), samples=samples))
 
-    def resume(self, claims: Claims, blocks: Callable[[int], Iterator[Block]]) -> Cursor:
-        """`blocks` reads the file up to a size. What is written after this waits for the next run,
-        so no line is ever read in two halves."""
+    def resume(self, blocks: Blocks) -> Cursor:
+        """What is written after this waits for the next run, so no line is read in two halves."""
+        claims = self._claims
         claims.claim([self.partition], self.aliases[0])
         self.stored = claims.position(self.partition)
         known = [Position.decode(self.stored)] if self.stored else []
         moved = claims.position(self.aliases[0])
         if moved and moved != self.stored and self._may_be(Position.decode(moved)):
             known.append(Position.decode(moved))
+        self._since = {own: since for old in known for own, since in old.samples}
         matches = (self._match(old, blocks) for old in sorted(known, key=lambda p: -p.records))
         cursor = next(filter(None, matches), None)
         if cursor and self.stored and (old := Position.decode(self.stored)).inode:
@@ -117,9 +126,9 @@ class Bookmark:
             self.aliases += [f"inode:{old.inode}"] * is_replaced
         # A run that was cut short may have left more of the changed file to go through.
         if any(old.changed and old.size == self._stat.st_size for old in known):
-            self.change = Change(str(self._path), 0)
+            self.change = Change(str(self._path), None)
         if cursor is None and self.stored:
-            self.change = Change(str(self._path), self._repeated)
+            self.change = Change(str(self._path), self._oldest_repeated(known[0], blocks))
             _log.warning(
                 "%s has changed or been replaced since it was answered: reading all of it",
                 self._path,
@@ -128,18 +137,26 @@ class Bookmark:
         claims.settle(self.partition, cursor.count - 1)
         return cursor
 
+    def _oldest_repeated(self, old: Position, blocks: Blocks) -> int | None:
+        """A few alike are no repeat: a log has the same lines every day."""
+        hashes = Cursor(blocks(self._stat.st_size), hashing=False).skip(EVERYTHING)
+        repeated = dict(old.samples).keys() & hashes
+        return (
+            min(map(self._since.__getitem__, repeated))
+            if len(repeated) > len(old.samples) // 4
+            else None
+        )
+
     def _may_be(self, old: Position) -> bool:
         """A deleted file's inode is soon given to a new one, which may hold the same short text."""
         is_untouched = (old.size, old.modified) == (self._stat.st_size, self._stat.st_mtime_ns)
         has_its_id = old.document in (None, self._document) and old.inode == self._stat.st_ino
         return has_its_id and (is_untouched or old.size < self._stat.st_size)
 
-    def _match(self, old: Position, blocks: Callable[[int], Iterator[Block]]) -> Cursor | None:
+    def _match(self, old: Position, blocks: Blocks) -> Cursor | None:
         cursor = Cursor(blocks(self._stat.st_size))
         hashes = cursor.skip(old.records)
         if not cursor.is_at(old):
-            if len(set(old.samples).intersection(hashes)) > len(old.samples) // 4:
-                self._repeated = old.records
             if not 0 < old.size < self._stat.st_size:
                 return None
             # If it has only grown, then cut to its old size it gives the records that it gave.
