@@ -69,22 +69,24 @@ def _sketch(
     for document in range(len(found)):
         first, end = wording.starts[document], wording.starts[document + 1]
         marks, own = wording.marks[document:], passed
-        for term in kept.terms[kept.starts[document] : kept.starts[document + 1]]:
-            holders[np.uint32(term)] = document
+        after = stop = first  # the next term, and the last stop before it
+        unmarked = kept.terms[kept.starts[document] : kept.starts[document + 1]]
         for at in range(first, end):
             passed += is_term[np.uint64(at)]
             if not reverses[np.uint32(wording.tokens[np.uint64(at)])]:
                 continue
-            after, stops = at + 1, marks[at + 1] & _STOPS
-            while after < end and not is_term[after]:
-                after += 1
-                stops |= marks[after] & _STOPS
-            if stops and passed > own:
+            while after <= at or (after < end and not is_term[after]):
+                after = max(after, at) + 1
+                stop = after if marks[after] & _STOPS else stop
+            if stop > at and passed > own:
                 term = terms[passed - 1]
             elif after < end:
                 term = terms[passed]
             else:
                 found[document] ^= OPEN_END
                 continue
+            for held in unmarked:  # only now, as most texts have no such word
+                holders[np.uint32(held)] = document
+            unmarked = unmarked[:0]
             if holders[term] == document:
                 found[document] ^= bit_of(hashes[term])

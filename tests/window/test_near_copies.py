@@ -160,3 +160,7 @@ def test_a_denial_is_known_after_a_restart(state):
     run([{"id": "a", "text": denial}], state=state)
     later = run([TRIAL.format("guilty"), with_byline(denial)], state=state)
     assert later.column("near_duplicate_of") == [None, "a"]
+
+
+def test_a_text_of_nothing_but_denials_is_answered():
+    assert run(["not " * 900_000 + "guilty"]).column("near_duplicate_of") == [None]
