@@ -100,7 +100,17 @@ def test_an_export_is_refused_once_other_input_has_pushed_its_records_out(batch)
     assert again(write(Path("a.jsonl"), DOCUMENTS[34::-1]), **options).engine.seen == 135
     again(write(Path("c.jsonl"), feed(100, seed=2)), **options)
     with pytest.raises(CdcError, match="would count twice"):
-        again(write(Path("a.jsonl"), DOCUMENTS[::-1]), **options)
+        again(write(Path("a.jsonl"), [d | {"age": 7} for d in DOCUMENTS[::-1]]), **options)
+
+
+def test_a_log_that_has_the_same_lines_at_other_times_is_no_repeat():
+    for day in range(3):
+        rows = [
+            {"timestamp": 1.7e9 + 86400 * day + n, "text": d["text"]}
+            for n, d in enumerate(feed(150))
+        ]
+        result = again(write(Path("a.jsonl"), rows), window=100)
+    assert result.engine.seen == 450
 
 
 def test_a_rolling_export_goes_on_long_after_its_first_records_have_left():

@@ -59,7 +59,7 @@ class _File:
             self._bookmark = Bookmark(path, document, settings, claims)
             self.cursor = self._bookmark.resume(self._open)
         else:
-            self.cursor = Cursor(self._open(), hashing=False)
+            self.cursor = Cursor(self._open())
 
     def read(self, limit: int, room: int) -> tuple[Chunk | None, int]:
         first, bookmark = self.cursor.count, self._bookmark

@@ -6,7 +6,6 @@ import os
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from heapq import nsmallest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,10 +15,10 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 from cdc_stream.errors import CdcError
 from cdc_stream.settings import Settings
 from cdc_stream.transport.formats.blocks import Block, Waiting
-from cdc_stream.transport.records import EVERYTHING, Change, Claims
+from cdc_stream.transport.records import Change, Claims
+from cdc_stream.transport.sources.samples import record_hashes, sampled
 
 _SKIPPED_RECORDS, _SKIPPED_BYTES = 4096, 6_000_000
-_SAMPLES = 32
 
 type Blocks = Callable[[int], Iterator[Block]]
 """Reads the file up to a size."""
@@ -57,18 +56,19 @@ class Position(NamedTuple):
 class Cursor:
     """One pass over a file's records."""
 
-    def __init__(self, blocks: Iterator[Block], *, hashing: bool = True) -> None:
+    def __init__(self, blocks: Iterator[Block], settings: Settings | None = None) -> None:
+        """With `settings`, it keeps what a position needs."""
         self._blocks, self._waiting = blocks, Waiting()
-        self._hashing, self.hash, self.count = hashing, xxh3_64(), 0
+        self._settings, self.hash, self.count = settings, xxh3_64(), 0
         self.fields, self.first_id, self.samples = "", None, list[int]()
 
     def take(self, limit: int, room: int) -> tuple[Block, int]:
         while not self._waiting.fill(limit, room) and (more := next(self._blocks, None)):
             self._waiting.add(more)
         block, room = self._waiting.take(limit, room)
-        if self._hashing and block.raws:
+        if self._settings and block.raws:
             self.hash.update(b"\n".join([*block.raws, b""]))
-            self.samples = nsmallest(_SAMPLES, {*self.samples, *map(xxh3_64_intdigest, block.raws)})
+            self.samples = sampled(self.samples, block, self._settings)
             if not self.count:
                 layout, value = block.origins[0].layout, block.values[0]
                 self.fields = layout.summary.partition("; time:")[0] if layout else ""
@@ -91,7 +91,7 @@ class Bookmark:
     def __init__(
         self, path: Path, document: str | None, settings: Settings, claims: Claims
     ) -> None:
-        self._claims = claims
+        self._settings, self._claims = settings, claims
         self._path, self._document, self._stat = path, document, os.stat(path)
         self._options = repr((settings.text_field, settings.id_field, settings.format))
         self.partition, self.aliases = f"file:{path.resolve()}", [f"inode:{self._stat.st_ino}"]
@@ -133,19 +133,16 @@ class Bookmark:
                 "%s has changed or been replaced since it was answered: reading all of it",
                 self._path,
             )
-        cursor = cursor or Cursor(blocks(self._stat.st_size))
+        cursor = cursor or Cursor(blocks(self._stat.st_size), self._settings)
         claims.settle(self.partition, cursor.count - 1)
         return cursor
 
     def _oldest_repeated(self, old: Position, blocks: Blocks) -> int | None:
         """A few alike are no repeat: a log has the same lines every day."""
-        hashes = Cursor(blocks(self._stat.st_size), hashing=False).skip(EVERYTHING)
-        repeated = dict(old.samples).keys() & hashes
-        return (
-            min(map(self._since.__getitem__, repeated))
-            if len(repeated) > len(old.samples) // 4
-            else None
-        )
+        since, repeated = dict(old.samples), set[int]()
+        for block in blocks(self._stat.st_size):
+            repeated |= record_hashes(block, self._settings) & since.keys()
+        return min(since[own] for own in repeated) if len(repeated) > len(since) // 4 else None
 
     def _may_be(self, old: Position) -> bool:
         """A deleted file's inode is soon given to a new one, which may hold the same short text."""
@@ -154,13 +151,13 @@ class Bookmark:
         return has_its_id and (is_untouched or old.size < self._stat.st_size)
 
     def _match(self, old: Position, blocks: Blocks) -> Cursor | None:
-        cursor = Cursor(blocks(self._stat.st_size))
+        cursor = Cursor(blocks(self._stat.st_size), self._settings)
         hashes = cursor.skip(old.records)
         if not cursor.is_at(old):
             if not 0 < old.size < self._stat.st_size:
                 return None
             # If it has only grown, then cut to its old size it gives the records that it gave.
-            cut, earlier = Cursor(blocks(old.size)), array("Q")
+            cut, earlier = Cursor(blocks(old.size), self._settings), array("Q")
             with suppress(CdcError):
                 earlier = cut.skip(old.records)
             pairs = enumerate(zip(earlier, hashes, strict=False))
@@ -168,7 +165,7 @@ class Bookmark:
             if not (same and cut.is_at(old)):
                 return None
             _log.warning("%s: its end was half written when read, and is read again", self._path)
-            cursor = Cursor(blocks(self._stat.st_size))
+            cursor = Cursor(blocks(self._stat.st_size), self._settings)
             cursor.skip(same)
         if old.fields and old.options != self._options and old.fields != cursor.fields:
             raise CdcError(
