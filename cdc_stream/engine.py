@@ -134,7 +134,7 @@ class Engine:
             originals=[name for copy, name in original_ids.items() if is_copy[copy]],
             near_originals={copy: name for copy, name in original_ids.items() if not is_copy[copy]},
             figures=figures,
-            reversals=turned,
+            reversals=turned.bits,
             trimmed=trimmed,
             stories=self.stories.references(slots),
             story_merges=self.stories.references(changes.merges.ravel()).reshape(-1, 2),

@@ -114,7 +114,7 @@ def _entry(packed: bytes, texts: list[bytes], analyzer: Analyzer, bigrams: bool)
         languages = np.bincount(old["languages"], minlength=256)
         sequences = analyzer.analyze(words, languages, learning=False)
         found = count_terms(sequences, bigrams=bigrams)
-        figures, turned = words.figures, reversals(sequences, found)
+        figures, turned = words.figures, reversals(sequences, found).bits
         numbers = Numbering.of(old["hashes"], old["hashes"]).find(found.vocabulary.hashes)
         order = np.arange(size) + size * unlearnt  # format 1 kept no terms for a copy
         rows = Rows.stack([rows, found.rows.renumbered(numbers)]).take(order)

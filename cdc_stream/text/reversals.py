@@ -5,6 +5,7 @@ bit of the term after it, or at a sentence's end of the term before.
 """
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,13 @@ _WORDS = """not no never nor neither none nothing nobody cannot without dont doe
     نیست نمی नहीं न छैन இல்லை"""
 
 
+class Reversals(NamedTuple):
+    bits: Hashes
+    """For each document."""
+    is_turned: Flags
+    """For each cell of its counts."""
+
+
 @functools.cache
 def _reversing() -> Numbering:
     words = Numbering()
@@ -40,12 +48,13 @@ def _reversing() -> Numbering:
     return words
 
 
-def reversals(sequences: Sequences, counts: TermCounts) -> Hashes:
-    """For each document. Only terms that were counted have a bit, so a disclaimer sets none."""
+def reversals(sequences: Sequences, counts: TermCounts) -> Reversals:
+    """Only terms that were counted have a bit, so a disclaimer sets none."""
     wording, hashes, kept = sequences.wording, counts.vocabulary.hashes, counts.rows
-    found, holders = np.zeros(kept.size, np.uint64), np.full(len(hashes), -1, np.int32)
+    found = Reversals(np.zeros(kept.size, np.uint64), np.zeros(len(kept.terms), bool))
+    cells = np.full(len(hashes), -1, np.int32)
     reverses = _reversing().find(wording.keys) >= 0
-    _sketch(wording, reverses, sequences.is_term, sequences.tokens, hashes, kept, holders, found)
+    _sketch(wording, reverses, sequences.is_term, sequences.tokens, hashes, kept, cells, found)
     return found
 
 
@@ -62,15 +71,15 @@ def _sketch(
     terms: Ints,
     hashes: Hashes,
     kept: Rows,
-    holders: Ints,
-    found: Hashes,
+    cells: Ints,
+    found: Reversals,
 ) -> None:
     passed = 0
-    for document in range(len(found)):
+    for document in range(len(found.bits)):
         first, end = wording.starts[document], wording.starts[document + 1]
         marks, own = wording.marks[document:], passed
         after = stop = first  # the next term, and the last stop before it
-        unmarked = kept.terms[kept.starts[document] : kept.starts[document + 1]]
+        listed, last = kept.starts[document], kept.starts[document + 1]
         for at in range(first, end):
             passed += is_term[np.uint64(at)]
             if not reverses[np.uint32(wording.tokens[np.uint64(at)])]:
@@ -83,10 +92,10 @@ def _sketch(
             elif after < end:
                 term = terms[passed]
             else:
-                found[document] ^= OPEN_END
+                found.bits[document] ^= OPEN_END
                 continue
-            for held in unmarked:  # only now, as most texts have no such word
-                holders[np.uint32(held)] = document
-            unmarked = unmarked[:0]
-            if holders[term] == document:
-                found[document] ^= bit_of(hashes[term])
+            while listed < last:  # only now, as most texts have no such word
+                cells[np.uint32(kept.terms[listed])], listed = listed, listed + 1
+            if cells[term] >= kept.starts[document]:
+                found.bits[document] ^= bit_of(hashes[term])
+                found.is_turned[cells[term]] = True

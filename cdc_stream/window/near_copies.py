@@ -13,7 +13,7 @@ from cdc_stream.arrays.growing import aligned_zeros
 from cdc_stream.arrays.lanes import WIDTH, both_bits, load, pushed, same_bits, splat, store
 from cdc_stream.arrays.machine import prefetch, trailing_zeros
 from cdc_stream.text.figures import compare_figures
-from cdc_stream.text.reversals import OPEN_END, bit_of
+from cdc_stream.text.reversals import OPEN_END, Reversals, bit_of
 from cdc_stream.window.window import Window
 
 LEAST_TERMS, SHORT_TERMS = 7, 12
@@ -71,6 +71,7 @@ class _Index(NamedTuple):
     tf: Ints
     """Zero for every term, between comparisons."""
     written: Written
+    is_turned: Flags
     nominees: Ints
 
 
@@ -80,7 +81,7 @@ class NearCopies:
         self._buckets, self._tf = np.zeros((0, _WAYS), np.int32), np.zeros(0, np.int32)
 
     def claim(
-        self, rows: Rows, written: Written, figures: Hashes, reversals: Hashes, is_copy: Flags
+        self, rows: Rows, written: Written, figures: Hashes, reversals: Reversals, is_copy: Flags
     ) -> Ints:
         """For each of the window's next documents, the number of its near original, or −1."""
         window, originals = self._window, np.full(rows.size, -1, np.int64)
@@ -94,11 +95,17 @@ class NearCopies:
         self._tf = grown(self._tf, len(window.lexicon))
         hashes, keys = window.lexicon.numbering.hashes, np.empty((_AHEAD, _KEYS), np.uint64)
         index = _Index(
-            self._buckets, hashes, keys, self._tf, written, np.empty(_KEYS * _WAYS, np.int64)
+            self._buckets,
+            hashes,
+            keys,
+            self._tf,
+            written,
+            reversals.is_turned,
+            np.empty(_KEYS * _WAYS, np.int64),
         )
         facts = window.figures.values, window.reversals.values
         held = _Texts(window.first, window.rows(), *facts, window.unlearnt.values)
-        batch = _Texts(window.end, rows, figures, reversals, is_copy)
+        batch = _Texts(window.end, rows, figures, reversals.bits, is_copy)
         _claim(index, held, max(self._indexed_to - window.first, 0), batch, originals)
         self._indexed_to = window.end + rows.size
         return originals
@@ -205,13 +212,19 @@ def _hold_written(tf: Ints, written: Written, at: int, step: int) -> None:
 
 @helper
 def _excused(index: _Index, texts: _Texts, at: int, others: _Texts, other_at: int) -> np.uint64:
-    """The bits of the terms that one text uses more often than the other."""
-    rows, bits = texts.rows, np.uint64(0)
-    _hold(index.tf, others.rows, other_at, 1)
-    for cell in range(rows.starts[at], rows.starts[at + 1]):
-        if rows.values[cell] > index.tf[rows.terms[cell]]:
-            bits |= bit_of(index.term_hashes[rows.terms[cell]])
-    _hold(index.tf, others.rows, other_at, 0)
+    """The bits of terms that came or went. Of the old text's, any may have been turned round."""
+    new, old, tf, bits = texts.rows, others.rows, index.tf, np.uint64(0)
+    _hold(tf, old, other_at, 1)
+    for cell in range(new.starts[at], new.starts[at + 1]):
+        term = new.terms[cell]
+        tf[term] -= int64(new.values[cell])
+        if tf[term] < 0 and index.is_turned[cell]:
+            bits |= bit_of(index.term_hashes[term])
+    for term in old.terms[old.starts[other_at] : old.starts[other_at + 1]]:
+        if tf[term] > 0:
+            bits |= bit_of(index.term_hashes[term])
+    _hold(tf, new, at, 0)
+    _hold(tf, old, other_at, 0)
     return bits
 
 
@@ -245,7 +258,6 @@ def _is_near(index: _Index, texts: _Texts, at: int, others: _Texts, other_at: in
     turned = texts.reversals[at] ^ others.reversals[other_at]
     if turned:
         turned &= ~_excused(index, texts, at, others, other_at)
-        turned &= ~_excused(index, others, other_at, texts, at)
         turned &= ~(OPEN_END * np.uint64(more.has_last))
     return (
         not turned
