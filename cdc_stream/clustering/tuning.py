@@ -88,6 +88,7 @@ class Tuning:
     many_clusters: int = 50  # past this waits grow, as a challenger costs most and helps least
     rival_fineness: int = 3  # times the incumbent's clusters, when crossed: more cost time
     first_challenge_terms: int = 500_000  # a first model is challenged as often as fits in these
+    corpus_challenge_terms: int = 1_300_000  # the same for a corpus, which gets no later model
     incumbent_sweeps: int = 2  # before a challenge: more favour the incumbent, and cost time
     final_sweeps: int = 2  # with the sharpened weights: more cost time
     first_model_sweeps: int = 4  # the same for a first model, which may be the only one

@@ -62,10 +62,11 @@ class Reselection:
             partition, returned = self._incumbent(parent, rows, answered, leads)
         if partition is None:
             partition, sweeps = self._challenger(None), TUNING.first_model_sweeps
-            # A stream will be challenged again, so its many short documents count for more.
-            overhead = TUNING.document_overhead // 2 * (training.recent > 0)
-            cost = len(self.documents.terms) + overhead * self.documents.size
-            for _ in range(min(TUNING.first_challenge_terms // cost, 3)):
+            cost, budget = len(self.documents.terms), TUNING.corpus_challenge_terms
+            if training.recent:  # a stream will be challenged again, and its answers are waiting
+                cost += TUNING.document_overhead // 2 * self.documents.size
+                budget = TUNING.first_challenge_terms
+            for _ in range(min(budget // cost, 3)):
                 partition = self._better(partition, self._challenger(partition))
         else:
             sweeps = TUNING.final_sweeps
@@ -203,6 +204,8 @@ class Reselection:
     def _better(self, incumbent: Partition, challenger: Partition) -> Partition:
         if self.limit and incumbent.count < challenger.count:
             return challenger
+        if not (self.parent or self.training.recent):  # no ids are at stake
+            return max(incumbent, challenger, key=self._score)
         if self.parent and not self.limit:
             challenger = self.training.links.restored(
                 incumbent, challenger, self.recipe.granularity
