@@ -61,13 +61,14 @@ class Tuning:
     # Meaning
     axes: int = 96  # of the vectors' main directions: more tell finer meanings apart, and cost time
     space_documents: int = 2000  # to find those: more cost time
-    meaning_weight: float = 19.0  # for a text of one term: higher lets vectors overrule words
+    meaning_weight: float = 17.0  # for a text of one term: higher lets vectors overrule words
     meaning_exponent: float = 0.65  # on the number of terms: higher leaves long texts to words
     # Agreement is how near texts that share words lie by their vectors, against the nearest.
     full_agreement: float = 0.75  # gives vectors their whole weight: lower trusts them sooner
     foreign_agreement: float = 0.3  # is none outside English: lower trusts an English encoder there
     meaning_size_prior: float = 0.6  # with vectors, for `sweep_size_prior`, as they split readily…
-    meaning_merge_exponent: float = 0.4  # …and for `merge_size_exponent`
+    meaning_merge_exponent: float = 0.4  # …and for `merge_size_exponent`…
+    stream_merge_exponent: float = 0.55  # …in a stream: lower lets its small clusters merge away
     meaning_merge_step: float = 1.5  # for `merge_step`: beside an encoder, the time is nothing
     doubt_benefit: float = 2.5  # in English: higher trusts vectors that differ from the words
     least_trust: float = 0.02  # so that vectors still place a text that has no known word

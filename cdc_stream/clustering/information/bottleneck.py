@@ -46,6 +46,13 @@ class Members:
     languages: Ints | None = None
     """Each row's, counted from 0. Languages share no words, so words would keep them apart. With
     this, only a cluster's size in a row's own language counts: I(cluster; word | language)."""
+    is_stream: bool = False
+
+    @property
+    def merge_exponent(self) -> float:
+        if self.points is None:
+            return TUNING.merge_size_exponent
+        return TUNING.stream_merge_exponent if self.is_stream else TUNING.meaning_merge_exponent
 
     @property
     def size_prior(self) -> float:
@@ -154,8 +161,7 @@ class Partition:
             return self
         spared = [*spared, *self.members.aloof]
         smallness = 1 / self.sizes + 1 / self.sizes[:, None]
-        power = TUNING.merge_size_exponent if self.sums is None else TUNING.meaning_merge_exponent
-        costs = self.pair_costs() * smallness**power
+        costs = self.pair_costs() * smallness**self.members.merge_exponent
         costs[: self.held, : self.held] = costs[spared, :] = costs[:, spared] = np.inf
         targets = merge_targets(costs, self.sizes, count)
         return Partition(self.members, targets.take(self.labels), self.leads)

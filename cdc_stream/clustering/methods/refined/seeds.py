@@ -61,7 +61,7 @@ class Anchored:
         if tongues is not None:
             tongues = np.append(np.zeros(len(held), int), tongues)
         members = Members(rows, training.size, len(held), partial, (), points, weight, tongues)
-        return cls(members, matches)
+        return cls(replace(members, is_stream=training.recent > 0), matches)
 
     def with_the_rare_aloof(self) -> Anchored:
         sizes = np.bincount(self.matches + 1, minlength=self.members.held + 1)[1:]
